@@ -1,0 +1,280 @@
+package libc
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// DefaultMaxOutput is the number of bytes that a run may write unless Options say otherwise.
+const DefaultMaxOutput = 1 << 30
+
+// Options describe the world that a program sees. The zero value is a world with no input, no
+// environment and no reader of the output.
+type Options struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Env            []string // NAME=value
+	Dir            string   // relative paths start here; empty means the current folder
+
+	// Interactive passes standard output on at each line, and before any input or error output.
+	// Otherwise it goes in blocks, as from a process that writes to a pipe.
+	Interactive bool
+	// Restricted refuses to change any file or to read one outside Dir, and hides Env.
+	Restricted bool
+	// MaxOutput bounds the bytes written to all streams and files together. Zero means DefaultMaxOutput.
+	MaxOutput int64
+	// Record keeps every answer from outside, so that Rewind can give them again.
+	Record bool
+}
+
+// Gateway is the library's only way to the outside: streams, files, the clock and the environment.
+type Gateway struct {
+	opts    Options
+	started time.Time
+	root    *os.Root
+	files   map[int]*os.File
+	temps   []string
+
+	tape    []answer
+	played  int
+	written int64    // bytes in this run, to anywhere
+	sent    [3]int64 // bytes in this run, by standard stream
+	shown   [3]int64 // the same, for the run that got furthest
+}
+
+// answer is the outcome of one request to the outside.
+type answer struct {
+	n     int64
+	data  []byte
+	errno errno
+}
+
+// NewGateway returns a gateway, which must be closed.
+func NewGateway(opts Options) *Gateway {
+	if opts.MaxOutput == 0 {
+		opts.MaxOutput = DefaultMaxOutput
+	}
+	if opts.Restricted {
+		opts.Env = nil
+	}
+	return &Gateway{opts: opts, started: time.Now(), files: map[int]*os.File{}}
+}
+
+// Rewind prepares a recording gateway for the same program to run again from its start, with a new
+// Lib. The run gets the same answers, and causes no output or other effect until it passes the
+// furthest point reached before.
+func (g *Gateway) Rewind() { g.played, g.written, g.sent = 0, 0, [3]int64{} }
+
+// Close closes the files that the program left open, and removes its temporary ones.
+func (g *Gateway) Close() error {
+	var errs []error
+	for _, f := range g.files {
+		errs = append(errs, f.Close())
+	}
+	for _, name := range g.temps {
+		errs = append(errs, os.Remove(name))
+	}
+	if g.root != nil {
+		errs = append(errs, g.root.Close())
+	}
+	clear(g.files)
+	g.temps, g.root = nil, nil
+	return errors.Join(errs...)
+}
+
+// ask makes a request, unless the tape already holds its answer.
+func (g *Gateway) ask(request func() answer) answer {
+	if !g.opts.Record {
+		return request()
+	}
+	if g.played == len(g.tape) {
+		g.tape = append(g.tape, request())
+	}
+	g.played++
+	return g.tape[g.played-1]
+}
+
+func outcome(n int64, err error) answer {
+	if err != nil {
+		return answer{n: -1, errno: errnoOf(err)}
+	}
+	return answer{n: n}
+}
+
+// onFile makes a request of an open file. The standard streams behave as pipes.
+func (g *Gateway) onFile(fd int, request func(*os.File) answer) answer {
+	return g.ask(func() answer {
+		if f := g.files[fd]; f != nil {
+			return request(f)
+		}
+		if 0 <= fd && fd <= 2 {
+			return answer{n: -1, errno: espipe}
+		}
+		return answer{n: -1, errno: ebadf}
+	})
+}
+
+func (g *Gateway) path(name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(g.opts.Dir, name)
+}
+
+func (g *Gateway) mayChange(name string) {
+	if g.opts.Restricted {
+		panic(fault(Refused, "a restricted program may not change files, and this one tried to change %q", name))
+	}
+}
+
+// open returns a new descriptor. The flags are those of package os.
+func (g *Gateway) open(name string, flags int, perm fs.FileMode) answer {
+	if flags != os.O_RDONLY {
+		g.mayChange(name)
+	}
+	return g.ask(func() answer {
+		if g.opts.Restricted {
+			return g.adopt(g.openInside(name))
+		}
+		return g.adopt(os.OpenFile(g.path(name), flags, perm))
+	})
+}
+
+// openInside opens a file for reading, if it lies in the program's folder.
+func (g *Gateway) openInside(name string) (*os.File, error) {
+	dir, err := filepath.Abs(g.opts.Dir)
+	if err == nil && g.root == nil {
+		g.root, err = os.OpenRoot(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		return nil, fs.ErrNotExist
+	}
+	local := name
+	if rel, err := filepath.Rel(dir, name); err == nil {
+		local = rel
+	}
+	// Root's error for a path that escapes is the only one here that is not the system's.
+	info, err := g.root.Stat(local)
+	if err != nil && !isSystemError(err) {
+		panic(fault(Refused, "a restricted program may read only in its own folder, and %q is outside", name))
+	}
+	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil, fs.ErrPermission // a named pipe would block for ever
+	}
+	return g.root.Open(local)
+}
+
+func (g *Gateway) adopt(f *os.File, err error) answer {
+	fd := 3
+	for g.files[fd] != nil {
+		fd++
+	}
+	if err == nil {
+		g.files[fd] = f
+	}
+	return outcome(int64(fd), err)
+}
+
+func (g *Gateway) openTemp() answer {
+	g.mayChange("a temporary file")
+	return g.ask(func() answer {
+		f, err := os.CreateTemp("", "irlab-tmpfile-")
+		if err == nil {
+			g.temps = append(g.temps, f.Name())
+		}
+		return g.adopt(f, err)
+	})
+}
+
+func (g *Gateway) close(fd int) answer {
+	if 0 <= fd && fd <= 2 {
+		return answer{}
+	}
+	return g.onFile(fd, func(f *os.File) answer {
+		delete(g.files, fd)
+		return outcome(0, f.Close())
+	})
+}
+
+// read returns up to n bytes, and none at the end of the file.
+func (g *Gateway) read(fd, n int) answer {
+	from := func(r io.Reader) answer {
+		if r == nil || n == 0 {
+			return answer{}
+		}
+		buf := make([]byte, n)
+		got, err := io.ReadAtLeast(r, buf, 1)
+		if errors.Is(err, io.EOF) {
+			err = nil
+		}
+		a := outcome(int64(got), err)
+		a.data = buf[:got]
+		return a
+	}
+	if fd == 0 {
+		return g.ask(func() answer { return from(g.opts.Stdin) })
+	}
+	return g.onFile(fd, func(f *os.File) answer { return from(f) })
+}
+
+// charge counts n bytes of output, and returns how many of them the limit allows.
+func (g *Gateway) charge(n int) int {
+	n = int(min(int64(n), g.opts.MaxOutput-g.written))
+	g.written += int64(n)
+	return n
+}
+
+func (g *Gateway) overLimit() *Fault {
+	return fault(OutputLimit, "the program wrote more than %d bytes", g.opts.MaxOutput)
+}
+
+// write sends bytes that have been charged.
+func (g *Gateway) write(fd int, b []byte) answer {
+	if fd != 1 && fd != 2 {
+		return g.onFile(fd, func(f *os.File) answer {
+			n, err := f.Write(b)
+			return outcome(int64(n), err)
+		})
+	}
+	// The standard streams replay by position, since a debugger flushes them wherever it stops.
+	w := [...]io.Writer{1: g.opts.Stdout, 2: g.opts.Stderr}[fd]
+	g.sent[fd] += int64(len(b))
+	if fresh := g.sent[fd] - g.shown[fd]; fresh > 0 && w != nil {
+		g.shown[fd] = g.sent[fd]
+		if _, err := w.Write(b[int64(len(b))-fresh:]); err != nil {
+			panic(fault(OutputFailed, "%v", err))
+		}
+	}
+	return answer{n: int64(len(b))}
+}
+
+func (g *Gateway) seek(fd int, offset int64, whence int) answer {
+	return g.onFile(fd, func(f *os.File) answer { return outcome(f.Seek(offset, whence)) })
+}
+
+func (g *Gateway) remove(name string) answer {
+	g.mayChange(name)
+	return g.ask(func() answer { return outcome(0, os.Remove(g.path(name))) })
+}
+
+func (g *Gateway) rename(from, to string) answer {
+	g.mayChange(from)
+	return g.ask(func() answer { return outcome(0, os.Rename(g.path(from), g.path(to))) })
+}
+
+// now returns the time of day.
+func (g *Gateway) now() time.Time {
+	return time.Unix(0, g.ask(func() answer { return answer{n: time.Now().UnixNano()} }).n)
+}
+
+// elapsed returns the time since the run began, which also stands for the processor time used.
+func (g *Gateway) elapsed() time.Duration {
+	return time.Duration(g.ask(func() answer { return answer{n: int64(time.Since(g.started))} }).n)
+}
