@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,10 +39,18 @@ type Canvas struct {
 	title    string
 	body     strings.Builder
 	min, max Point
+	refusal  error // why nothing was drawn
 }
 
 // NewCanvas returns an empty canvas. The title may be empty.
 func NewCanvas(title string) *Canvas { return &Canvas{title: title} }
+
+// refuse writes why the figure is not drawn, and returns c.
+func (c *Canvas) refuse(why error) *Canvas {
+	c.refusal = why
+	c.Text(0, 0, StyleWarning, why.Error())
+	return c
+}
 
 func (c *Canvas) cover(x, y float64) {
 	c.min = Point{min(c.min.X, x), min(c.min.Y, y)}
@@ -106,7 +115,19 @@ func (c *Canvas) Line(pen Pen, points ...Point) {
 
 // Curve draws a cubic Bézier curve.
 func (c *Canvas) Curve(pen Pen, from, control1, control2, to Point) {
-	c.stroke(pen, "M"+from.svg()+"C"+control1.svg()+" "+control2.svg()+" "+to.svg(), []Point{from, control1, control2, to})
+	c.curves(pen, route{from, control1, control2, to})
+}
+
+func (c *Canvas) curves(pen Pen, r route) {
+	path := []string{"M" + r[0].svg()}
+	for i := 1; i < len(r); i += 3 {
+		if r[i] == r[i-1] && r[i+1] == r[i+2] {
+			path = append(path, "L"+r[i+2].svg())
+		} else {
+			path = append(path, "C"+r[i].svg(), " "+r[i+1].svg(), " "+r[i+2].svg())
+		}
+	}
+	c.stroke(pen, strings.Join(path, ""), slices.Compact(slices.Clone(r)))
 }
 
 func (c *Canvas) stroke(pen Pen, path string, points []Point) {
@@ -118,7 +139,7 @@ func (c *Canvas) stroke(pen Pen, path string, points []Point) {
 		dashes = ` stroke-dasharray="5 3"`
 	}
 	fmt.Fprintf(&c.body, `<path d="%s" fill="none" stroke="%s" stroke-width="1.4"%s/>`+"\n", path, paint(pen.Color), dashes)
-	if !pen.Arrow {
+	if !pen.Arrow || len(points) < 2 {
 		return
 	}
 	tip, from := points[len(points)-1], points[len(points)-2]
