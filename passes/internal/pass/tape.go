@@ -1,0 +1,133 @@
+package pass
+
+import (
+	"iter"
+	"runtime"
+	"slices"
+
+	"irlab/internal/ir"
+	"irlab/internal/words"
+)
+
+// A Tape is the record of one run so far. The pass runs as a coroutine at its far end, and never
+// goes backwards: going back undoes recorded edits, and going forward again redoes them.
+type Tape struct {
+	Events []Event
+
+	journal   *ir.Journal
+	counters  []int
+	obstacles []Obstacle
+	steps     int
+	sealed    int // the events before this one know how to be redone
+	mark      ir.Mark
+	broken    bool
+}
+
+// An Event is a move, the end of a step, or the end of the run.
+type Event struct {
+	Step      *StepInfo // nil at the end of the run
+	Move      *Move     // nil at the end of a step or of the run
+	Counters  []int     // the totals after the event
+	Obstacles []Obstacle
+
+	undo, redo ir.Change
+}
+
+// StepInfo is what the moves of a step share.
+type StepInfo struct {
+	Number int // from 1
+	Func   *ir.Func
+	Title  words.Text
+}
+
+// A Player moves a module along a Tape. The coroutine ends when the Player is garbage.
+type Player struct {
+	*Tape
+	resume func() (struct{}, bool)
+}
+
+// abandoned unwinds a pass that nobody will resume.
+type abandoned struct{}
+
+// Start prepares a run. The pass does not begin until the first call of Forward.
+func Start(j *ir.Journal, p *Pass, scope Scope, options []string) *Player {
+	t := &Tape{journal: j, counters: make([]int, len(p.Counters))}
+	c := NewContext(j, p, scope, options)
+	c.tape = t
+	resume, stop := iter.Pull(func(yield func(struct{}) bool) {
+		defer func() {
+			if r := recover(); r != nil && r != (abandoned{}) {
+				panic(r)
+			}
+		}()
+		c.yield = yield
+		p.Run(c)
+		c.EndStep()
+		t.record(Event{})
+	})
+	player := &Player{t, resume}
+	runtime.AddCleanup(player, func(stop func()) { stop() }, stop)
+	return player
+}
+
+func (c *Context) pause(e Event) {
+	c.tape.record(e)
+	if !c.yield(struct{}{}) {
+		panic(abandoned{})
+	}
+}
+
+func (t *Tape) record(e Event) {
+	e.undo, e.Obstacles = t.journal.Since(t.mark), t.obstacles
+	if e.Move == nil && len(e.undo) > 0 {
+		panic("a pass made an edit that belongs to no move")
+	}
+	if n := len(t.Events); n > 0 && slices.Equal(t.Events[n-1].Counters, t.counters) {
+		e.Counters = t.Events[n-1].Counters
+	} else {
+		e.Counters = slices.Clone(t.counters)
+	}
+	t.Events = append(t.Events, e)
+}
+
+// Forward makes event number at happen, the module being as the events before it left it.
+// It reports false if the pass has panicked before and cannot go on.
+func (p *Player) Forward(at int) bool {
+	if at < len(p.Events) {
+		if at >= p.sealed {
+			return false
+		}
+		p.journal.Revert(p.Events[at].redo)
+		return true
+	}
+	if p.broken {
+		return false
+	}
+	p.broken, p.mark = true, p.journal.Mark()
+	p.resume()
+	p.broken = false
+	return true
+}
+
+// Seal learns how to redo the newest events, by undoing them once. It must follow a series of
+// calls of Forward if the module can be taken back afterwards.
+func (t *Tape) Seal() {
+	j := t.journal
+	defer j.Rollback(j.Mark())
+	for i := len(t.Events) - 1; i >= t.sealed; i-- {
+		mark := j.Mark()
+		j.Revert(t.Events[i].undo)
+		t.Events[i].redo = j.Since(mark)
+	}
+	t.sealed = len(t.Events)
+}
+
+// Rewind takes back the events from number to until before number at.
+func (t *Tape) Rewind(at, to int) {
+	for _, e := range slices.Backward(t.Events[to:at]) {
+		t.journal.Revert(e.undo)
+	}
+}
+
+// Reached reports whether at is the far end of the tape.
+func (t *Tape) Reached(at int) bool { return at == len(t.Events) }

@@ -1,0 +1,158 @@
+package passes
+
+import (
+	"slices"
+
+	"irlab/internal/ir"
+	"irlab/passes/internal/pass"
+)
+
+// A Step is one iteration of a pass, or a part of one. Unnamed values in it have the numbers that
+// they had before its first move.
+type Step struct {
+	Number int    `json:"step"` // from 1
+	Func   string `json:"function"`
+	Title  string `json:"title"`
+	Moves  []Move `json:"moves"`
+}
+
+// A Move is one change, after which the module verifies and runs.
+type Move struct {
+	Kind string `json:"kind"`
+	What string `json:"what"`
+	From string `json:"from,omitempty"` // a block
+	To   string `json:"to,omitempty"`
+	Why  string `json:"why"`
+}
+
+// A Watcher is shown a function just before a step's moves and just after them, with the
+// instructions that they concern. It must not edit.
+type Watcher func(s *Step, f *ir.Func, after bool, instrs []*ir.Instr)
+
+// Since describes the steps that lead from an earlier point of the run to r, or the first limit of
+// them. It visits the past to do so, and leaves the module as it found it. watch may be nil.
+func (r *Run) Since(earlier *Run, limit int, watch Watcher) []*Step {
+	defer r.journal.Rollback(r.journal.Mark())
+	r.player.Rewind(r.at, earlier.at)
+	var steps []*Step
+	for at := earlier.at; at < r.at && len(steps) < limit; at++ {
+		events := r.events()[at:]
+		if end := slices.IndexFunc(events, func(e pass.Event) bool { return e.Move == nil }); end >= 0 {
+			events = events[:end]
+		}
+		if len(events) == 0 {
+			continue
+		}
+		s, instrs := describe(events)
+		if watch != nil {
+			watch(s, events[0].Step.Func, false, instrs)
+		}
+		for range events {
+			r.player.Forward(at)
+			at++
+		}
+		if watch != nil {
+			watch(s, events[0].Step.Func, true, instrs)
+		}
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+// describe words moves of one step, none of which has been made.
+func describe(moves []pass.Event) (s *Step, instrs []*ir.Instr) {
+	info := moves[0].Step
+	s = &Step{Number: info.Number, Func: ir.Ref(info.Func), Title: info.Title.String()}
+	for _, e := range moves {
+		m := e.Move
+		s.Moves = append(s.Moves, Move{m.Kind, m.What.String(), blockRef(m.From), blockRef(m.To), m.Why.String()})
+		instrs = append(instrs, m.Instrs...)
+	}
+	return s, instrs
+}
+
+func blockRef(b *ir.Block) string {
+	if b == nil {
+		return ""
+	}
+	return ir.Ref(b)
+}
+
+// Previous returns the point that Back would go to, or nil, and changes nothing.
+func (r *Run) Previous() *Run { return r.last }
+
+// History returns the steps so far that concerned an instruction, each with only those moves.
+func (r *Run) History(in *ir.Instr) []*Step {
+	defer r.journal.Rollback(r.journal.Mark())
+	var steps []*Step
+	var moves []pass.Event
+	events, present := r.events(), r.at
+	for at, e := range slices.Backward(events) {
+		if e.Move != nil && slices.Contains(e.Move.Instrs, in) {
+			moves = append(moves, e)
+		}
+		if len(moves) > 0 && (at == 0 || events[at-1].Move == nil) {
+			r.player.Rewind(present, at)
+			slices.Reverse(moves)
+			s, _ := describe(moves)
+			steps, moves, present = append(steps, s), nil, at
+		}
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// A Reason says why a pass leaves something as it is, or what it would do with it.
+type Reason struct {
+	Why     string   `json:"why"`
+	Details []string `json:"details,omitempty"`
+	Cure    string   `json:"cure,omitempty"`
+}
+
+func reasons(obstacles []pass.Obstacle) []Reason {
+	var list []Reason
+	for _, o := range obstacles {
+		reason := Reason{Why: o.Why.String(), Cure: o.Cure.String()}
+		for _, d := range o.Details {
+			reason.Details = append(reason.Details, d.String())
+		}
+		list = append(list, reason)
+	}
+	return list
+}
+
+func (r *Run) obstacles() []pass.Obstacle {
+	if r.at == 0 {
+		return nil
+	}
+	return r.events()[r.at-1].Obstacles
+}
+
+// Idle says why a finished run made no move: the first limit reasons, and how many more there are.
+func (r *Run) Idle(limit int) (first []Reason, more int) {
+	obstacles := r.obstacles()
+	if len(obstacles) == 0 {
+		return []Reason{{Why: r.pass.Idle}}, 0
+	}
+	limit = min(limit, len(obstacles))
+	return reasons(obstacles[:limit]), len(obstacles) - limit
+}
+
+// Explain says what the pass makes of an instruction as the module now stands. It returns nothing
+// if the pass has no view.
+func (r *Run) Explain(in *ir.Instr) []Reason {
+	c := pass.NewContext(r.journal, r.pass, r.scope, r.spec.Options)
+	if r.pass.Explain != nil {
+		found := r.pass.Explain(c, in)
+		if skip := c.Skips(in.Func()); skip != nil && len(found) > 0 {
+			found = append(found, *skip)
+		}
+		return reasons(found)
+	}
+	for _, o := range slices.Backward(r.obstacles()) {
+		if o.Subject == ir.Value(in) || o.Subject == ir.Value(in.Func()) {
+			return reasons([]pass.Obstacle{o})
+		}
+	}
+	return nil
+}

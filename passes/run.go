@@ -1,0 +1,203 @@
+package passes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"irlab/internal/ir"
+	"irlab/passes/internal/pass"
+)
+
+// A Run is a point in one application of a pass to a module. It never changes: going on or back
+// edits the module and returns another Run. A Run may be used whenever the module is in the state
+// that it left it in, so whoever undoes the edits can simply go back to the Run they had before.
+type Run struct {
+	*shared
+	at   int  // how many events of the tape have happened
+	last *Run // where Back goes; nil at the start
+}
+
+// shared is what all the points of a run have in common.
+type shared struct {
+	spec    Spec
+	pass    *pass.Pass
+	scope   pass.Scope
+	journal *ir.Journal
+	player  *pass.Player
+}
+
+// A Stride is how far [Run.Advance] goes.
+type Stride uint8
+
+// The strides.
+const (
+	OneMove Stride = iota
+	OneStep        // or what is left of it
+	ToEnd
+)
+
+// Start begins a run on a module that verifies. It makes no move yet.
+func Start(j *ir.Journal, spec Spec) (*Run, error) {
+	p, err := spec.pass()
+	if err != nil {
+		return nil, err
+	}
+	scope, err := spec.scope(j.Module(), p)
+	if err != nil {
+		return nil, err
+	}
+	return &Run{shared: &shared{spec, p, scope, j, pass.Start(j, p, scope, spec.Options)}}, nil
+}
+
+// Apply runs a pass to its end. It is quicker than Advance, but the run cannot be gone through again.
+func Apply(ctx context.Context, j *ir.Journal, spec Spec) (*Run, error) {
+	r, err := Start(j, spec)
+	if err != nil {
+		return nil, err
+	}
+	for !r.Done() {
+		if err := r.forward(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// Spec returns what the run was started with.
+func (r *Run) Spec() Spec { return r.spec }
+
+func (r *Run) events() []pass.Event { return r.player.Events[:r.at] }
+
+// Done reports whether the pass has found that nothing is left to do.
+func (r *Run) Done() bool { return r.at > 0 && r.events()[r.at-1].Step == nil }
+
+// forward is for a Run that nobody else has seen yet.
+func (r *Run) forward(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if !r.player.Forward(r.at) {
+		return fmt.Errorf("this run of %s has failed and cannot go on", r.spec.Pass)
+	}
+	r.at++
+	return nil
+}
+
+// Advance goes on by a stride, and always as far as a move if there is one left.
+// After an error the edits made so far are the caller's to roll back.
+func (r *Run) Advance(ctx context.Context, stride Stride) (*Run, error) {
+	if r.Done() {
+		return r, nil
+	}
+	next, err := r.advance(ctx, stride)
+	if r.player.Reached(next.at) {
+		r.player.Seal()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return next, nil
+}
+
+func (r *Run) advance(ctx context.Context, stride Stride) (*Run, error) {
+	next := &Run{r.shared, r.at, r}
+	var stepEnd *Run // ToEnd leaves a stop for Back after every step but the last
+	for moved := false; !next.Done(); {
+		if err := next.forward(ctx); err != nil {
+			return next, err
+		}
+		switch e := next.events()[next.at-1]; {
+		case e.Move != nil && stride == OneMove, e.Move == nil && moved && stride == OneStep:
+			return next, nil
+		case e.Move == nil && moved:
+			stepEnd = &Run{r.shared, next.at, next.last}
+		case e.Move != nil:
+			if moved = true; stepEnd != nil {
+				next.last, stepEnd = stepEnd, nil
+			}
+		}
+	}
+	return next, nil
+}
+
+// Back takes back the last Advance or, if that went to the end, the last step. At the start it returns nil.
+func (r *Run) Back() *Run {
+	if r.last != nil {
+		r.player.Rewind(r.at, r.last.at)
+	}
+	return r.last
+}
+
+// A Position is how far a run has gone, and where it stopped on the way. Its numbers mean nothing
+// except to [Resume].
+type Position []int
+
+// Position returns the run's position.
+func (r *Run) Position() Position {
+	var p Position
+	for ; r.last != nil; r = r.last {
+		p = append(p, r.at)
+	}
+	slices.Reverse(p)
+	return p
+}
+
+// Resume rebuilds a run by making its moves again, on a module that is as it was at the run's start.
+func Resume(ctx context.Context, j *ir.Journal, spec Spec, p Position) (*Run, error) {
+	r, err := Start(j, spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, stop := range p {
+		for r = (&Run{r.shared, r.at, r}); r.at < stop && !r.Done(); {
+			if err := r.forward(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if r.at != stop {
+			return nil, fmt.Errorf("%s does not get to the position that was saved", spec.Pass)
+		}
+	}
+	r.player.Seal()
+	return r, nil
+}
+
+// A Counter is one of a pass's statistics.
+type Counter struct {
+	Name  string `json:"name"`
+	Value int    `json:"value"`
+}
+
+// Counters returns all of the pass's counters, those at zero too.
+func (r *Run) Counters() []Counter {
+	counters := make([]Counter, len(r.pass.Counters))
+	for i, name := range r.pass.Counters {
+		counters[i].Name = name
+		if r.at > 0 {
+			counters[i].Value = r.events()[r.at-1].Counters[i]
+		}
+	}
+	return counters
+}
+
+// Steps returns how many steps have been begun.
+func (r *Run) Steps() int {
+	for _, e := range slices.Backward(r.events()) {
+		if e.Step != nil {
+			return e.Step.Number
+		}
+	}
+	return 0
+}
+
+// Moves returns how many moves have been made.
+func (r *Run) Moves() int {
+	n := 0
+	for _, e := range r.events() {
+		if e.Move != nil {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,114 @@
+package passes
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"irlab/internal/analysis"
+	"irlab/internal/diag"
+	"irlab/internal/ir"
+	"irlab/passes/internal/pass"
+)
+
+// A Spec says which pass to run, how, and on what.
+type Spec struct {
+	Pass    string   `json:"pass"`
+	Options []string `json:"options,omitempty"`  // "no-load-sink", "threshold=50"
+	Func    string   `json:"function,omitempty"` // "@f"; empty for the whole module
+	Loop    string   `json:"loop,omitempty"`     // a header in Func, as it was written when the run began: "%loop"
+}
+
+// Parse reads a pipeline such as "mem2reg,licm". As with opt, a pass may be followed by options of
+// its own, as in "licm<no-basic;no-load-sink>". Each further option goes to the passes that have it.
+func Parse(pipeline string, options ...string) ([]Spec, error) {
+	var specs []Spec
+	taken := map[string]bool{}
+	for item := range strings.SplitSeq(pipeline, ",") {
+		name, own, hasOwn := strings.Cut(strings.TrimSpace(item), "<")
+		p, err := lookup(name)
+		if err != nil {
+			return nil, err
+		}
+		spec := Spec{Pass: name}
+		if hasOwn {
+			own, closed := strings.CutSuffix(own, ">")
+			if !closed {
+				return nil, diag.Errorf(diag.Pos{}, "the options of %s lack their closing >", name)
+			}
+			spec.Options = strings.FieldsFunc(own, func(r rune) bool { return r == ';' || r == ' ' })
+		}
+		for _, option := range options {
+			if _, ok := findOption(p, option); ok {
+				spec.Options, taken[option] = append(spec.Options, option), true
+			}
+		}
+		if _, err := spec.pass(); err != nil {
+			return nil, err
+		}
+		specs = append(specs, spec)
+	}
+	for _, option := range options {
+		if !taken[option] {
+			_, err := Spec{Pass: specs[len(specs)-1].Pass, Options: []string{option}}.pass()
+			return nil, err
+		}
+	}
+	return specs, nil
+}
+
+func (s Spec) pass() (*pass.Pass, error) {
+	p, err := lookup(s.Pass)
+	if err != nil {
+		return nil, err
+	}
+	for _, option := range s.Options {
+		if err := checkOption(p, option); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (s Spec) scope(m *ir.Module, p *pass.Pass) (pass.Scope, error) {
+	var scope pass.Scope
+	if s.Func == "" && s.Loop == "" {
+		return scope, nil
+	}
+	if scope.Func = findFunc(m, s.Func); scope.Func == nil || scope.Func.IsDeclaration() {
+		return scope, diag.Errorf(diag.Pos{}, "the module does not define a function %s", s.Func)
+	}
+	if s.Loop == "" {
+		return scope, nil
+	}
+	if !p.Loops {
+		return scope, diag.Errorf(diag.Pos{}, "%s works on whole functions, not on one loop", p.Name)
+	}
+	var headers []string
+	for _, l := range analysis.NewCFG(scope.Func).Loops().All {
+		if ir.Ref(l.Header) == s.Loop {
+			scope.Header = l.Header
+			return scope, nil
+		}
+		headers = append(headers, ir.Ref(l.Header))
+	}
+	return scope, diag.Errorf(diag.Pos{}, "%s is not the header of a loop in %s", s.Loop, s.Func).
+		WithHint("`loops %s` lists them", s.Func).Suggest("", s.Loop, slices.Values(headers))
+}
+
+func findFunc(m *ir.Module, ref string) *ir.Func {
+	name := strings.TrimPrefix(ref, "@")
+	if n, err := strconv.Atoi(name); err == nil {
+		f, _ := m.LookupNumber(n).(*ir.Func)
+		return f
+	}
+	if f := m.Func(name); f != nil {
+		return f
+	}
+	for f := range m.Funcs() { // a name in quotes
+		if ir.Ref(f) == ref {
+			return f
+		}
+	}
+	return nil
+}

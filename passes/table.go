@@ -1,0 +1,80 @@
+package passes
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"irlab/internal/diag"
+	"irlab/passes/internal/pass"
+)
+
+var table = slices.Concat([]*pass.Pass{}, supporting)
+
+// Info describes a pass, or one of its options.
+type Info struct {
+	Name    string // for an option that takes a number, it ends in "=N"
+	Summary string
+	Options []Info
+}
+
+// List describes every pass.
+func List() []Info {
+	var list []Info
+	for _, p := range table {
+		info := Info{Name: p.Name, Summary: p.Summary}
+		for _, o := range p.Options {
+			info.Options = append(info.Options, Info{Name: optionUsage(o), Summary: o.Help})
+		}
+		list = append(list, info)
+	}
+	return list
+}
+
+func optionUsage(o pass.Option) string {
+	if o.Number {
+		return o.Name + "=N"
+	}
+	return o.Name
+}
+
+func lookup(name string) (*pass.Pass, error) {
+	var names []string
+	for _, p := range table {
+		if p.Name == name {
+			return p, nil
+		}
+		names = append(names, p.Name)
+	}
+	return nil, diag.Errorf(diag.Pos{}, "there is no pass named %q", name).
+		WithHint("the passes are %s", strings.Join(names, ", ")).Suggest("", name, slices.Values(names))
+}
+
+// findOption looks up an option as it is given: a name, or name=N.
+func findOption(p *pass.Pass, given string) (pass.Option, bool) {
+	name, _, _ := strings.Cut(given, "=")
+	if i := slices.IndexFunc(p.Options, func(o pass.Option) bool { return o.Name == name }); i >= 0 {
+		return p.Options[i], true
+	}
+	return pass.Option{Name: name}, name == pass.IgnoreOptnone
+}
+
+func checkOption(p *pass.Pass, given string) error {
+	o, ok := findOption(p, given)
+	if !ok {
+		names := []string{pass.IgnoreOptnone}
+		for _, each := range p.Options {
+			names = append(names, optionUsage(each))
+		}
+		return diag.Errorf(diag.Pos{}, "%s has no option %q", p.Name, o.Name).
+			WithHint("its options are %s", strings.Join(names, ", ")).Suggest("", o.Name, slices.Values(names))
+	}
+	_, digits, hasValue := strings.Cut(given, "=")
+	if _, err := strconv.ParseUint(digits, 10, 31); o.Number && err != nil {
+		return diag.Errorf(diag.Pos{}, "the option %s of %s takes a number, as in %[1]s=100", o.Name, p.Name)
+	}
+	if hasValue && !o.Number {
+		return diag.Errorf(diag.Pos{}, "the option %s of %s takes no value", o.Name, p.Name)
+	}
+	return nil
+}
