@@ -1,0 +1,23 @@
+// Package list has a list that never changes, so that every history entry can keep its own
+// version of it for the price of a pointer.
+package list
+
+import "iter"
+
+// A List is its newest item and the list before that. The nil *List is empty.
+type List[T any] struct {
+	Item T
+	Rest *List[T]
+}
+
+// Push returns the list with one more item.
+func (l *List[T]) Push(item T) *List[T] { return &List[T]{item, l} }
+
+// All yields the items, newest first.
+func (l *List[T]) All() iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for at := l; at != nil && yield(at.Item); {
+			at = at.Rest
+		}
+	}
+}
