@@ -1,0 +1,234 @@
+package lower
+
+import (
+	"math/big"
+	"slices"
+
+	"irlab/internal/ir"
+)
+
+// values returns the scalars of an operand. The slice must not be changed.
+func (l *lowerer) values(v ir.Value) []Value {
+	switch v := v.(type) {
+	case *ir.Const:
+		return l.constant(v)
+	case *ir.Global:
+		switch {
+		case v.Kind == ir.IFunc:
+			panic(unsupported("%s is an ifunc, which is not supported", ir.Ref(v)))
+		case v.Kind == ir.Alias && l.Symbol(v) == nil:
+			return l.inConstant(func() []Value { return l.values(v.Init) })
+		}
+		return l.address(v)
+	case *ir.Func:
+		return l.address(v)
+	case *ir.MetaValue:
+		return nil
+	case *ir.Placeholder:
+		panic(&Failure{Invalid: true, Message: ir.Ref(v) + " is used, but has not been defined", Hint: "define it, or `replace` its uses"})
+	}
+	values, ok := l.locals[v]
+	if !ok || !l.dominates(v) {
+		panic(invalid("%s is used where its definition may not have run", ir.Ref(v.(ir.Named))))
+	}
+	return values
+}
+
+// value returns an operand that is one scalar.
+func (l *lowerer) value(v ir.Value) Value {
+	values := l.values(v)
+	if len(values) != 1 {
+		panic(invalid("an operand of type %s stands where a scalar must", v.Type()))
+	}
+	return values[0]
+}
+
+// typed returns the scalars of an operand that must have the type t.
+func (l *lowerer) typed(v ir.Value, t *ir.Type) []Value {
+	if v.Type() != t {
+		panic(invalid("an operand has type %s, where %s is needed", v.Type(), t))
+	}
+	return l.values(v)
+}
+
+func (l *lowerer) pointer(v ir.Value) Value {
+	if !v.Type().IsPtr() {
+		panic(invalid("an address has type %s", v.Type()))
+	}
+	return l.value(v)
+}
+
+func (l *lowerer) address(g ir.GlobalValue) []Value {
+	s := l.Symbol(g)
+	if s == nil {
+		panic(invalid("%s is not in the module", ir.Ref(g)))
+	}
+	return l.list(Value{Kind: Address, Type: ir.Ptr, Symbol: s})
+}
+
+// maxFolding bounds the nesting of constant expressions, and so ends a cycle of aliases.
+const maxFolding = 10_000
+
+func (l *lowerer) inConstant(lower func() []Value) []Value {
+	if l.folding++; l.folding > maxFolding {
+		panic(invalid("a constant refers to itself"))
+	}
+	values := lower()
+	l.folding--
+	return values
+}
+
+func (l *lowerer) constant(c *ir.Const) []Value {
+	switch c.Kind {
+	case ir.ConstInt, ir.ConstFloat:
+		if c.Big != nil {
+			return l.list(bigConst(c.Typ, c.Big))
+		}
+		if c.Typ.Bits > 64 {
+			return l.list(Const(l.split(c.Typ)[0].Type, c.Lo, c.Hi))
+		}
+		return l.list(Value{Kind: Constant, Type: c.Typ, Bits: c.Lo})
+	case ir.ConstNull, ir.ConstZero, ir.ConstNone:
+		return l.filled(c.Typ, Constant)
+	case ir.ConstUndef:
+		return l.filled(c.Typ, Undef)
+	case ir.ConstPoison:
+		return l.filled(c.Typ, Poison)
+	case ir.ConstAggregate, ir.ConstString, ir.ConstSplat:
+		values := l.slice(len(l.split(c.Typ)))[:0]
+		for i := uint64(0); len(values) < cap(values); i++ {
+			values = append(values, l.typed(c.Member(i), c.Typ.Member(i))...)
+		}
+		return values
+	case ir.ConstExpr:
+		return l.inConstant(func() []Value { return l.operation(c.Expr) })
+	case ir.ConstBlockAddress:
+		return l.list(blockAddress(c.Elems[1].(*ir.Block)))
+	case ir.ConstWrapped:
+		return l.values(c.Elems[0])
+	}
+	panic(unsupported("inline assembly cannot be run"))
+}
+
+// blockAddress is a small number, since only an indirectbr of the same function may use it.
+func blockAddress(b *ir.Block) Value { return Const(ir.Ptr, uint64(b.Index())+1) }
+
+func (l *lowerer) filled(t *ir.Type, kind ValueKind) []Value {
+	parts := l.split(t)
+	values := l.slice(len(parts))
+	for i, part := range parts {
+		values[i] = Value{Kind: kind, Type: part.Type}
+	}
+	return values
+}
+
+// bigConst returns n, wrapped to the width of t.
+func bigConst(t *ir.Type, n *big.Int) Value {
+	words := make([]uint64, Words(t))
+	setBig(words, t, n)
+	return Const(t, words...)
+}
+
+// fold computes an operation of a constant expression, if its result is a constant or an address.
+func fold(op Op) (Value, bool) {
+	if !op.Code.IsPure() {
+		return Value{}, false
+	}
+	if slices.ContainsFunc(op.Args, func(v Value) bool { return v.Kind != Constant }) {
+		return foldAddresses(op)
+	}
+	args := make([][]uint64, len(op.Args))
+	for i, v := range op.Args {
+		for w := range Words(v.Type) {
+			args[i] = append(args[i], v.Word(w))
+		}
+	}
+	result := make([]uint64, Words(op.Type))
+	switch Eval(&op, result, args...) {
+	case Defined:
+		return Const(op.Type, result...), true
+	case Poisoned:
+		return Value{Kind: Poison, Type: op.Type}, true
+	}
+	return Value{}, false
+}
+
+func foldAddresses(op Op) (Value, bool) {
+	if op.Code != Add && op.Code != Sub {
+		return Value{}, false
+	}
+	a, b := op.Args[0], op.Args[1]
+	if op.Code == Add && a.Kind == Constant {
+		a, b = b, a
+	}
+	switch {
+	case a.Kind != Address:
+		return Value{}, false
+	case b.Kind == Constant && op.Code == Add:
+		a.Bits += b.Bits
+	case b.Kind == Constant:
+		a.Bits -= b.Bits
+	case b.Kind == Address && op.Code == Sub && a.Symbol == b.Symbol:
+		a = Const(op.Type, a.Bits-b.Bits)
+	default:
+		return Value{}, false
+	}
+	return a, true
+}
+
+// reinterpret gives the bits of some scalars, laid end to end, as scalars of other types.
+func (l *lowerer) reinterpret(from []Value, to []Part) []Value {
+	ints := make([]Value, len(from))
+	result := l.slice(len(to))
+	source, sourceStart, start := 0, 0, 0
+	for i, part := range to {
+		width := Bits(part.Type)
+		t := ir.Int(width)
+		var joined Value
+		for covered := start; covered < start+width; {
+			sourceWidth := Bits(from[source].Type)
+			if ints[source].Type == nil {
+				ints[source] = l.convert(Bitcast, ir.Int(sourceWidth), from[source])
+			}
+			piece := ints[source]
+			if sourceStart < start {
+				piece = l.op(LShr, piece, Const(piece.Type, uint64(start-sourceStart)))
+			}
+			if piece = l.resize(ZExt, t, piece); covered == start {
+				joined = piece
+			} else {
+				joined = l.op(Or, joined, l.op(Shl, piece, Const(t, uint64(sourceStart-start))))
+			}
+			if covered = sourceStart + sourceWidth; covered <= start+width {
+				source, sourceStart = source+1, covered
+			}
+		}
+		result[i] = l.convert(Bitcast, part.Type, joined)
+		start += width
+	}
+	return result
+}
+
+// memoryParts returns the scalars that a load or store of t moves. They are those of t, except
+// that a vector whose lanes are not whole bytes is one integer.
+func (l *lowerer) memoryParts(t *ir.Type) []Part {
+	parts := l.split(t)
+	if t.IsVector() && Bits(t.Elem)%8 != 0 {
+		return []Part{{Type: ir.Int(int(l.Layout.Bits(t)))}}
+	}
+	for i := 1; i < len(parts); i++ {
+		if parts[i].Offset < parts[i-1].Offset+Bytes(parts[i-1].Type) {
+			panic(unsupported("moving a whole %s to or from memory is not supported, since it holds a vector of bits", t))
+		}
+	}
+	return parts
+}
+
+// inMemory converts the scalars of a value of type t to its memoryParts.
+func (l *lowerer) inMemory(t *ir.Type, values []Value) ([]Part, []Value) {
+	parts := l.memoryParts(t)
+	if len(parts) != len(values) {
+		values = l.reinterpret(values, parts)
+	}
+	return parts, values
+}
