@@ -128,3 +128,28 @@ func (p *Pointers) class(v ir.Value, depth int) ir.Value {
 	p.classes[v] = p.shapes[s]
 	return p.classes[v]
 }
+
+// A Stripped pointer is Base plus Offset bytes plus each of Variable.
+type Stripped struct {
+	Base     ir.Value
+	Offset   int64
+	Variable []ir.ScaledIndex
+}
+
+// Strip follows a pointer back through getelementptrs, casts and aliases, and stops at a phi or a select.
+func (p *Pointers) Strip(v ir.Value) Stripped {
+	s := Stripped{Base: v}
+	for seen := map[ir.Value]bool{}; !seen[s.Base]; {
+		seen[s.Base] = true
+		in, links := ir.AsOperation(s.Base), p.Links(s.Base)
+		if links == nil || in != nil && (in.Op == ir.OpPhi || in.Op == ir.OpSelect || in.CallsIntrinsic("llvm.ptrmask")) {
+			break
+		}
+		if in != nil && in.Op == ir.OpGEP {
+			_, variable := p.layout.GEPOffset(in)
+			s.Variable = append(variable, s.Variable...)
+		}
+		s.Base, s.Offset = links[0].From, s.Offset+links[0].Offset
+	}
+	return s
+}

@@ -1,7 +1,6 @@
 package ssa
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -19,14 +18,12 @@ type regions struct {
 	owners []*ir.Block // nil where no assignment dominates
 }
 
-func newRegions(cfg *analysis.CFG, defs map[*ir.Block]ir.Value) *regions {
+// newRegions takes over the slice of the blocks that assign the variable.
+func newRegions(cfg *analysis.CFG, blocks []*ir.Block) *regions {
 	r := &regions{cfg: cfg, joins: map[*ir.Block]bool{}, starts: []int{0}, owners: []*ir.Block{nil}}
-	blocks := slices.DeleteFunc(slices.Collect(maps.Keys(defs)), func(b *ir.Block) bool { return !cfg.Reachable(b) })
+	blocks = slices.DeleteFunc(blocks, func(b *ir.Block) bool { return !cfg.Reachable(b) })
 	for _, b := range cfg.IteratedFrontier(blocks) {
-		r.joins[b] = true
-		if defs[b] == nil {
-			blocks = append(blocks, b)
-		}
+		r.joins[b], blocks = true, append(blocks, b)
 	}
 	slices.SortFunc(blocks, func(a, b *ir.Block) int { return r.enter(a) - r.enter(b) })
 	open := []*ir.Block{nil}
@@ -40,7 +37,7 @@ func newRegions(cfg *analysis.CFG, defs map[*ir.Block]ir.Value) *regions {
 			r.starts, r.owners = append(r.starts, end), append(r.owners, open[len(open)-1])
 		}
 	}
-	for _, b := range blocks {
+	for _, b := range slices.Compact(blocks) {
 		closeUpTo(r.enter(b))
 		open = append(open, b)
 		r.starts, r.owners = append(r.starts, r.enter(b)), append(r.owners, b)

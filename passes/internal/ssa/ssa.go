@@ -2,7 +2,9 @@
 package ssa
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 
 	"irlab/internal/analysis"
 	"irlab/internal/diag"
@@ -15,11 +17,14 @@ import (
 type Updater struct {
 	Origin diag.Pos    // given to new phis
 	Phis   []*ir.Instr // those inserted so far
+	// Numbered names the phis name.0, name.1 and so on, as LLVM's mem2reg does.
+	Numbered bool
 
 	journal *ir.Journal
 	cfg     *analysis.CFG
 	typ     *ir.Type
 	name    string
+	number  int
 	undef   ir.Value
 
 	defs    map[*ir.Block]ir.Value
@@ -116,7 +121,7 @@ func (u *Updater) source(b *ir.Block) (above *ir.Block, preds []*ir.Block) {
 		return nil, preds
 	}
 	if u.regions == nil {
-		u.regions = newRegions(u.cfg, u.defs)
+		u.regions = newRegions(u.cfg, slices.Collect(maps.Keys(u.defs)))
 	}
 	if u.regions.joins[b] {
 		return nil, u.cfg.Preds(b)
@@ -163,7 +168,7 @@ func (u *Updater) dropTrivial(work []*join) {
 		if j.became != nil {
 			continue
 		}
-		if j.became = u.onlyValue(j); j.became == nil {
+		if j.became = u.onlyValue(j, j.incoming); j.became == nil {
 			continue
 		}
 		work = append(work, j.users...)
@@ -173,11 +178,12 @@ func (u *Updater) dropTrivial(work []*join) {
 	}
 }
 
-func (u *Updater) onlyValue(j *join) ir.Value {
+// onlyValue returns the one value other than self among those coming in, or nil if there are several.
+func (u *Updater) onlyValue(self ir.Value, incoming []ir.Value) ir.Value {
 	var only ir.Value
-	for _, v := range j.incoming {
+	for _, v := range incoming {
 		switch v = resolve(v); {
-		case v == ir.Value(j):
+		case v == self:
 		case only == nil:
 			only = v
 		case !ir.SameValue(v, only):
@@ -195,7 +201,7 @@ func (u *Updater) insert(joins []*join) {
 		slices.SortFunc(joins, func(a, b *join) int { return u.cfg.Order(a.block) - u.cfg.Order(b.block) })
 	}
 	for _, j := range joins {
-		phi := ir.NewInstr(ir.OpPhi, u.typ).WithName(u.name)
+		phi := ir.NewInstr(ir.OpPhi, u.typ).WithName(u.nextName())
 		phi.Origin, j.became = u.Origin, phi
 		u.journal.Insert(phi, j.block, j.block.First())
 		u.Phis = append(u.Phis, phi)
@@ -207,4 +213,12 @@ func (u *Updater) insert(joins []*join) {
 		}
 		u.journal.AppendOperands(j.became.(*ir.Instr), operands...)
 	}
+}
+
+func (u *Updater) nextName() string {
+	if !u.Numbered {
+		return u.name
+	}
+	u.number++
+	return u.name + "." + strconv.Itoa(u.number-1)
 }

@@ -1,0 +1,227 @@
+package analysis
+
+import (
+	"container/heap"
+	"slices"
+
+	"irlab/internal/fold"
+	"irlab/internal/ir"
+	"irlab/internal/words"
+)
+
+// A Guarantee knows which instructions are sure to run on a loop's first trip: those that every
+// path from the header reaches before any exit, back edge, inner cycle that is not known to end,
+// volatile access, or call that may throw or not return.
+//
+// It stays true while instructions that are none of those leave the loop.
+type Guarantee struct {
+	loop   *Loop
+	sure   map[*ir.Block]bool // the blocks that are sure to be entered
+	cutOff *ir.Instr          // a barrier inside the last of them
+	first  map[ir.Value]ir.Value
+	ends   map[*Loop]bool
+}
+
+// Guarantee analyses l's first trip, in time near-linear in l.
+func (l *Loop) Guarantee() *Guarantee {
+	g := &Guarantee{loop: l, sure: map[*ir.Block]bool{}, first: map[ir.Value]ir.Value{}, ends: map[*Loop]bool{}}
+	// Sweep forward from the header. While no barrier has been met, a block is sure if it is the
+	// only one that has been reached and not yet visited.
+	waiting, reached := &sweep{l.own[0]}, map[*node]bool{l.own[0]: true}
+	for waiting.Len() > 0 {
+		n := heap.Pop(waiting).(*node)
+		g.sure[n.block] = waiting.Len() == 0
+		if g.cutOff = firstBarrier(n.block); g.cutOff != nil {
+			break
+		}
+		for _, s := range n.succs {
+			switch g.classify(n, s) {
+			case onward:
+				if !reached[s] {
+					reached[s] = true
+					heap.Push(waiting, s)
+				}
+			case leaves, repeats, spins:
+				return g
+			case harmless:
+			}
+		}
+	}
+	return g
+}
+
+// A sweep gives blocks in reverse post-order, but finishes an inner loop before it goes past it.
+type sweep []*node
+
+func (s sweep) Len() int      { return len(s) }
+func (s sweep) Swap(i, j int) { s[i], s[j] = s[j], s[i] }
+func (s *sweep) Push(n any)   { *s = append(*s, n.(*node)) }
+
+func (s sweep) Less(i, j int) bool {
+	if a, b := s[i].loop.Depth, s[j].loop.Depth; a != b {
+		return a > b
+	}
+	return s[i].rpo < s[j].rpo
+}
+
+func (s *sweep) Pop() any {
+	n := (*s)[len(*s)-1]
+	*s = (*s)[:len(*s)-1]
+	return n
+}
+
+func firstBarrier(b *ir.Block) *ir.Instr {
+	for in := range b.Instrs() {
+		if IsVolatile(in) || MayUnwind(in) || MayNotReturn(in) {
+			return in
+		}
+	}
+	return nil
+}
+
+type edgeKind uint8
+
+const (
+	onward   edgeKind = iota
+	harmless          // an exit that the first trip does not take, or the back edge of a loop that ends
+	leaves
+	repeats
+	spins
+)
+
+func (g *Guarantee) classify(from, to *node) edgeKind {
+	l := g.loop
+	switch {
+	case !l.Encloses(to.loop):
+		if g.Stays(Edge{from.block, to.block}) {
+			return harmless
+		}
+		return leaves
+	case to.block == l.Header:
+		return repeats
+	case to.rpo > from.rpo:
+		return onward
+	case !to.dominates(from):
+		return spins
+	}
+	ends, known := g.ends[to.loop]
+	if !known {
+		ends = to.loop.Ends()
+		g.ends[to.loop] = ends
+	}
+	if ends {
+		return harmless
+	}
+	return spins
+}
+
+// Stays reports whether an exit edge cannot be taken on the first trip, because its test folds
+// the other way on the constants that the header's phis start with.
+func (g *Guarantee) Stays(exit Edge) bool {
+	end := exit.From.Terminator()
+	if !end.IsCondBr() && end.Op != ir.OpSwitch {
+		return false
+	}
+	tested := intConst(g.onFirstTrip(end.Operand(0), foldDepth))
+	if tested == nil {
+		return false
+	}
+	operands := end.Operands()
+	taken := operands[1]
+	if end.Op == ir.OpBr && tested.IsZero() {
+		taken = operands[2]
+	}
+	for i := 2; end.Op == ir.OpSwitch && i < len(operands); i += 2 {
+		if ir.SameValue(operands[i], tested) {
+			taken = operands[i+1]
+		}
+	}
+	return taken != ir.Value(exit.To)
+}
+
+// foldDepth is how long a chain of operations between the phis and a test is followed.
+const foldDepth = 32
+
+// onFirstTrip returns the constant that v is throughout the first trip, or nil.
+func (g *Guarantee) onFirstTrip(v ir.Value, depth int) ir.Value {
+	if ir.IsConstant(v) {
+		return v
+	}
+	in, ok := v.(*ir.Instr)
+	if known, seen := g.first[v]; seen || !ok || depth == 0 {
+		return known
+	}
+	g.first[v] = nil
+	var operands []ir.Value
+	if in.Op == ir.OpPhi {
+		if in.Block() == g.loop.Header {
+			for _, entry := range g.loop.Entries() {
+				operands = append(operands, in.IncomingFrom(entry))
+			}
+		}
+		if start := theOnly(operands); ir.IsConstant(start) {
+			g.first[v] = start
+		}
+		return g.first[v]
+	}
+	for _, operand := range in.Operands() {
+		c := g.onFirstTrip(operand, depth-1)
+		if c == nil {
+			return nil
+		}
+		operands = append(operands, c)
+	}
+	g.first[v] = fold.Instr(in.Func().Module().Layout(), in, operands)
+	return g.first[v]
+}
+
+// Runs reports whether an instruction of the loop is sure to run once the loop is entered.
+func (g *Guarantee) Runs(in *ir.Instr) bool {
+	return g.sure[in.Block()] && (g.cutOff == nil || g.cutOff.Block() != in.Block() || !g.cutOff.Before(in))
+}
+
+// WhyNot describes a path on which an instruction does not run. atTop says that the path leaves by
+// the header's own test, which rotating the loop would cure.
+func (g *Guarantee) WhyNot(in *ir.Instr) (why words.Text, atTop bool) {
+	l, cfg := g.loop, g.loop.cfg
+	var barrier *ir.Instr
+	var out *node
+	stops := func(b *ir.Block) bool {
+		if barrier = firstBarrier(b); b == in.Block() && (barrier == nil || !barrier.Before(in)) {
+			barrier = nil
+			return false
+		}
+		n := cfg.nodes[b]
+		i := slices.IndexFunc(n.succs, func(s *node) bool { return g.classify(n, s) >= leaves })
+		if i >= 0 {
+			out = n.succs[i]
+		}
+		return barrier != nil || i >= 0
+	}
+	path := cfg.Path(l.Header, stops, func(b *ir.Block) bool { return l.Contains(b) && (b != in.Block() || stops(b)) })
+	if path == nil {
+		return words.Say("it is not sure to run on the first trip"), false
+	}
+	last := path[len(path)-1]
+	if stops(last); barrier != nil {
+		return whyBarrier(barrier), false
+	}
+	route := words.Path(append(path, out.block))
+	switch g.classify(cfg.nodes[last], out) {
+	case leaves:
+		return words.Say("the path %s leaves the loop without running it", route), last == l.Header
+	case repeats:
+		return words.Say("the path %s goes round the loop without running it", route), false
+	}
+	return words.Say("the path %s enters a cycle before it that is not known to end", route), false
+}
+
+func whyBarrier(in *ir.Instr) words.Text {
+	switch {
+	case IsVolatile(in):
+		return words.Say("`%s` comes before it, and is volatile", words.Whole(in))
+	case MayNotReturn(in):
+		return words.Say("`%s` comes before it, and may never return (it is not willreturn)", words.Whole(in))
+	}
+	return words.Say("`%s` comes before it, and may throw (it is not nounwind)", words.Whole(in))
+}

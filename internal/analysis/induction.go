@@ -1,0 +1,174 @@
+package analysis
+
+import (
+	"slices"
+
+	"irlab/internal/ir"
+)
+
+// An Induction is a variable that every trip of a loop changes by the same amount.
+type Induction struct {
+	// Var is a phi of the header or, in code that has not been through mem2reg, an alloca.
+	Var   *ir.Instr
+	Start ir.Value // nil if it is not known
+	// Step is what each trip adds, or subtracts if Down is set. It is defined outside the loop, and
+	// for a pointer it is a constant number of bytes.
+	Step ir.Value
+	Down bool
+
+	next  *ir.Instr // the variable's next value
+	store *ir.Instr // what puts that in the alloca
+}
+
+// Inductions returns l's induction variables, phis first.
+func (l *Loop) Inductions() []*Induction {
+	var found []*Induction
+	for phi := range l.Header.Phis() {
+		if iv := l.phiInduction(phi); iv != nil {
+			found = append(found, iv)
+		}
+	}
+	for _, n := range l.own {
+		for in := range n.block.Instrs() {
+			if iv := l.storeInduction(in); iv != nil {
+				found = append(found, iv)
+			}
+		}
+	}
+	return found
+}
+
+func (l *Loop) phiInduction(phi *ir.Instr) *Induction {
+	var starts, nexts []ir.Value
+	for i := range phi.NumIncoming() {
+		if l.Contains(phi.IncomingBlock(i)) {
+			nexts = append(nexts, phi.IncomingValue(i))
+		} else {
+			starts = append(starts, phi.IncomingValue(i))
+		}
+	}
+	iv := &Induction{Var: phi, Start: theOnly(starts)}
+	if !l.matchStep(iv, theOnly(nexts), func(v ir.Value) bool { return v == ir.Value(phi) }) {
+		return nil
+	}
+	return iv
+}
+
+func theOnly(values []ir.Value) ir.Value {
+	if values = slices.CompactFunc(values, ir.SameValue); len(values) == 1 {
+		return values[0]
+	}
+	return nil
+}
+
+// storeInduction recognises "i = i + step" on an alloca, when it runs once on every trip and is the
+// loop's only store to it.
+func (l *Loop) storeInduction(store *ir.Instr) *Induction {
+	if store.Op != ir.OpStore {
+		return nil
+	}
+	slot := asOp(store.Address(), ir.OpAlloca)
+	iv := &Induction{Var: slot, store: store}
+	isOld := func(v ir.Value) bool {
+		load := asOp(v, ir.OpLoad)
+		return load != nil && load.Address() == ir.Value(slot) && l.Defines(load)
+	}
+	if slot == nil || l.Defines(slot) || !l.matchStep(iv, store.Operand(0), isOld) || !l.onEveryTrip(store.Block()) {
+		return nil
+	}
+	if stores, ok := l.storesTo(slot); !ok || stores != 1 {
+		return nil
+	}
+	if slices.ContainsFunc(l.cfg.forest.Irreducible, func(e Edge) bool { return l.Contains(e.From) }) {
+		return nil // the store may be in such a cycle
+	}
+	iv.Start = l.storedOnEntry(slot)
+	return iv
+}
+
+func asOp(v ir.Value, ops ...ir.Opcode) *ir.Instr {
+	if in, ok := v.(*ir.Instr); ok && slices.Contains(ops, in.Op) {
+		return in
+	}
+	return nil
+}
+
+func (l *Loop) onEveryTrip(b *ir.Block) bool {
+	return !slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return !l.cfg.Dominates(b, latch) })
+}
+
+// storesTo counts l's stores to an alloca. It fails unless the alloca is a plain variable, whose
+// address is used only to load and store it whole.
+func (l *Loop) storesTo(slot *ir.Instr) (stores int, ok bool) {
+	for _, u := range slot.Uses() {
+		in := u.User
+		switch {
+		case MarksLifetime(in) && !l.Defines(in):
+		case !in.IsSimpleAccess() || Captures(u) || in.AccessType() != slot.Elem:
+			return 0, false
+		case in.Op == ir.OpStore && l.Defines(in):
+			stores++
+		}
+	}
+	return stores, true
+}
+
+// MarksLifetime reports whether in is a lifetime marker, or the cast that typed pointers needed for one.
+func MarksLifetime(in *ir.Instr) bool {
+	return IsLifetimeMarker(in) ||
+		in.Op == ir.OpBitCast && !slices.ContainsFunc(in.Uses(), func(u ir.Use) bool { return !IsLifetimeMarker(u.User) })
+}
+
+// storedOnEntry returns what a plain variable holds whenever l is entered, or nil: the value of a
+// store on the one way into l, or of the only store there is if that comes before l.
+func (l *Loop) storedOnEntry(slot *ir.Instr) ir.Value {
+	var stores []*ir.Instr
+	for _, u := range slot.Uses() {
+		if u.User.Op == ir.OpStore {
+			stores = append(stores, u.User)
+		}
+	}
+	if len(stores) == 1 && !l.Defines(stores[0]) && l.cfg.Dominates(stores[0].Block(), l.Header) {
+		return stores[0].Operand(0)
+	}
+	for from := l.Entries(); len(from) == 1 && l.cfg.Reachable(from[0]); from = l.cfg.Preds(from[0]) {
+		for in := from[0].Last(); in != nil; in = in.Prev() {
+			if in.Op == ir.OpStore && in.Address() == ir.Value(slot) {
+				return in.Operand(0)
+			}
+		}
+	}
+	return nil
+}
+
+// matchStep fills in iv if next is the variable's old value plus something invariant. C does
+// arithmetic on a narrow variable in a wider type, so that is looked through.
+func (l *Loop) matchStep(iv *Induction, next ir.Value, isOld func(ir.Value) bool) bool {
+	iv.next, _ = next.(*ir.Instr)
+	if iv.next == nil || iv.next.Type().IsVector() {
+		return false
+	}
+	in := iv.next
+	if in.Op == ir.OpGEP {
+		offset, variable := l.cfg.Func.Module().Layout().GEPOffset(in)
+		iv.Step = ir.NewInt(ir.I64, offset)
+		return isOld(in.Operand(0)) && variable == nil && offset != 0 && !isScalable(in.Elem)
+	}
+	if in.Op == ir.OpTrunc {
+		next = in.Operand(0)
+		isNarrow := isOld
+		isOld = func(v ir.Value) bool {
+			wide := asOp(v, ir.OpSExt, ir.OpZExt)
+			return wide != nil && isNarrow(wide.Operand(0))
+		}
+	}
+	if in = asOp(next, ir.OpAdd, ir.OpSub); in == nil {
+		return false
+	}
+	old, step := in.Operand(0), in.Operand(1)
+	if in.Op == ir.OpAdd && isOld(step) {
+		old, step = step, old
+	}
+	iv.Step, iv.Down = step, in.Op == ir.OpSub
+	return isOld(old) && !l.Defines(step)
+}

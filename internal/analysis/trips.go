@@ -1,0 +1,265 @@
+package analysis
+
+import (
+	"math/big"
+	"slices"
+
+	"irlab/internal/ir"
+)
+
+// A CountedExit is a test, made on every trip, of an induction variable against an invariant bound.
+type CountedExit struct {
+	*Induction
+	Block *ir.Block    // where the test is
+	Pred  ir.Predicate // the loop goes on while "variable Pred Bound"
+	Bound ir.Value
+
+	stepped bool      // the variable is tested after the trip's step
+	widened *ir.Instr // the sext or zext that it is tested through
+}
+
+// CountedExits returns l's counted exits, in the order that a trip meets them.
+func (l *Loop) CountedExits() []CountedExit {
+	var exits []CountedExit
+	byValue := map[ir.Value]*Induction{}
+	for _, iv := range l.Inductions() {
+		byValue[iv.Var], byValue[iv.next] = iv, iv
+	}
+	for _, n := range l.own {
+		end := n.block.Terminator()
+		if end == nil || !end.IsCondBr() || len(n.succs) != 2 || l.Encloses(n.succs[0].loop) == l.Encloses(n.succs[1].loop) {
+			continue
+		}
+		test := asOp(end.Operand(0), ir.OpICmp)
+		if test == nil || !l.onEveryTrip(n.block) {
+			continue
+		}
+		pred := test.Pred
+		if !l.Encloses(n.succs[0].loop) {
+			pred = pred.Inverse()
+		}
+		for side := range 2 {
+			e := CountedExit{Block: n.block, Pred: pred, Bound: l.invariant(test.Operand(1 - side))}
+			if e.Bound != nil && l.matchTested(&e, test.Operand(side), byValue) {
+				exits = append(exits, e)
+			}
+			pred = pred.Swapped()
+		}
+	}
+	return exits
+}
+
+// invariant returns v if it is the same on every trip, or the constant that it is known to be; else nil.
+func (l *Loop) invariant(v ir.Value) ir.Value {
+	if !l.Defines(v) {
+		return v
+	}
+	if load := asOp(v, ir.OpLoad); load != nil {
+		if slot := asOp(load.Address(), ir.OpAlloca); slot != nil && !l.Defines(slot) {
+			if stores, ok := l.storesTo(slot); ok && stores == 0 {
+				if stored := l.storedOnEntry(slot); ir.IsConstant(stored) {
+					return stored
+				}
+				return v
+			}
+		}
+	}
+	return nil
+}
+
+func (l *Loop) matchTested(e *CountedExit, v ir.Value, byValue map[ir.Value]*Induction) bool {
+	if e.widened = asOp(v, ir.OpSExt, ir.OpZExt); e.widened != nil {
+		v = e.widened.Operand(0)
+	}
+	if e.Induction = byValue[v]; e.Induction != nil {
+		e.stepped = v == ir.Value(e.next)
+		return e.stepped || e.Var.Op == ir.OpPhi
+	}
+	load := asOp(v, ir.OpLoad)
+	if load == nil || !l.Defines(load) {
+		return false
+	}
+	if e.Induction = byValue[load.Address()]; e.Induction == nil || e.Var.Op != ir.OpAlloca || load.Address() != ir.Value(e.Var) {
+		return false
+	}
+	e.stepped = l.cfg.InstrDominates(e.store, load)
+	return e.stepped || l.cfg.InstrDominates(load, e.store)
+}
+
+func intConst(v ir.Value) *ir.Const {
+	if c, ok := v.(*ir.Const); ok && c.Kind == ir.ConstInt {
+		return c
+	}
+	return nil
+}
+
+// stride returns the signed constant that each trip adds to an integer variable, or nil.
+func (iv *Induction) stride() *big.Int {
+	c := intConst(iv.Step)
+	if c == nil || !iv.next.Type().IsInt() {
+		return nil
+	}
+	n := c.Signed()
+	if iv.Down {
+		n.Neg(n)
+	}
+	return ir.NewBigInt(iv.next.Type(), n).Signed()
+}
+
+// direction is 1 if the loop goes on while the variable is below the bound, -1 if above, else 0.
+// strict says that it stops at the bound itself.
+func (e CountedExit) direction() (sign int, strict bool) {
+	switch e.Pred {
+	case ir.IntSLT, ir.IntULT, ir.IntSLE, ir.IntULE:
+		return 1, e.Pred == ir.IntSLT || e.Pred == ir.IntULT
+	case ir.IntSGT, ir.IntUGT, ir.IntSGE, ir.IntUGE:
+		return -1, e.Pred == ir.IntSGT || e.Pred == ir.IntUGT
+	}
+	return 0, false
+}
+
+// passes returns how many times the test says to go on before it says to leave, or nil.
+func (e CountedExit) passes() *big.Int {
+	start, bound, step := intConst(e.Start), intConst(e.Bound), e.stride()
+	if start == nil || bound == nil || step == nil {
+		return nil
+	}
+	sign, strict := e.direction()
+	// Work in the integers that the variable's bits stand for, as the test reads them.
+	signed, signedBound := e.Pred.IsSigned(), e.Pred.IsSigned()
+	if e.widened != nil {
+		if signed = e.widened.Op == ir.OpSExt; signed && sign != 0 && !signedBound {
+			return nil
+		}
+		signedBound = signedBound || signed
+	}
+	wrap := func(n *big.Int) *big.Int { return read(ir.NewBigInt(start.Typ, n), signed) }
+	first, limit := read(start, signed), read(bound, signedBound)
+	if e.stepped {
+		first = wrap(first.Add(first, step))
+	}
+	distance := new(big.Int).Sub(limit, first)
+	switch {
+	case e.Pred == ir.IntEQ && distance.Sign() != 0:
+		return new(big.Int)
+	case e.Pred == ir.IntEQ && step.Sign() != 0:
+		return big.NewInt(1)
+	case e.Pred == ir.IntNE && wrap(limit).Cmp(limit) == 0:
+		return stepsToCover(distance, step, start.Typ.Bits)
+	case sign == 0:
+		return nil
+	case !strict:
+		distance.Add(distance, big.NewInt(int64(sign)))
+	}
+	if distance.Sign() != sign {
+		return new(big.Int)
+	}
+	if step.Sign() != sign {
+		return nil
+	}
+	n := distance.Add(distance, step).Sub(distance, big.NewInt(int64(sign))).Quo(distance, step)
+	if last := new(big.Int).Mul(n, step); wrap(last.Add(last, first)).Cmp(last) != 0 {
+		return nil // the variable wraps around before it gets there
+	}
+	return n
+}
+
+func read(c *ir.Const, signed bool) *big.Int {
+	if signed {
+		return c.Signed()
+	}
+	return c.Unsigned()
+}
+
+// stepsToCover returns the least n for which n*step is distance, modulo 2 to the power bits, or nil.
+func stepsToCover(distance, step *big.Int, bits int) *big.Int {
+	if distance.Sign() == 0 {
+		return distance
+	}
+	twos := step.TrailingZeroBits()
+	if step.Sign() == 0 || distance.TrailingZeroBits() < twos {
+		return nil
+	}
+	modulus := new(big.Int).Lsh(big.NewInt(1), uint(bits)-twos)
+	n := new(big.Int).Rsh(step, twos)
+	n.ModInverse(n.Mod(n, modulus), modulus)
+	return n.Mul(n, distance.Rsh(distance, twos)).Mod(n, modulus)
+}
+
+// TripCount returns how many times l's body runs each time the loop is entered, or nil if that is
+// not a known constant. A last visit to a test at the top is not a trip, so "for (i = 0; i < 10; i++)"
+// has 10 however it is laid out. Unless exact is set, another exit may end the loop sooner.
+func (l *Loop) TripCount() (trips *big.Int, exact bool) {
+	counted := 0
+	for _, e := range l.CountedExits() {
+		n := e.passes()
+		if n == nil {
+			continue
+		}
+		if counted++; l.endsTrip(e.Block) {
+			n.Add(n, big.NewInt(1))
+		}
+		if trips == nil || n.Cmp(trips) < 0 {
+			trips = n
+		}
+	}
+	return trips, trips != nil && counted == len(l.ExitEdges())
+}
+
+// endsTrip reports whether nothing but going round again follows the test in b.
+func (l *Loop) endsTrip(b *ir.Block) bool {
+	return slices.ContainsFunc(l.cfg.nodes[b].succs, func(s *node) bool {
+		return s.block == l.Header ||
+			b != l.Header && len(s.succs) == 1 && s.succs[0].block == l.Header && s.block.First().IsTerminator()
+	})
+}
+
+// certain reports whether the test says to leave sooner or later, in any run that is not undefined.
+func (e CountedExit) certain() bool {
+	if e.passes() != nil {
+		return true
+	}
+	step := e.stride()
+	if step == nil || step.Sign() == 0 {
+		return false
+	}
+	// Were the step to overflow, the test would branch on poison.
+	if e.next.Op != ir.OpTrunc && (e.next.Flags.Has(ir.FlagNSW) || e.next.Flags.Has(ir.FlagNUW)) {
+		return true
+	}
+	// An odd step takes the variable through every value, the bound among them.
+	_, strict := e.direction()
+	return e.widened == nil && step.Bit(0) == 1 && (strict || e.Pred == ir.IntNE)
+}
+
+// Ends reports whether l's back edges are known to be taken only finitely often, once it is entered.
+// That is so if it counts towards a bound, or if it must make progress and has no way to.
+func (l *Loop) Ends() bool {
+	return slices.ContainsFunc(l.CountedExits(), CountedExit.certain) || l.mustProgress() && !l.interacts()
+}
+
+func (l *Loop) mustProgress() bool {
+	if attrs := l.cfg.Func.Attrs.Fn; attrs.Has("mustprogress") || attrs.Has("willreturn") {
+		return true
+	}
+	return !slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool {
+		return !slices.ContainsFunc(latch.Terminator().Meta.Get("llvm.loop").Children(), func(hint *ir.Node) bool {
+			return hint.Kind == "" && hint.Text("") == "llvm.loop.mustprogress"
+		})
+	})
+}
+
+// interacts reports whether l may do anything that the world outside the program can observe.
+func (l *Loop) interacts() bool {
+	for _, n := range l.nodes() {
+		for in := range n.block.Instrs() {
+			if IsVolatile(in) || in.Ordering != ir.NotAtomic {
+				return true
+			}
+			if in.IsCall() && !isBulk(in) && !IsLifetimeMarker(in) && (MemoryMode(in)&Writes != 0 || MayNotReturn(in)) {
+				return true
+			}
+		}
+	}
+	return false
+}
