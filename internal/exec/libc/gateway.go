@@ -29,12 +29,16 @@ type Options struct {
 	MaxOutput int64
 	// Record keeps every answer from outside, so that Rewind can give them again.
 	Record bool
+	// Interrupt, once closed, ends a sleep with an Interrupted fault. It may be nil.
+	Interrupt <-chan struct{}
 }
 
 // Gateway is the library's only way to the outside: streams, files, the clock and the environment.
 type Gateway struct {
 	opts    Options
 	started time.Time
+	slept   time.Duration
+	skipped time.Duration // sleep that a restricted program was spared
 	root    *os.Root
 	files   map[int]*os.File
 	temps   []string
@@ -269,12 +273,40 @@ func (g *Gateway) rename(from, to string) answer {
 	return g.ask(func() answer { return outcome(0, os.Rename(g.path(from), g.path(to))) })
 }
 
+func (g *Gateway) pid() int64 { return g.ask(func() answer { return answer{n: int64(os.Getpid())} }).n }
+
 // now returns the time of day.
 func (g *Gateway) now() time.Time {
-	return time.Unix(0, g.ask(func() answer { return answer{n: time.Now().UnixNano()} }).n)
+	return time.Unix(0, g.ask(func() answer { return answer{n: time.Now().Add(g.skipped).UnixNano()} }).n)
 }
 
-// elapsed returns the time since the run began, which also stands for the processor time used.
+// zone returns the local time zone.
+func (g *Gateway) zone() *time.Location { return time.Local }
+
+// elapsed returns the time since the run began.
 func (g *Gateway) elapsed() time.Duration {
-	return time.Duration(g.ask(func() answer { return answer{n: int64(time.Since(g.started))} }).n)
+	return time.Duration(g.ask(func() answer { return answer{n: int64(time.Since(g.started) + g.skipped)} }).n)
+}
+
+// busy stands for the processor time used: the time since the run began, less that spent asleep.
+func (g *Gateway) busy() time.Duration {
+	return time.Duration(g.ask(func() answer { return answer{n: int64(time.Since(g.started) - g.slept)} }).n)
+}
+
+// sleep waits. A restricted program only sees the clock move on, so that it cannot hold up its marker.
+func (g *Gateway) sleep(d time.Duration) {
+	g.ask(func() answer {
+		if g.opts.Restricted {
+			g.skipped += d
+			return answer{}
+		}
+		start := time.Now()
+		select {
+		case <-time.After(d):
+		case <-g.opts.Interrupt:
+			panic(fault(Interrupted, "the program was asleep"))
+		}
+		g.slept += time.Since(start)
+		return answer{}
+	})
 }

@@ -64,6 +64,7 @@ const (
 	OutputLimit      FaultKind = "output limit"
 	OutputFailed     FaultKind = "output failed" // the reader of standard output has gone
 	Refused          FaultKind = "refused"       // by Options.Restricted
+	Interrupted      FaultKind = "interrupted"
 	Unsupported      FaultKind = "unsupported"
 )
 

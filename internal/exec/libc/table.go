@@ -95,7 +95,8 @@ type entry struct {
 	run       impl
 }
 
-// def defines a function under one or more names, separated by spaces.
+// def defines a function under one or more names, separated by spaces. A name such as
+// "windows:rand" holds on that system alone.
 func (t table) def(names, signature string, run impl) {
 	for name := range strings.FieldsSeq(names) {
 		t[name] = entry{signature, run}
@@ -110,12 +111,17 @@ var functions = sync.OnceValue(func() table {
 	return t
 })
 
-// Names returns the name of every function, sorted.
-func Names() []string { return slices.Sorted(maps.Keys(functions())) }
+// Names returns the name of every function that all systems have, sorted.
+func Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(functions())), func(name string) bool { return strings.Contains(name, ":") })
+}
 
 // Lookup returns the function with the given symbol name, or nil.
 func (t Target) Lookup(name string) *Function {
-	e, ok := functions()[plainName(name)]
+	e, ok := functions()[[...]string{Linux: "linux:", Darwin: "darwin:", Windows: "windows:"}[t.OS]+plainName(name)]
+	if !ok {
+		e, ok = functions()[plainName(name)]
+	}
 	if !ok {
 		return nil
 	}
