@@ -125,11 +125,22 @@ func (u unary) apply(l *Lib, f softfloat.Format, a []Value) Value {
 	switch class := f.Classify(r); {
 	case class == softfloat.NaN && !f.IsNaN(a[0]):
 		l.setErrno(edom)
-		return f.NaN(u.name != "asin" && u.name != "acos" && u.name != "log10" && u.name != "tgamma") // glibc's signs
+		return f.NaN(!u.givesPositiveNaN(f))
 	case class == softfloat.Zero && u.name[0] == 'e' && isRegular(f, a[0]):
 		l.setErrno(erange)
 	}
 	return l.checked(f, r, a[0])
+}
+
+// givesPositiveNaN tells the sign of glibc's result outside the domain, which printf shows as "nan" or "-nan".
+func (u unary) givesPositiveNaN(f softfloat.Format) bool {
+	switch u.name {
+	case "asin", "acos", "log10", "tgamma":
+		return true
+	case "log", "log2":
+		return f == softfloat.X87
+	}
+	return false
 }
 
 // binaryFunc is like unary, with two arguments.
