@@ -3,7 +3,9 @@ package passes
 import (
 	"slices"
 
+	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/passes/internal/licm"
 	"irlab/passes/internal/pass"
 )
 
@@ -155,4 +157,21 @@ func (r *Run) Explain(in *ir.Instr) []Reason {
 		}
 	}
 	return nil
+}
+
+// An Invariant is an instruction that gives the same value on every trip of its loop.
+type Invariant struct {
+	Value   string `json:"value"`
+	Movable bool   `json:"movable"` // licm can take it out
+}
+
+// Invariants returns, for each of one function's loops, what is invariant in its own blocks.
+func Invariants(j *ir.Journal, loops []*analysis.Loop) [][]Invariant {
+	all := make([][]Invariant, len(loops))
+	for i, found := range licm.Invariants(pass.NewContext(j, licm.Pass, pass.Scope{}, nil), loops) {
+		for _, each := range found {
+			all[i] = append(all[i], Invariant{ir.Ref(each.Instr), each.Free})
+		}
+	}
+	return all
 }

@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"irlab/internal/diag"
+	"irlab/passes/internal/licm"
+	"irlab/passes/internal/mem2reg"
 	"irlab/passes/internal/pass"
 )
 
-var table = slices.Concat([]*pass.Pass{}, supporting)
+var table = slices.Concat([]*pass.Pass{mem2reg.Pass, licm.Pass}, supporting)
 
 // Info describes a pass, or one of its options.
 type Info struct {

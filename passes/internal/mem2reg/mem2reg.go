@@ -107,6 +107,7 @@ type promotion struct {
 	accesses []*ir.Instr
 	markers  []*ir.Instr // lifetime markers, each before the cast that it uses
 	updater  *ssa.Updater
+	made     map[*ir.Instr]bool // the new phis
 }
 
 // promote returns the allocas whose addresses the variable held.
@@ -148,7 +149,9 @@ func (p *promotion) reportPhis() {
 		return
 	}
 	var blocks []*ir.Block
+	p.made = map[*ir.Instr]bool{}
 	for _, phi := range made {
+		p.made[phi] = true
 		blocks = append(blocks, phi.Block())
 	}
 	p.Count(phis, len(made))
@@ -160,7 +163,7 @@ func (p *promotion) reportPhis() {
 
 func (p *promotion) replace(r ssa.Read) {
 	why := words.Say("it becomes %s, the value last stored", r.Value)
-	if phi, ok := r.Value.(*ir.Instr); ok && phi.Op == ir.OpPhi && phi.Origin == p.alloca.Origin {
+	if phi, ok := r.Value.(*ir.Instr); ok && p.made[phi] {
 		why = words.Say("it becomes %s, which has the value last stored on each path", phi)
 	} else if c, ok := r.Value.(*ir.Const); ok && c.Kind == ir.ConstUndef {
 		why = words.Say("it becomes undef, since no value has been stored in %s", p.alloca)

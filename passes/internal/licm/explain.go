@@ -1,0 +1,200 @@
+package licm
+
+import (
+	"irlab/internal/analysis"
+	"irlab/internal/ir"
+	"irlab/internal/words"
+	"irlab/passes/internal/pass"
+)
+
+// explain asks the pass's own decisions about an instruction, for the innermost loop around it and,
+// while a loop has no preheader, for the next one out.
+func explain(c *pass.Context, in *ir.Instr) []pass.Obstacle {
+	f := newFunction(c, in.Func())
+	var found []pass.Obstacle
+	for each := f.cfg.Loops().Of(in.Block()); each != nil && in.Op != ir.OpDebug; each = each.Parent {
+		l := f.newLoop(each)
+		if l.preheader == nil {
+			found = append(found, l.noPreheader())
+			continue
+		}
+		l.foresee()
+		if found = append(found, l.explain(in)); !c.InScope(each) {
+			found = append(found, pass.Obstacle{Why: words.Say("this run is confined to another loop")})
+		}
+		break
+	}
+	if scope := c.Scope().Func; found != nil && scope != nil && scope != in.Func() && c.Scope().Header == nil {
+		found = append(found, pass.Obstacle{Why: words.Say("this run is confined to %s", scope)})
+	}
+	return found
+}
+
+func (l *loop) noPreheader() pass.Obstacle {
+	entries := l.Entries()
+	detail := words.Say("it is entered from %s", entries)
+	if len(entries) == 1 {
+		detail = words.Say("it is entered from %s, which does more than branch to it", entries)
+	}
+	return pass.Obstacle{
+		Why:     words.Say("%s has no preheader to move anything to, so it is skipped", l.name()),
+		Details: []words.Text{detail},
+		Cure:    words.Say("run loop-simplify first"),
+	}
+}
+
+// foresee notes what phases 1 and 2 will hoist, over all their iterations.
+func (l *loop) foresee() {
+	l.leaving = map[*ir.Instr]bool{}
+	for in := range l.instrs() {
+		if in.Op != ir.OpStore && l.pinned(in).ok() && l.varying(in) == nil && l.judgeHoist(in).ok() {
+			l.leaving[in] = true
+		}
+	}
+}
+
+func (l *loop) judgeHoist(in *ir.Instr) verdict {
+	if in.Op == ir.OpLoad {
+		return l.judgeLoadHoist(in)
+	}
+	return l.judgeBasic(in)
+}
+
+// judge gives the decision on an instruction whose inputs are invariant, and where it can go.
+func (l *loop) judge(in *ir.Instr) (v verdict, move string) {
+	if v := l.pinned(in); !v.ok() {
+		return v, ""
+	}
+	if !in.IsSimpleAccess() {
+		return l.judgeBasic(in), "hoisted"
+	}
+	var sink verdict
+	c := l.memory().cells[in]
+	if len(c.stores) > 0 {
+		if _, sink = l.judgeStoreSink(c); in.Op == ir.OpStore {
+			return sink, "sunk"
+		} else if sink.ok() {
+			return sink, "replaced by the value stored"
+		}
+	}
+	if l.useInside(in) == nil {
+		_, v = l.judgeLoadSink(in)
+		return v, "sunk"
+	}
+	if v = l.judgeLoadHoist(in); !v.ok() && !sink.ok() {
+		v = v.amend(func(o *pass.Obstacle) {
+			store := sink.obstacle()
+			o.Details = append(append(o.Details, words.Say("and the store cannot be sunk: %s", store.Why)), store.Details...)
+			if !store.Cure.IsZero() {
+				o.Cure = store.Cure
+			}
+		})
+	}
+	return v, "hoisted"
+}
+
+func (l *loop) explain(in *ir.Instr) pass.Obstacle {
+	if l.pinned(in).ok() && l.varying(in) != nil {
+		return l.explainChain(in)
+	}
+	v, move := l.judge(in)
+	if !v.ok() {
+		o := v.obstacle()
+		o.Why = words.Say("%s stays in loop %s: %s", in, l.Header, o.Why)
+		return o
+	}
+	o := pass.Obstacle{Why: words.Say("%s can leave loop %s and be %s: %s", in, l.Header, move, v.why)}
+	for _, input := range inputs(in) {
+		if l.Defines(input) {
+			o.Details = append(o.Details, words.Say("%s has to leave first, and can", input))
+		}
+	}
+	return o
+}
+
+// longestChain is how many links of a chain of operands are spelled out.
+const longestChain = 12
+
+// explainChain follows operands down to one that stays for a reason of its own.
+func (l *loop) explainChain(in *ir.Instr) pass.Obstacle {
+	next, role := l.varying(in), "operand"
+	if in.IsSimpleAccess() {
+		role = "address"
+	}
+	o := pass.Obstacle{Why: words.Say("%s stays in loop %s: its %s %s is not invariant", in, l.Header, role, next)}
+	links := 0
+	for ; l.pinned(next).ok() && l.varying(next) != nil; next = l.varying(next) {
+		if links++; links <= longestChain {
+			o.Details = append(o.Details, words.Say("`%s` depends on %s", words.Whole(next), l.varying(next)))
+		}
+	}
+	if links > longestChain {
+		o.Details = append(o.Details, words.Say("and so on, through %d more, down to %s", links-longestChain, next))
+	}
+	v, move := l.judge(next)
+	if v.ok() {
+		o.Details = append(o.Details, words.Say("`%s` will be %s, which the loop may change", words.Whole(next), move))
+		return o
+	}
+	root := v.obstacle()
+	o.Details = append(append(o.Details, words.Say("`%s` stays: %s", words.Whole(next), root.Why)), root.Details...)
+	o.Cure = root.Cure
+	return o
+}
+
+// candidate reports whether an instruction has invariant inputs and is of a kind that can move.
+func (l *loop) candidate(in *ir.Instr) bool { return l.pinned(in).ok() && l.varying(in) == nil }
+
+// excuse says why nothing left a loop.
+func (l *loop) excuse() pass.Obstacle {
+	for in := range l.instrs() {
+		if l.candidate(in) {
+			o := l.explain(in)
+			o.Why = words.Say("in %s, %s", l.cfg.Func, o.Why)
+			return o
+		}
+	}
+	return pass.Obstacle{Why: words.Say("nothing in %s is invariant, apart from what never moves", l.name())}
+}
+
+// An Invariant is an instruction that gives the same value on every trip of a loop.
+type Invariant struct {
+	Instr *ir.Instr
+	Free  bool // the pass can move it out
+}
+
+// Invariants returns the invariant instructions among a loop's own blocks, in reverse post-order.
+func Invariants(c *pass.Context, loops []*analysis.Loop) [][]Invariant {
+	all := make([][]Invariant, len(loops))
+	var f *function
+	for i, each := range loops {
+		if f == nil {
+			f = newFunction(c, each.Header.Func())
+			f.cfg = each.CFG()
+		}
+		all[i] = f.newLoop(each).invariants()
+	}
+	return all
+}
+
+func (l *loop) invariants() []Invariant {
+	var found []Invariant
+	l.leaving = map[*ir.Instr]bool{}
+	free := map[ir.Value]bool{}
+	for _, b := range l.OwnBlocks() {
+		for in := range b.Instrs() {
+			if in.Type() == ir.Void || in.Op == ir.OpPhi || !l.candidate(in) || in.Op == ir.OpLoad && !l.unwritten(in).ok() {
+				continue
+			}
+			if l.leaving[in] = true; l.preheader != nil {
+				v, _ := l.judge(in)
+				free[in] = v.ok()
+			}
+			for _, input := range inputs(in) {
+				free[in] = free[in] && (free[input] || !l.Defines(input))
+			}
+			found = append(found, Invariant{in, free[in]})
+		}
+	}
+	return found
+}

@@ -1,0 +1,168 @@
+// Package licm is loop-invariant code motion. docs/licm.md states its rules.
+//
+// Each phase is a decision, which changes nothing and gives either a reason or an obstacle, and a
+// move. The pass and the question "why" both go through the same decisions.
+package licm
+
+import (
+	"irlab/internal/analysis"
+	"irlab/internal/ir"
+	"irlab/internal/words"
+	"irlab/passes/internal/pass"
+)
+
+// The counters.
+const (
+	countBasic       = "LICM_Basic"
+	countLoadHoist   = "LICM_LoadHoist"
+	countStoreSink   = "LICM_StoreSink"
+	countLoadSink    = "LICM_LoadSink"
+	countNoPreheader = "LICM_NoPreheader"
+	countBadStore    = "LICM_BadStore"
+	countBadCalls    = "LICM_BadCalls"
+)
+
+// The options.
+const (
+	noBasic     = "no-basic"
+	noLoadHoist = "no-load-hoist"
+	noStoreSink = "no-store-sink"
+	noLoadSink  = "no-load-sink"
+
+	unsoundOperands    = "unsound-invariant-operands"
+	unsoundDominance   = "unsound-dominates-exits"
+	unsoundSamePointer = "unsound-same-pointer"
+	unsoundNamedMemory = "unsound-named-memory"
+	unsoundStoreToExit = "unsound-store-to-exit"
+	unsoundStaleLoad   = "unsound-stale-load"
+)
+
+// Pass makes one iteration over one loop in each step.
+var Pass = &pass.Pass{
+	Name:     "licm",
+	Summary:  "move loop-invariant instructions, loads and stores out of their loops",
+	Counters: []string{countBasic, countLoadHoist, countStoreSink, countLoadSink, countNoPreheader, countBadStore, countBadCalls},
+	Options: []pass.Option{
+		{Name: noBasic, Help: "do not hoist instructions that touch no memory"},
+		{Name: noLoadHoist, Help: "do not hoist loads"},
+		{Name: noStoreSink, Help: "do not sink stores"},
+		{Name: noLoadSink, Help: "do not sink loads"},
+		{Name: unsoundOperands, Help: "wrong: hoist whatever has invariant operands, even if it may trap"},
+		{Name: unsoundDominance, Help: "wrong: take a block that dominates every exit to be sure to run"},
+		{Name: unsoundSamePointer, Help: "wrong: only a store to the very same pointer holds a load back"},
+		{Name: unsoundNamedMemory, Help: "wrong: take allocas and globals to be always safe to load, and written only by name"},
+		{Name: unsoundStoreToExit, Help: "wrong: move any store with an invariant address to the first exit"},
+		{Name: unsoundStaleLoad, Help: "wrong: once a store has been sunk, load its bytes before the loop"},
+	},
+	Loops:   true,
+	Idle:    "there is no loop",
+	Run:     run,
+	Explain: explain,
+}
+
+// A function is what the loops of one function share.
+type function struct {
+	*pass.Context
+	cfg      *analysis.CFG
+	pointers *analysis.Pointers
+	// settled has the loads that can no longer be charged: those that have been, and those that the pass made.
+	settled map[*ir.Instr]bool
+}
+
+func newFunction(c *pass.Context, f *ir.Func) *function {
+	return &function{Context: c, cfg: c.CFG(f), pointers: analysis.NewPointers(f), settled: map[*ir.Instr]bool{}}
+}
+
+// mostExcuses is for how many loops a run that has moved nothing yet works out why.
+const mostExcuses = 10
+
+func run(c *pass.Context) {
+	excuses := 0
+	for f := range c.Funcs() {
+		fn := newFunction(c, f)
+		for _, each := range fn.cfg.Loops().All {
+			if !c.InScope(each) {
+				continue
+			}
+			switch l := fn.newLoop(each); {
+			case l.preheader == nil:
+				c.Count(countNoPreheader, 1)
+				c.Blocked(l.noPreheader())
+			case l.optimise():
+				excuses = mostExcuses
+			case excuses < mostExcuses:
+				excuses++
+				c.Blocked(l.excuse())
+			default:
+				c.Blocked(pass.Obstacle{Why: words.Say("nothing can leave %s", l.name())})
+			}
+		}
+	}
+}
+
+// optimise iterates until nothing moves, and reports whether anything did.
+func (l *loop) optimise() (changed bool) {
+	l.scan()
+	for iteration := 1; ; iteration++ {
+		l.Step(l.cfg.Func, words.Say("iteration %d on %s", iteration, l.name()))
+		moves := l.moves
+		l.iterate()
+		l.EndStep()
+		if l.moves == moves {
+			l.charge()
+			for _, t := range l.rewritten {
+				l.forget(t)
+			}
+			return iteration > 1
+		}
+	}
+}
+
+// iterate runs the four phases on the instructions that have become invariant since the last time.
+func (l *loop) iterate() {
+	for in := range l.plain.drain() {
+		if v := l.judgeBasic(in); v.ok() {
+			l.hoist(in, countBasic, v)
+		}
+	}
+	var left []*ir.Instr
+	for in := range l.accesses.drain() {
+		if in.Op == ir.OpLoad {
+			if v := l.judgeLoadHoist(in); v.ok() {
+				l.hoist(in, countLoadHoist, v)
+				continue
+			}
+		}
+		left = append(left, in)
+	}
+	rewritten := l.sinkStores(left)
+	for _, in := range left {
+		if in.Op == ir.OpLoad && l.Defines(in) {
+			if plan, v := l.judgeLoadSink(in); v.ok() {
+				l.sinkLoad(plan, v)
+			} else {
+				l.stuck = append(l.stuck, in)
+			}
+		}
+	}
+	if rewritten {
+		l.scan()
+	}
+}
+
+// charge counts the loads that a store or a call holds in the loop. Stores are tested first.
+func (l *loop) charge() {
+	for _, load := range l.stuck {
+		if l.settled[load] || !l.Defines(load) {
+			continue
+		}
+		if writer, _ := l.writer(load); writer != nil {
+			l.settled[load] = true
+			if writer.IsCall() {
+				l.Count(countBadCalls, 1)
+			} else {
+				l.Count(countBadStore, 1)
+			}
+		}
+	}
+}
