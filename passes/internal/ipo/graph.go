@@ -1,0 +1,82 @@
+// Package ipo has the passes that look from one function into another: inline and function-attrs.
+package ipo
+
+import (
+	"slices"
+
+	"irlab/internal/ir"
+)
+
+// bottomUp returns the module's definitions in groups that call each other directly in a cycle,
+// callees before their callers. It is Tarjan's algorithm, with its own stack.
+func bottomUp(m *ir.Module) [][]*ir.Func {
+	type frame struct {
+		f       *ir.Func
+		callees []*ir.Func
+		start   int // where f is on the stack of open functions
+	}
+	var groups [][]*ir.Func
+	var open []*ir.Func
+	var frames []frame
+	low, closed := map[*ir.Func]int{}, map[*ir.Func]bool{}
+	push := func(f *ir.Func) {
+		low[f], frames, open = len(open), append(frames, frame{f, calleesOf(f), len(open)}), append(open, f)
+	}
+	for root := range m.Definitions() {
+		if !closed[root] {
+			push(root)
+		}
+		for len(frames) > 0 {
+			top := &frames[len(frames)-1]
+			if len(top.callees) > 0 {
+				callee := top.callees[0]
+				if _, seen := low[callee]; !seen {
+					push(callee)
+					continue
+				}
+				if top.callees = top.callees[1:]; !closed[callee] {
+					low[top.f] = min(low[top.f], low[callee])
+				}
+				continue
+			}
+			if low[top.f] == top.start {
+				groups = append(groups, slices.Clone(open[top.start:]))
+				for _, f := range open[top.start:] {
+					closed[f] = true
+				}
+				open = open[:top.start]
+			}
+			frames = frames[:len(frames)-1]
+		}
+	}
+	return groups
+}
+
+func calleesOf(f *ir.Func) []*ir.Func {
+	var callees []*ir.Func
+	for in := range f.Instrs() {
+		if callee := in.Callee(); callee != nil && !callee.IsDeclaration() {
+			callees = append(callees, callee)
+		}
+	}
+	return callees
+}
+
+// groupsOf numbers the groups of bottomUp from 1.
+func groupsOf(groups [][]*ir.Func) map[*ir.Func]int {
+	group := map[*ir.Func]int{}
+	for i, members := range groups {
+		for _, f := range members {
+			group[f] = i + 1
+		}
+	}
+	return group
+}
+
+func setOf[T comparable](members func(yield func(T) bool)) map[T]bool {
+	set := map[T]bool{}
+	for each := range members {
+		set[each] = true
+	}
+	return set
+}

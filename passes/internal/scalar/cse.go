@@ -1,0 +1,228 @@
+package scalar
+
+import (
+	"slices"
+
+	"irlab/internal/analysis"
+	"irlab/internal/fold"
+	"irlab/internal/ir"
+	"irlab/internal/words"
+	"irlab/passes/internal/pass"
+)
+
+const (
+	countSimplified = "CSE_Simplified"
+	countReused     = "CSE_Reused"
+	countLoads      = "CSE_Loads"
+	countForwarded  = "CSE_StoreToLoad"
+)
+
+// CSE is the pass cse.
+var CSE = &pass.Pass{
+	Name:     "cse",
+	Summary:  "reuse a value that has already been computed, loaded or stored on every path",
+	Counters: []string{countSimplified, countReused, countLoads, countForwarded},
+	Idle:     "no instruction repeats one that runs before it on every path",
+	Run: func(c *pass.Context) {
+		for f := range c.Funcs() {
+			c.Step(f, words.Say("remove the repeated work of %s", f))
+			newScan(c.CFG(f)).walk(func(in *ir.Instr, v verdict) {
+				if v.value != nil {
+					reuse(c, in, v)
+				} else if !v.why.IsZero() {
+					c.Blocked(pass.Obstacle{Subject: in, Why: v.why})
+				}
+			})
+		}
+	},
+	Explain: func(c *pass.Context, subject *ir.Instr) (found []pass.Obstacle) {
+		newScan(c.CFG(subject.Func())).walk(func(in *ir.Instr, v verdict) {
+			if in != subject || in.Type() == ir.Void {
+				return
+			}
+			switch {
+			case v.value != nil:
+				v.why = words.Say("%s can be replaced by %s: %s", in, v.value, v.why)
+			case v.why.IsZero() && repeatable(in):
+				v.why = words.Say("nothing that runs before %s on every path gives the same value", in)
+			case v.why.IsZero():
+				v.why = words.Say("%s cannot be replaced by an earlier one: each `%s` like it may give another result or have an effect", in, in.Op)
+			}
+			found = []pass.Obstacle{{Subject: in, Why: v.why}}
+		})
+		return found
+	},
+}
+
+// A verdict is the value that can replace an instruction and why; or, with no value, why an earlier
+// instruction like it cannot.
+type verdict struct {
+	value   ir.Value
+	counter string
+	why     words.Text
+}
+
+func reuse(c *pass.Context, in *ir.Instr, v verdict) {
+	instrs, from := []*ir.Instr{in}, in.Block()
+	if v.counter == countReused || v.counter == countLoads {
+		earlier := v.value.(*ir.Instr)
+		weaken(c.Journal, earlier, in)
+		instrs = append(instrs, earlier)
+	}
+	c.Journal.ReplaceUses(in, v.value)
+	c.Journal.Erase(in)
+	c.Count(v.counter, 1)
+	c.Moved(pass.Move{Kind: "replace", What: words.Say("%s with %s", words.Whole(in), v.value), From: from, Why: v.why, Instrs: instrs})
+}
+
+// weaken leaves on kept only those promises that gone makes too. Otherwise gone's users could see
+// poison where they saw a value.
+func weaken(j *ir.Journal, kept, gone *ir.Instr) {
+	flags := kept.Flags &^ ((ir.PoisonFlags | ir.FlagFast) &^ gone.Flags)
+	meta := kept.Meta.Keep(func(kind string) bool {
+		return !slices.Contains([]string{"range", "nonnull", "align", "nofpclass", "fpmath"}, kind) || kept.Meta.Get(kind) == gone.Meta.Get(kind)
+	})
+	if flags != kept.Flags || len(meta) != len(kept.Meta) {
+		j.SetProps(kept, func(p *ir.Props) { p.Flags, p.Meta = flags, meta })
+	}
+}
+
+// A scan goes down the dominator tree and remembers what has been computed on the way.
+type scan struct {
+	cfg       *analysis.CFG
+	memory    *memory
+	keys      keys
+	available map[string][]available // the newest last; some may be of blocks that have been left
+}
+
+type available struct {
+	in     *ir.Instr
+	writes *write // as of just after in
+}
+
+func newScan(cfg *analysis.CFG) *scan {
+	return &scan{cfg: cfg, memory: newMemory(cfg), keys: newKeys(), available: map[string][]available{}}
+}
+
+// walk gives each reachable instruction's verdict to act, which may replace that instruction.
+func (s *scan) walk(act func(*ir.Instr, verdict)) {
+	order := make([]*ir.Block, len(s.cfg.ReversePostOrder()))
+	for _, b := range s.cfg.ReversePostOrder() {
+		at, _ := s.cfg.Subtree(b)
+		order[at] = b
+	}
+	for _, b := range order {
+		s.memory.enter(b)
+		for in := range b.Instrs() {
+			act(in, s.judge(in))
+		}
+		s.memory.leave(b)
+	}
+}
+
+// repeatable reports whether in gives the same result again, if its operands and memory are the same.
+func repeatable(in *ir.Instr) bool {
+	switch {
+	case in.Type() == ir.Void || in.Type() == ir.Token || in.IsTerminator() || in.IsPad() || in.Op == ir.OpAlloca:
+		return false
+	case in.Op == ir.OpLoad:
+		return in.IsSimpleAccess()
+	case in.Op == ir.OpCall:
+		if in.Flags.Has(ir.FlagMustTail) || analysis.CallHas(in, "convergent") || hasAsmEffect(in) || returnsFresh(in) ||
+			in.Func().Attrs.Fn.Has("presplitcoroutine") {
+			return false
+		}
+	}
+	return analysis.MemoryMode(in)&analysis.Writes == 0
+}
+
+func returnsFresh(call *ir.Instr) bool {
+	f := call.Callee()
+	return call.CallAttrs().Result.Has("noalias") || f != nil && f.Attrs.Result.Has("noalias")
+}
+
+func (s *scan) judge(in *ir.Instr) verdict {
+	if !repeatable(in) {
+		if s.memory.note(in); in.Op == ir.OpStore && in.IsSimpleAccess() {
+			s.remember(s.keys.ofAccess(in), in)
+		}
+		return verdict{}
+	}
+	if v, rule := fold.Simplify(in.Func().Module().Layout(), in); v != nil {
+		return verdict{v, countSimplified, words.Say("%s", rule)}
+	}
+	if v := s.soleIncoming(in); v != nil {
+		return verdict{v, countSimplified, words.Say("every edge brings that value")}
+	}
+	key := s.keys.of(in)
+	v := s.compare(in, s.lookup(key, in.Block()))
+	if v.value == nil {
+		s.remember(key, in)
+	}
+	return v
+}
+
+// soleIncoming returns the value of a phi that has only one.
+func (s *scan) soleIncoming(phi *ir.Instr) (only ir.Value) {
+	if phi.Op != ir.OpPhi {
+		return nil
+	}
+	for i := range phi.NumIncoming() {
+		switch v := phi.IncomingValue(i); {
+		case v == ir.Value(phi):
+		case only == nil:
+			only = v
+		case !ir.SameValue(v, only):
+			return nil
+		}
+	}
+	if def, ok := only.(*ir.Instr); ok && !s.cfg.InstrDominates(def, phi) {
+		return nil
+	}
+	return only
+}
+
+func (s *scan) remember(key string, in *ir.Instr) {
+	s.available[key] = append(s.available[key], available{in, s.memory.newest})
+}
+
+func (s *scan) lookup(key string, b *ir.Block) *available {
+	list := s.available[key]
+	for len(list) > 0 && !s.cfg.Dominates(list[len(list)-1].in.Block(), b) {
+		list = list[:len(list)-1]
+		s.available[key] = list
+	}
+	if len(list) == 0 {
+		return nil
+	}
+	return &list[len(list)-1]
+}
+
+func (s *scan) compare(in *ir.Instr, match *available) verdict {
+	if match == nil {
+		return verdict{}
+	}
+	earlier := match.in
+	if in.Op == ir.OpCall && !sameCall(in, earlier) {
+		return verdict{}
+	}
+	if analysis.MemoryMode(in) == 0 {
+		return verdict{earlier, countReused, words.Say("%s computes the same, and runs before it on every path", earlier)}
+	}
+	if why := s.memory.changedSince(match.writes, in); !why.IsZero() {
+		return verdict{why: words.Say("%s cannot take its value from %s: %s", in, earlier, why)}
+	}
+	switch {
+	case earlier.Op == ir.OpStore:
+		return verdict{earlier.Operand(0), countForwarded, words.Say("%s has put that value there, and nothing has written it since", earlier)}
+	case in.Op == ir.OpLoad:
+		return verdict{earlier, countLoads, words.Say("%s has loaded it, and nothing has written it since", earlier)}
+	}
+	return verdict{earlier, countReused, words.Say("%s makes the same call, and nothing that it reads has been written since", earlier)}
+}
+
+func sameCall(a, b *ir.Instr) bool {
+	bare := a.Clone()
+	bare.Flags = b.Flags
+	return bare.SameOperation(b)
+}
