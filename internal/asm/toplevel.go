@@ -1,0 +1,334 @@
+package asm
+
+import (
+	"slices"
+	"strings"
+
+	"irlab/internal/ir"
+)
+
+// moduleLine reads an entity that is not a type, a global, a function or a numbered node.
+func (r *reader) moduleLine(e entity) {
+	first := r.tok
+	r.next()
+	switch {
+	case e.head == tComdat:
+		r.comdat(first)
+	case e.head == tMeta:
+		r.namedNodes(first.text)
+	case e.head == tSummary:
+		r.expect('=')
+		r.take(tLabel, "the kind of a summary entry")
+		if !r.accept(tInt) {
+			r.parenthesized()
+		}
+		r.props.Trailer = append(r.props.Trailer, r.text[e.start:r.prevEnd])
+	case e.word == "source_filename":
+		r.expect('=')
+		r.props.SourceFile = r.string()
+	case e.word == "target":
+		r.target()
+	case e.word == "module":
+		r.expectWord("asm")
+		r.props.Asm = append(r.props.Asm, r.string())
+	case e.word == "attributes":
+		r.groupDefinition()
+	case e.word == "deplibs": // has no meaning
+		r.expect('=')
+		r.expect('[')
+		for i := 0; r.more(i, ']'); i++ {
+			r.string()
+		}
+	default:
+		r.useListOrder()
+	}
+}
+
+// useListOrder skips the rest of a directive that orders a use list inside LLVM, which has no
+// bearing on what a module means.
+func (p *parser) useListOrder() {
+	for p.tok.kind != ',' || p.peek().kind != '{' {
+		if p.tok.kind == tEOF || p.tok.newline {
+			panic(p.expected("the order of the uses"))
+		}
+		if p.tok.kind == '(' || p.tok.kind == '{' || p.tok.kind == '[' {
+			p.tok.end, _ = skipBrackets(p.text, p.tok.end)
+		}
+		p.next()
+	}
+	p.next()
+	p.next()
+	for i := 0; p.more(i, '}'); i++ {
+		p.uint("an index", 32)
+	}
+}
+
+func (r *reader) target() {
+	triple := r.acceptWord("triple")
+	if !triple && !r.acceptWord("datalayout") {
+		panic(r.expected("'triple' or 'datalayout'"))
+	}
+	r.expect('=')
+	t := r.tok
+	if triple {
+		r.props.Triple = r.string()
+		return
+	}
+	r.props.DataLayout = r.string()
+	if _, err := ir.ParseLayout(t.text); err != nil {
+		panic(r.errorAt(t, "%s", shorten(err.Error())))
+	}
+}
+
+func (r *reader) comdat(name token) {
+	r.expect('=')
+	r.expectWord("comdat")
+	selection := r.tok.text
+	if !slices.Contains([]string{"any", "exactmatch", "largest", "nodeduplicate", "noduplicates", "samesize"}, selection) {
+		panic(r.expected("any, exactmatch, largest, nodeduplicate or samesize"))
+	}
+	r.next()
+	if selection == "noduplicates" { // its name before LLVM 13
+		selection = "nodeduplicate"
+	}
+	if r.comdats[name.text] {
+		panic(r.errorAt(name, "%s is defined twice", r.spelling(name)))
+	}
+	r.comdats[name.text] = true
+	r.props.Comdats = append(r.props.Comdats, ir.Comdat{Name: name.text, Selection: selection})
+}
+
+// namedNodes reads "= !{...}". As in LLVM, a second line with the same name adds to the first.
+func (r *reader) namedNodes(name string) {
+	at, ok := r.named[name]
+	if !ok {
+		at = len(r.props.Named)
+		r.named[name] = at
+		r.props.Named = append(r.props.Named, ir.NamedNodes{Name: name})
+	}
+	r.expect('=')
+	r.expect('!')
+	r.expect('{')
+	for i, named := 0, &r.props.Named[at]; r.more(i, '}'); i++ {
+		named.Nodes = append(named.Nodes, r.node())
+	}
+}
+
+func (r *reader) groupDefinition() {
+	id := r.take(tGroup, "the number of an attribute group, such as #0").number
+	r.expect('=')
+	r.expect('{')
+	attrs := r.attrs(inGroup)
+	r.expect('}')
+	if g := r.groups[id]; g != nil {
+		g.Attrs = append(g.Attrs, attrs...)
+		return
+	}
+	r.groups[id] = &ir.AttrGroup{ID: id, Attrs: attrs}
+	r.props.Groups = append(r.props.Groups, r.groups[id])
+}
+
+func isLinkageWord(word string) bool {
+	switch word {
+	case "private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak",
+		"linkonce_odr", "weak_odr", "external", "dso_local", "dso_preemptable", "default", "hidden", "protected",
+		"dllimport", "dllexport", "thread_local", "unnamed_addr", "local_unnamed_addr", "externally_initialized":
+		return true
+	}
+	return false
+}
+
+// keywordRank gives the place of a linkage keyword in the order that LLVM requires.
+func keywordRank(word string) int {
+	switch word {
+	case "dso_local", "dso_preemptable":
+		return 1
+	case "default", "hidden", "protected":
+		return 2
+	case "dllimport", "dllexport":
+		return 3
+	case "thread_local":
+		return 4
+	case "unnamed_addr", "local_unnamed_addr":
+		return 5
+	case "externally_initialized":
+		return 6
+	}
+	return 0
+}
+
+func (p *parser) keywords(l *ir.Linkage) {
+	for p.tok.kind == tWord && isLinkageWord(p.tok.text) {
+		a := ir.Attr{Name: p.tok.text}
+		if n := len(l.Keywords); n > 0 && keywordRank(l.Keywords[n-1].Name) >= keywordRank(a.Name) {
+			e := p.errorAt(p.tok, "%s cannot follow %s", a.Name, l.Keywords[n-1].Name)
+			panic(e.WithHint("the order is: one linkage, dso_local, visibility, DLL storage, thread_local, unnamed_addr"))
+		}
+		if p.next(); a.Name == "thread_local" && p.tok.kind == '(' {
+			a.Form, a.Arg = ir.AttrParens, p.parenthesized()
+		}
+		l.Keywords = append(l.Keywords, a)
+	}
+}
+
+// global reads a variable, alias or ifunc.
+func (p *parser) global(g *ir.Global) {
+	p.next()
+	p.expect('=')
+	p.keywords(&g.Linkage)
+	addrSpace := p.addrSpace()
+	p.keywords(&g.Linkage)
+	switch {
+	case p.acceptWord("global"):
+	case p.acceptWord("constant"):
+		g.Constant = true
+	case p.acceptWord("alias"):
+		g.Kind = ir.Alias
+	case p.acceptWord("ifunc"):
+		g.Kind = ir.IFunc
+	default:
+		panic(p.expected("'global' or 'constant'").WithHint("a variable is written: %s = global i32 0", shorten(ir.Ref(g))))
+	}
+	g.AddrSpace = addrSpace
+	delete(p.unread, g)
+	g.ValueType = p.typ()
+	switch {
+	case g.Kind != ir.Variable:
+		p.expect(',')
+		g.Init = p.aliasee()
+		g.AddrSpace = g.Init.Type().AddrSpace
+	case !g.Keywords.Has("external") && !g.Keywords.Has("extern_weak"):
+		if p.tok.kind == ',' || p.tok.kind == tEOF || p.tok.newline && (p.peek().kind == '=' || isTopLevelWord(p.tok.text)) {
+			panic(p.errorFrom(p.prevEnd, "%s has no initial value", shorten(ir.Ref(g))).
+				WithHint("add one, such as zeroinitializer, or write 'external global' if it is defined elsewhere"))
+		}
+		g.Init = p.constant(g.ValueType)
+	}
+	for p.accept(',') {
+		switch {
+		case p.tok.kind == tMeta:
+			g.Meta = append(g.Meta, p.attachment())
+		case p.placement(g):
+		case p.tok.kind == tWord && (strings.Contains(p.tok.text, "sanitize") || p.peek().kind == tString):
+			g.Placement = append(g.Placement, p.placementAttr())
+		default:
+			panic(p.expected("align, section, comdat or a metadata attachment"))
+		}
+	}
+	if p.tok.kind == tGroup || p.tok.kind == tString {
+		g.Attrs = p.attrs(onFunction)
+	}
+}
+
+// aliasee reads what an alias stands for, where an expression has no type before it.
+func (p *parser) aliasee() ir.Value {
+	if p.tok.kind == tWord && ir.OpcodeByName(p.tok.text) != ir.OpInvalid {
+		return p.constantExpr(ir.OpcodeByName(p.tok.text))
+	}
+	return p.typedConstant()
+}
+
+// placement reads a marker that both functions and variables can have, if one is next.
+func (p *parser) placement(g ir.GlobalValue) bool {
+	switch l := g.Link(); {
+	case p.acceptWord("align"):
+		l.Align = p.alignment()
+	case p.acceptWord("comdat"):
+		if l.Comdat = g.Name(); p.accept('(') {
+			l.Comdat = p.take(tComdat, "the name of a comdat, such as $f").text
+			p.expect(')')
+		}
+	case p.isWord("section"), p.isWord("partition"):
+		l.Placement = append(l.Placement, p.placementAttr())
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) placementAttr() ir.Attr {
+	a := ir.Attr{Name: p.tok.text}
+	if p.next(); !strings.Contains(a.Name, "sanitize") {
+		a.Form, a.Arg = ir.AttrQuoted, p.string()
+	}
+	return a
+}
+
+// header reads from "define" or "declare" up to the body, and returns the tokens that name the
+// parameters; that of an unnamed parameter is not a tLocal.
+func (p *parser) header(f *ir.Func) []token {
+	define := p.isWord("define")
+	p.next()
+	for !define && p.tok.kind == tMeta {
+		f.Meta = append(f.Meta, p.attachment())
+	}
+	p.keywords(&f.Linkage)
+	f.Attrs.Conv = p.convention()
+	f.Attrs.Result = p.attrs(onResult)
+	result := p.resultType()
+	if p.tok.kind == tWord || p.tok.kind == tLocal {
+		panic(p.expected("the function's name").WithHint("it starts with @: @%s", shorten(p.tok.text)))
+	}
+	p.take(tGlobal, "the function's name, such as @f")
+	params := p.parameters(f, result, define)
+	p.keywords(&f.Linkage)
+	f.AddrSpace = p.addrSpace()
+	delete(p.unread, f)
+	for {
+		f.Attrs.Fn = append(slices.Clip(f.Attrs.Fn), p.attrs(onFunction)...)
+		switch {
+		case p.placement(f):
+		case p.acceptWord("gc"):
+			f.GC = p.string()
+		case p.acceptWord("prefix"):
+			f.Prefix = p.typedConstant()
+		case p.acceptWord("prologue"):
+			f.Prologue = p.typedConstant()
+		case p.acceptWord("personality"):
+			f.Personality = p.typedConstant()
+		case define && p.tok.kind == tMeta && p.peek().kind != '=':
+			f.Meta = append(f.Meta, p.attachment())
+		default:
+			return params
+		}
+	}
+}
+
+func (p *parser) parameters(f *ir.Func, result *ir.Type, define bool) []token {
+	var tokens []token
+	var names []string
+	variadic, types, attrs := false, p.typeList.mark(), p.params.mark()
+	place := onDeclaredParam
+	if define {
+		place = onOperand
+	}
+	p.expect('(')
+	for i := 0; p.more(i, ')'); i++ {
+		if variadic = p.accept(tDots); variadic {
+			p.expect(')')
+			break
+		}
+		p.typeList.push(p.paramType())
+		p.params.push(p.attrs(place))
+		t := p.tok
+		if t.kind == tWord {
+			panic(p.expected("a parameter's name").WithHint("it starts with %%: %%%s", p.spelling(t)))
+		}
+		tokens = append(tokens, t)
+		if names = append(names, ""); p.accept(tLocal) && t.number < 0 {
+			names[i] = t.text
+		}
+	}
+	f.Attrs.Params = p.paramAttrs(attrs)
+	f.SetSignature(ir.FuncOf(result, p.typeList.drop(types), variadic), names...)
+	return tokens
+}
+
+// paramAttrs pops the attributes of a list of parameters, less the empty ones at its end.
+func (p *parser) paramAttrs(mark int) []ir.Attrs {
+	lists := p.params.drop(mark)
+	for len(lists) > 0 && lists[len(lists)-1] == nil {
+		lists = lists[:len(lists)-1]
+	}
+	return p.params.keep(lists)
+}
