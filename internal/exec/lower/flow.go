@@ -148,6 +148,3 @@ func (l *lowerer) inSequence(moves []Op) []Op {
 	}
 	return ordered
 }
-
-// dominates reports whether a local value, which has been lowered, is always defined before the instruction in hand.
-func (l *lowerer) dominates(ir.Value) bool { return true }

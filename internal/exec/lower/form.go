@@ -9,7 +9,7 @@ import (
 // A Func is a lowered function.
 type Func struct {
 	Symbol *Symbol
-	IR     *ir.Func
+	IR     *ir.Func // nil for a [Program.Caller]
 	Sig    *Signature
 	Params []Reg // one for each part of each parameter, in order
 	Regs   []Register

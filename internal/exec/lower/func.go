@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 
+	"irlab/internal/analysis"
 	"irlab/internal/ir"
 )
 
@@ -11,6 +12,7 @@ import (
 type lowerer struct {
 	*Program
 	fn        *Func
+	cfg       *analysis.CFG
 	locals    map[ir.Value][]Value
 	variables map[ir.Value]Reg // the promoted allocas
 	blocks    []*Block         // by the index of the IR block
@@ -64,7 +66,8 @@ func (l *lowerer) function() {
 		l.blocks[i] = &Block{IR: b}
 	}
 	// In this order a definition comes before every use that it dominates, other than in a phi.
-	for _, b := range reversePostorder(f) {
+	l.cfg = analysis.NewCFG(f)
+	for _, b := range l.cfg.ReversePostOrder() {
 		l.lowerBlock(l.blocks[b.Index()])
 	}
 	l.keepReachable()
@@ -83,31 +86,6 @@ func (l *lowerer) parameters() {
 			l.fn.Params = append(l.fn.Params, v.Reg)
 		}
 	}
-}
-
-func reversePostorder(f *ir.Func) []*ir.Block {
-	type visit struct {
-		block *ir.Block
-		succs []*ir.Block
-	}
-	var order []*ir.Block
-	seen := make([]bool, len(f.Blocks()))
-	seen[0] = true
-	stack := []visit{{f.Entry(), slices.Collect(f.Entry().Succs())}}
-	for len(stack) > 0 {
-		top := &stack[len(stack)-1]
-		if len(top.succs) == 0 {
-			order, stack = append(order, top.block), stack[:len(stack)-1]
-			continue
-		}
-		next := top.succs[0]
-		if top.succs = top.succs[1:]; next.Func() == f && !seen[next.Index()] {
-			seen[next.Index()] = true
-			stack = append(stack, visit{next, slices.Collect(next.Succs())})
-		}
-	}
-	slices.Reverse(order)
-	return order
 }
 
 func (l *lowerer) lowerBlock(b *Block) {

@@ -39,7 +39,7 @@ type Program struct {
 type Symbol struct {
 	Index    int // in Program.Symbols
 	Name     string
-	IR       ir.GlobalValue // nil for a library function that the module does not declare
+	IR       ir.GlobalValue // nil for a library function that the module does not declare, and for a Caller
 	IsFunc   bool
 	Defined  bool // otherwise it is the C library's, or missing
 	Weak     bool // its address is null if it is missing

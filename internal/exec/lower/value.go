@@ -34,6 +34,12 @@ func (l *lowerer) values(v ir.Value) []Value {
 	return values
 }
 
+// dominates reports whether a local value that has been lowered is always defined before the block in hand.
+func (l *lowerer) dominates(v ir.Value) bool {
+	def, ok := v.(*ir.Instr)
+	return !ok || def.Block() == l.block.IR || l.cfg.Dominates(def.Block(), l.block.IR)
+}
+
 // value returns an operand that is one scalar.
 func (l *lowerer) value(v ir.Value) Value {
 	values := l.values(v)

@@ -1,0 +1,30 @@
+// Package checked is the interpreter that stops at undefined behaviour.
+//
+// [Run] is the engine. To make many runs of one module, or to look inside a run, make a [Program]
+// and from it a [Machine] for each run.
+//
+// # Code
+//
+// A function is lowered and compiled to register bytecode when it is first called. The loop in
+// run.go knows only the easy case of each common operation: narrow types, every bit defined, no
+// overflow, an access that is in bounds. For anything else it hands the lowered operation to the
+// general interpreter in general.go, which has all the rules. Tests run that one alone as a twin.
+//
+// # Definedness
+//
+// Every bit of every register and every byte of memory has a shadow bit, which is set while it has
+// no defined value. Computing with such bits, copying them and making poison are not faults. Only
+// a use that decides something is: a branch, an address, a divisor, a size, an argument of the C
+// library. An undefined value carries its origin, so the fault can say where it arose. A value is
+// poison when all its bits are undefined and its origin is of that kind.
+//
+// # Memory
+//
+// Each object has a slot in a table, and a pointer's top bits are the slot's number. So a pointer
+// is a plain integer that survives any cast, and an overrun never lands in a neighbour. When a slot
+// is used again, the new object gets a higher address within the slot's window. No address is ever
+// used twice, so a stale pointer is always caught.
+//
+// Not checked: alignment, type-based aliasing, noalias, and attributes and metadata such as noundef
+// and !range. A getelementptr that leaves its object is not poison; an access through it is caught.
+package checked

@@ -1,0 +1,323 @@
+package checked
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"irlab/internal/diag"
+	"irlab/internal/exec"
+	"irlab/internal/exec/libc"
+	"irlab/internal/exec/lower"
+	"irlab/internal/ir"
+)
+
+// Options say what a Program's machines can do besides running.
+type Options struct {
+	Profile bool // count how often each block is entered; see Machine.Profile
+	Debug   bool // call Machine.OnStep before each instruction, and keep every value for inspection
+
+	generalOnly bool // use none of the loop's easy cases
+}
+
+// A Program is a module made ready to run any number of times. It compiles each function when that
+// is first called, so it is good only until the module is edited. It and its machines belong to one goroutine.
+type Program struct {
+	Lowered *lower.Program
+
+	options     Options
+	symbols     int // how many the module itself has
+	functions   map[*lower.Symbol]*function
+	links       map[linkKey]*link
+	callbacks   map[callbackKey]*lower.Signature
+	calls       map[*ir.Func]*lower.Signature
+	sites       map[*lower.Op]*site
+	symbolSites map[*lower.Symbol]*site
+	frees       []*ir.Instr // the calls that have freed a block, after a nil
+	origins     []origin
+	originIDs   map[origin]originID
+}
+
+// New prepares a module. It fails only for a target that cannot be run.
+func New(m *ir.Module, options Options) (*Program, error) {
+	lowered, err := lower.New(m, lower.Options{Promote: !options.Debug && !options.generalOnly, Marks: options.Debug})
+	if err != nil {
+		return nil, err
+	}
+	return &Program{
+		Lowered: lowered, options: options, symbols: len(lowered.Symbols),
+		functions: map[*lower.Symbol]*function{}, links: map[linkKey]*link{},
+		callbacks: map[callbackKey]*lower.Signature{}, calls: map[*ir.Func]*lower.Signature{},
+		sites: map[*lower.Op]*site{}, symbolSites: map[*lower.Symbol]*site{},
+		frees:   []*ir.Instr{nil},
+		origins: []origin{unknownOrigin: {kind: fromUnknown}, unknownPoison: {kind: fromUnknownPoison}}, originIDs: map[origin]originID{},
+	}, nil
+}
+
+// Run is the checked [exec.Engine].
+func Run(ctx context.Context, module *ir.Module, call exec.Call, options exec.Options) (*exec.Result, error) {
+	p, err := New(module, Options{})
+	if err != nil {
+		return &exec.Result{}, err
+	}
+	m := p.NewMachine(options)
+	result, err := m.Run(ctx, call)
+	return result, errors.Join(err, m.Close())
+}
+
+// A Machine is one run of a program: its memory, its call stack and its C library. After a fault
+// all three stay as they were, and can be inspected; then it cannot run again.
+type Machine struct {
+	objects []object // by slot
+	fuel    int64    // the steps left before the next look at the limits
+	frame   *frame
+
+	// OnStep is called before each instruction if the program has Options.Debug. It may inspect the
+	// machine, and end the run by panicking with an *exec.Fault.
+	OnStep func(next *ir.Instr)
+	// OnFree, if not nil, is called when a heap block has been freed.
+	OnFree func(address uint64)
+
+	program     *Program
+	options     exec.Options
+	gate        *libc.Gateway
+	lib         *libc.Lib
+	interrupted atomic.Bool
+	granted     uint64 // all the fuel so far
+	started     bool
+
+	limit, used, stackUsed, idleBytes uint64
+
+	addresses           []uint64 // by symbol
+	unrelocated         []*lower.Symbol
+	deadHeap, deadStack graveyard
+	dynamic             []uint32 // the slots of the stack objects that are not locals, oldest first
+	states              []*funcState
+	depth, nesting      int
+	lastJumpID          uint64
+	allocations         uint32
+
+	calling *link  // the innermost library call in progress
+	doing   string // its name, or that of an intrinsic, for messages
+
+	args, results, scratchRegs []reg
+	libraryArgs                []libc.Value
+	scratchWords               []uint64
+
+	warned   map[*ir.Instr]bool
+	warnings []*exec.Fault
+}
+
+// NewMachine returns a machine with fresh globals, which must be closed.
+func (p *Program) NewMachine(options exec.Options) *Machine {
+	return p.NewMachineOn(libc.NewGateway(options.Options), options)
+}
+
+// NewMachineOn is like NewMachine, with a given way to the outside, such as one that replays a
+// recording. With the same answers from there, a run is the same down to every address.
+func (p *Program) NewMachineOn(gate *libc.Gateway, options exec.Options) *Machine {
+	m := &Machine{
+		program: p, options: options, gate: gate, limit: options.MemoryLimit(),
+		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {},
+	}
+	m.lib = libc.New(p.Lowered.Target, m.host(), gate)
+	return m
+}
+
+// Close closes the files that the program left open.
+func (m *Machine) Close() error { return m.gate.Close() }
+
+// Steps returns how many instructions the blocks that have been completed hold.
+func (m *Machine) Steps() uint64 { return m.granted - uint64(m.fuel) }
+
+// fuelPerPoll is a few milliseconds' worth of steps.
+const fuelPerPoll = 1 << 18
+
+// refuel makes sure of fuel for a number of steps, unless the run must stop.
+func (m *Machine) refuel(needed int64) {
+	m.poll()
+	more := uint64(max(needed, fuelPerPoll))
+	if limit := m.options.MaxSteps; limit != 0 {
+		if more = min(more, limit-m.granted); m.fuel+int64(more) < needed {
+			f := exec.Faultf(exec.StepLimit, "the run has not ended after %d instructions", limit)
+			f.Hint = "--max-steps sets the limit"
+			panic(f)
+		}
+	}
+	m.fuel, m.granted = m.fuel+int64(more), m.granted+more
+}
+
+func (m *Machine) poll() {
+	if m.interrupted.Load() {
+		panic(exec.Faultf(exec.Interrupted, "the run was stopped"))
+	}
+}
+
+// maxWarnings bounds the warnings of one run. Each instruction gives at most one.
+const maxWarnings = 100
+
+func (m *Machine) warn(f *exec.Fault) {
+	if m.warned == nil {
+		m.warned = map[*ir.Instr]bool{}
+	}
+	if m.warned[m.frame.instr()] = true; len(m.warnings) == maxWarnings {
+		return
+	}
+	f.Stack = m.Stack()
+	m.warnings = append(m.warnings, f)
+	if m.options.Warn != nil {
+		m.Flush()
+		m.options.Warn(f)
+	}
+}
+
+// Flush passes on what the program has written to standard output. A failure shows at the run's end.
+func (m *Machine) Flush() { _ = m.lib.FlushStdout() }
+
+// guard runs some of the program, and turns whatever stops it into a result.
+func (m *Machine) guard(body func()) (exit *libc.Exit, fault *exec.Fault) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+			return
+		case *libc.Exit:
+			exit = r
+			return
+		case *libc.Fault:
+			fault = &exec.Fault{Kind: exec.FaultKind(r.Kind), Message: r.Message}
+		case *exec.Fault:
+			fault = r
+		default:
+			panic(r)
+		}
+		fault.Stack = m.Stack()
+	}()
+	if !m.started {
+		m.started = true
+		m.reserveGlobals()
+	}
+	body()
+	return nil, nil
+}
+
+// execute runs each stage in turn, until one faults or calls _exit.
+func (m *Machine) execute(ctx context.Context, result *exec.Result, stages ...func()) (*exec.Result, error) {
+	m.interrupted.Store(ctx.Err() != nil)
+	defer context.AfterFunc(ctx, func() { m.interrupted.Store(true) })()
+	start := time.Now()
+	var err error
+	for _, stage := range stages {
+		exit, fault := m.guard(stage)
+		if fault != nil {
+			err = fault
+		} else if exit != nil {
+			result.Value, result.Exited, result.Status = exec.Value{}, true, exit.Status
+		}
+		if fault != nil || exit != nil && exit.Immediate {
+			break
+		}
+	}
+	if failed := m.lib.Flush(); failed != nil && err == nil {
+		err = exec.Faultf(exec.OutputFailed, "%v", failed)
+	}
+	result.Steps, result.Elapsed, result.Warnings = m.Steps(), time.Since(start), m.warnings
+	return result, err
+}
+
+// Run does what an [exec.Engine] does.
+func (m *Machine) Run(ctx context.Context, call exec.Call) (*exec.Result, error) {
+	result, lowered := &exec.Result{}, m.program.Lowered
+	var body func()
+	if call.Func == nil {
+		main, err := exec.Main(lowered.Module)
+		if err != nil {
+			return result, err
+		}
+		body = func() { m.runMain(main, result) }
+	} else {
+		caller, err := lowered.Caller(call.Func, call.Args)
+		if err != nil {
+			return result, &diag.Error{Message: err.Message}
+		}
+		sig := lowered.Func(caller).Sig
+		body = func() { result.Value = m.value(sig.Result, m.invoke(caller, sig, nil)) }
+	}
+	return m.execute(ctx, result,
+		func() {
+			m.runEach(lowered.Constructors())
+			body()
+			m.lib.RunExitHandlers()
+		},
+		func() { m.runEach(lowered.Destructors()) })
+}
+
+func (m *Machine) runEach(functions []*lower.Symbol) {
+	for _, s := range functions {
+		m.invoke(s, m.program.callbackType(0, s), nil)
+	}
+}
+
+func (m *Machine) runMain(main *ir.Func, result *exec.Result) {
+	var args []exec.Value
+	if len(main.Params()) > 0 {
+		names := m.options.Args
+		if len(names) == 0 {
+			names = []string{"main"}
+		}
+		argv, envp := m.lib.Start(names)
+		args = []exec.Value{exec.ScalarValue(ir.I32, uint64(len(names))), exec.ScalarValue(ir.Ptr, argv), exec.ScalarValue(ir.Ptr, envp)}
+	}
+	result.Value = m.callWith(main, args)
+	if !main.Result().IsInt() {
+		return
+	}
+	status := m.results[0]
+	if result.Status = int(int32(status.v)); status.u != 0 {
+		f := exec.Faultf(exec.Uninitialised, "@main returns an uninitialised value")
+		if m.program.isPoison(m.results, main.Result()) {
+			f = exec.Faultf(exec.PoisonUsed, "@main returns poison")
+		}
+		m.program.origins[status.origin].explain(f)
+		m.warn(f)
+	}
+}
+
+// Call calls one function, with extra arguments if it is variadic, and flushes the output. It runs
+// no constructors, exit handlers or destructors, and memory stays as the call leaves it.
+func (m *Machine) Call(ctx context.Context, f *ir.Func, args ...exec.Value) (*exec.Result, error) {
+	result := &exec.Result{}
+	return m.execute(ctx, result, func() { result.Value = m.callWith(f, args) })
+}
+
+// Construct runs the module's constructors, for use before Call.
+func (m *Machine) Construct(ctx context.Context) error {
+	_, err := m.execute(ctx, &exec.Result{}, func() { m.runEach(m.program.Lowered.Constructors()) })
+	return err
+}
+
+func (m *Machine) callWith(f *ir.Func, args []exec.Value) exec.Value {
+	var words []reg
+	types := make([]*ir.Type, len(args))
+	for i, arg := range args {
+		types[i], words = arg.Type, m.appendWords(words, arg)
+	}
+	return m.value(f.Result(), m.invoke(m.program.Lowered.Symbol(f), m.program.callType(f, types), words))
+}
+
+// callType returns the type of a call from Go. The latest for each function is kept.
+func (p *Program) callType(f *ir.Func, args []*ir.Type) *lower.Signature {
+	sig := p.calls[f]
+	same := sig != nil && len(sig.Params) == len(args)
+	for i := 0; same && i < len(args); i++ {
+		same = sig.Params[i].Type == args[i]
+	}
+	if !same {
+		var err *lower.Failure
+		if sig, err = p.Lowered.CallSignature(f.Sig, args); err != nil {
+			panic(exec.FaultOf(err))
+		}
+		p.calls[f] = sig
+	}
+	return sig
+}

@@ -1,0 +1,612 @@
+package checked
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+)
+
+func f64(r *reg) float64 { return math.Float64frombits(r.v) }
+
+func f32(r *reg) float32 { return math.Float32frombits(uint32(r.v)) }
+
+// signed reads a register whose width is 64 less up.
+func signed(v uint64, up uint8) int64 { return int64(v<<(up&63)) >> (up & 63) }
+
+// order gives the bit of an fcmp predicate that two numbers match.
+func order(x, y float64) uint8 {
+	switch {
+	case x < y:
+		return 4
+	case x > y:
+		return 2
+	case x == y:
+		return 1
+	}
+	return 8
+}
+
+// run executes from the place saved in the top frame, until a frame that was entered from Go returns.
+//
+// Each case does the easy form of its operation and continues, or breaks out to the general
+// interpreter having changed nothing. This is one long function, with no value live across a call,
+// because that lets the compiler keep pc and regs in machine registers.
+func (m *Machine) run() {
+resume:
+	pc, regs := m.frame.pc, m.frame.base
+	for {
+		a := at(regs, pc.a)
+		switch pc.op {
+		case opMove:
+			at(regs, pc.d).set(a)
+			pc = pc.next()
+			continue
+		case opSelect:
+			if a.u == 0 {
+				from := pc.c
+				if a.v != 0 {
+					from = pc.b
+				}
+				at(regs, pc.d).set(at(regs, from))
+				pc = pc.next()
+				continue
+			}
+		case opAdd:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define((a.v + b.v) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opAddNSW:
+			b := at(regs, pc.b)
+			x, y := a.v<<(pc.up&63), b.v<<(pc.up&63)
+			if a.u|b.u == 0 && int64((x^(x+y))&(y^(x+y))) >= 0 {
+				at(regs, pc.d).define((a.v + b.v) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opAddNoWrap:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && (a.v|b.v|(a.v+b.v))<<(pc.up&63)>>63 == 0 {
+				at(regs, pc.d).define(a.v + b.v)
+				pc = pc.next()
+				continue
+			}
+		case opSub:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define((a.v - b.v) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opSubNSW:
+			b := at(regs, pc.b)
+			x, y := a.v<<(pc.up&63), b.v<<(pc.up&63)
+			if a.u|b.u == 0 && int64((x^y)&(x^(x-y))) >= 0 {
+				at(regs, pc.d).define((a.v - b.v) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opSubNoWrap:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && a.v >= b.v && a.v <= pc.mask>>1 {
+				at(regs, pc.d).define(a.v - b.v)
+				pc = pc.next()
+				continue
+			}
+		case opMul:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(a.v * b.v & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opMulNSW:
+			b := at(regs, pc.b)
+			x, y := int64(a.v<<(pc.up&63)), signed(b.v, pc.up)
+			high, low := bits.Mul64(uint64(x), uint64(y))
+			if a.u|b.u == 0 && int64(high)-x>>63&y-y>>63&x == int64(low)>>63 {
+				at(regs, pc.d).define(low >> (pc.up & 63))
+				pc = pc.next()
+				continue
+			}
+		case opMulNoWrap:
+			b := at(regs, pc.b)
+			high, low := bits.Mul64(a.v, b.v)
+			if a.u|b.u == 0 && high == 0 && low <= pc.mask>>1 {
+				at(regs, pc.d).define(low)
+				pc = pc.next()
+				continue
+			}
+		case opUDiv:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && b.v != 0 && (!pc.strict || a.v%b.v == 0) {
+				at(regs, pc.d).define(a.v / b.v)
+				pc = pc.next()
+				continue
+			}
+		case opURem:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && b.v != 0 {
+				at(regs, pc.d).define(a.v % b.v)
+				pc = pc.next()
+				continue
+			}
+		case opSDiv:
+			b := at(regs, pc.b)
+			x, y := signed(a.v, pc.up), signed(b.v, pc.up)
+			if a.u|b.u == 0 && y != 0 && y != -1 && (!pc.strict || x%y == 0) {
+				at(regs, pc.d).define(uint64(x/y) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opSRem:
+			b := at(regs, pc.b)
+			x, y := signed(a.v, pc.up), signed(b.v, pc.up)
+			if a.u|b.u == 0 && y != 0 && y != -1 {
+				at(regs, pc.d).define(uint64(x%y) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opShl:
+			b := at(regs, pc.b)
+			r := a.v << (b.v & 63) & pc.mask
+			if a.u|b.u == 0 && b.v < uint64(64-pc.up) && (pc.pred == 0 || r>>(b.v&63) == a.v) &&
+				(!pc.strict || signed(r, pc.up)>>(b.v&63) == signed(a.v, pc.up)) {
+				at(regs, pc.d).define(r)
+				pc = pc.next()
+				continue
+			}
+		case opLShr:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && b.v < uint64(64-pc.up) && (!pc.strict || a.v&(1<<(b.v&63)-1) == 0) {
+				at(regs, pc.d).define(a.v >> (b.v & 63))
+				pc = pc.next()
+				continue
+			}
+		case opAShr:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && b.v < uint64(64-pc.up) && (!pc.strict || a.v&(1<<(b.v&63)-1) == 0) {
+				at(regs, pc.d).define(uint64(signed(a.v, pc.up)>>(b.v&63)) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opAnd:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(a.v & b.v)
+				pc = pc.next()
+				continue
+			}
+		case opOr:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && (!pc.strict || a.v&b.v == 0) {
+				at(regs, pc.d).define(a.v | b.v)
+				pc = pc.next()
+				continue
+			}
+		case opXor:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(a.v ^ b.v)
+				pc = pc.next()
+				continue
+			}
+		case opMin:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(min(a.v^pc.mask, b.v^pc.mask) ^ pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opMax:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(max(a.v^pc.mask, b.v^pc.mask) ^ pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opAbs:
+			x := signed(a.v, pc.up)
+			if a.u == 0 && a.v != pc.mask^pc.mask>>1 {
+				at(regs, pc.d).define(uint64(max(x, -x)))
+				pc = pc.next()
+				continue
+			}
+		case opFunnel:
+			b := at(regs, pc.b)
+			c, width := at(regs, pc.c), uint64(64-pc.up)
+			by := c.v
+			if pc.pred != 0 {
+				by = width - by
+			}
+			if a.u|b.u == 0 && c.u == 0 && c.v < width {
+				at(regs, pc.d).define((a.v<<by | b.v>>(width-by)) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opEq:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(bit(a.v == b.v))
+				pc = pc.next()
+				continue
+			}
+		case opNe:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(bit(a.v != b.v))
+				pc = pc.next()
+				continue
+			}
+		case opLess:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(bit(a.v^pc.mask < b.v^pc.mask))
+				pc = pc.next()
+				continue
+			}
+		case opLessEq:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(bit(a.v^pc.mask <= b.v^pc.mask))
+				pc = pc.next()
+				continue
+			}
+		case opLessSameSign:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && (a.v^b.v)&pc.mask == 0 {
+				at(regs, pc.d).define(bit(a.v < b.v || a.v == b.v && pc.pred != 0))
+				pc = pc.next()
+				continue
+			}
+		case opTrunc:
+			if a.u == 0 {
+				at(regs, pc.d).define(a.v & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opTruncNSW:
+			if a.u == 0 && signed(a.v, uint8(pc.b)) == signed(a.v, pc.up) {
+				at(regs, pc.d).define(a.v & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opKeep:
+			if a.u == 0 && a.v&pc.mask == 0 {
+				at(regs, pc.d).define(a.v)
+				pc = pc.next()
+				continue
+			}
+		case opSExt:
+			if a.u == 0 {
+				at(regs, pc.d).define(uint64(signed(a.v, pc.up)) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opIndex:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 {
+				at(regs, pc.d).define(a.v + uint64(signed(b.v, pc.up))*pc.mask)
+				pc = pc.next()
+				continue
+			}
+
+		// With fast-math flags the easy case is a finite result from finite operands.
+		case opFAdd64:
+			b := at(regs, pc.b)
+			r := f64(a) + f64(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+				at(regs, pc.d).define(math.Float64bits(r))
+				pc = pc.next()
+				continue
+			}
+		case opFSub64:
+			b := at(regs, pc.b)
+			r := f64(a) - f64(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+				at(regs, pc.d).define(math.Float64bits(r))
+				pc = pc.next()
+				continue
+			}
+		case opFMul64:
+			b := at(regs, pc.b)
+			r := f64(a) * f64(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+				at(regs, pc.d).define(math.Float64bits(r))
+				pc = pc.next()
+				continue
+			}
+		case opFDiv64:
+			b := at(regs, pc.b)
+			r := f64(a) / f64(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r+f64(b))) {
+				at(regs, pc.d).define(math.Float64bits(r))
+				pc = pc.next()
+				continue
+			}
+		case opFCmp64:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && (!pc.strict || finite(f64(a)+f64(b))) {
+				at(regs, pc.d).define(bit(order(f64(a), f64(b))&pc.pred != 0))
+				pc = pc.next()
+				continue
+			}
+		case opSqrt64:
+			r := math.Sqrt(f64(a))
+			if a.u == 0 && finite(r) {
+				at(regs, pc.d).define(math.Float64bits(r))
+				pc = pc.next()
+				continue
+			}
+		case opFAdd32:
+			b := at(regs, pc.b)
+			r := f32(a) + f32(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+				at(regs, pc.d).define(uint64(math.Float32bits(r)))
+				pc = pc.next()
+				continue
+			}
+		case opFSub32:
+			b := at(regs, pc.b)
+			r := f32(a) - f32(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+				at(regs, pc.d).define(uint64(math.Float32bits(r)))
+				pc = pc.next()
+				continue
+			}
+		case opFMul32:
+			b := at(regs, pc.b)
+			r := f32(a) * f32(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+				at(regs, pc.d).define(uint64(math.Float32bits(r)))
+				pc = pc.next()
+				continue
+			}
+		case opFDiv32:
+			b := at(regs, pc.b)
+			r := f32(a) / f32(b)
+			if a.u|b.u == 0 && (!pc.strict || finite(r+f32(b))) {
+				at(regs, pc.d).define(uint64(math.Float32bits(r)))
+				pc = pc.next()
+				continue
+			}
+		case opFCmp32:
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && (!pc.strict || finite(f32(a)+f32(b))) {
+				at(regs, pc.d).define(bit(order(float64(f32(a)), float64(f32(b)))&pc.pred != 0))
+				pc = pc.next()
+				continue
+			}
+		case opSqrt32:
+			r := float32(math.Sqrt(float64(f32(a))))
+			if a.u == 0 && finite(r) {
+				at(regs, pc.d).define(uint64(math.Float32bits(r)))
+				pc = pc.next()
+				continue
+			}
+		case opFlip:
+			if a.u == 0 {
+				at(regs, pc.d).define(a.v ^ pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opWiden:
+			if a.u == 0 {
+				at(regs, pc.d).define(math.Float64bits(float64(f32(a))))
+				pc = pc.next()
+				continue
+			}
+		case opNarrow:
+			if a.u == 0 {
+				at(regs, pc.d).define(uint64(math.Float32bits(float32(f64(a)))))
+				pc = pc.next()
+				continue
+			}
+		case opFromInt:
+			n := signed(a.v, pc.up)
+			r := math.Float64bits(float64(n))
+			if pc.pred != 0 {
+				r = uint64(math.Float32bits(float32(n)))
+			}
+			if a.u == 0 && a.v&pc.mask == 0 {
+				at(regs, pc.d).define(r)
+				pc = pc.next()
+				continue
+			}
+		case opToInt:
+			x := f64(a)
+			if pc.pred != 0 {
+				x = float64(f32(a))
+			}
+			n := int64(x)
+			if a.u == 0 && math.Abs(x) < 1<<63 && (pc.strict && signed(uint64(n), pc.up) == n || !pc.strict && n >= 0 && uint64(n) <= pc.mask) {
+				at(regs, pc.d).define(uint64(n) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+
+		case opLoad8:
+			if p, shadow := m.readable(a, 1); p != nil && *(*uint8)(shadow) == 0 {
+				at(regs, pc.d).define(uint64(*(*uint8)(p)) & pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opLoad16:
+			if p, shadow := m.readable(a, 2); p != nil && *(*uint16)(shadow) == 0 {
+				at(regs, pc.d).define(uint64(*(*uint16)(p)))
+				pc = pc.next()
+				continue
+			}
+		case opLoad32:
+			if p, shadow := m.readable(a, 4); p != nil && *(*uint32)(shadow) == 0 {
+				at(regs, pc.d).define(uint64(*(*uint32)(p)))
+				pc = pc.next()
+				continue
+			}
+		case opLoad64:
+			if p, shadow := m.readable(a, 8); p != nil && *(*uint64)(shadow) == 0 {
+				at(regs, pc.d).define(*(*uint64)(p))
+				pc = pc.next()
+				continue
+			}
+		case opStore8:
+			b := at(regs, pc.b)
+			if p, shadow := m.writable(a, 1); p != nil && b.u == 0 {
+				*(*uint8)(p), *(*uint8)(shadow) = uint8(b.v), 0
+				pc = pc.next()
+				continue
+			}
+		case opStore16:
+			b := at(regs, pc.b)
+			if p, shadow := m.writable(a, 2); p != nil && b.u == 0 {
+				*(*uint16)(p), *(*uint16)(shadow) = uint16(b.v), 0
+				pc = pc.next()
+				continue
+			}
+		case opStore32:
+			b := at(regs, pc.b)
+			if p, shadow := m.writable(a, 4); p != nil && b.u == 0 {
+				*(*uint32)(p), *(*uint32)(shadow) = uint32(b.v), 0
+				pc = pc.next()
+				continue
+			}
+		case opStore64:
+			b := at(regs, pc.b)
+			if p, shadow := m.writable(a, 8); p != nil && b.u == 0 {
+				*(*uint64)(p), *(*uint64)(shadow) = b.v, 0
+				pc = pc.next()
+				continue
+			}
+
+		// A terminator pays for its block's steps first. With too little fuel it breaks out, and is tried again.
+		case opJump:
+			if m.pay(pc) {
+				pc = pc.plus(int32(pc.d))
+				continue
+			}
+		case opMoveJump:
+			at(regs, pc.d).set(a)
+			if pc = pc.next(); m.pay(pc) {
+				pc = pc.plus(int32(pc.d))
+				continue
+			}
+		case opBranch:
+			if a.u == 0 && m.pay(pc) {
+				if a.v != 0 {
+					pc = pc.plus(int32(pc.d))
+					continue
+				}
+				pc = pc.plus(int32(pc.b))
+				continue
+			}
+		case opEqBranch:
+			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+				if a.v == b.v {
+					at(regs, pc.d).define(1)
+					pc = branch.plus(int32(branch.d))
+					continue
+				}
+				at(regs, pc.d).define(0)
+				pc = branch.plus(int32(branch.b))
+				continue
+			}
+		case opNeBranch:
+			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+				if a.v != b.v {
+					at(regs, pc.d).define(1)
+					pc = branch.plus(int32(branch.d))
+					continue
+				}
+				at(regs, pc.d).define(0)
+				pc = branch.plus(int32(branch.b))
+				continue
+			}
+		case opLessBranch:
+			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+				if a.v^pc.mask < b.v^pc.mask {
+					at(regs, pc.d).define(1)
+					pc = branch.plus(int32(branch.d))
+					continue
+				}
+				at(regs, pc.d).define(0)
+				pc = branch.plus(int32(branch.b))
+				continue
+			}
+		case opLessEqBranch:
+			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+				if a.v^pc.mask <= b.v^pc.mask {
+					at(regs, pc.d).define(1)
+					pc = branch.plus(int32(branch.d))
+					continue
+				}
+				at(regs, pc.d).define(0)
+				pc = branch.plus(int32(branch.b))
+				continue
+			}
+		case opSwitch:
+			if a.u == 0 && m.pay(pc) {
+				t := &m.frame.fn.switches[pc.b]
+				if i := a.v - t.least; i < uint64(len(t.dense)) {
+					pc = pc.plus(t.dense[i])
+					continue
+				}
+				m.frame.pc = pc
+				m.switchOn(a.v)
+				goto resume
+			}
+		case opCall:
+			m.frame.pc = pc
+			m.call()
+			goto resume
+		case opReturn:
+			if m.pay(pc) {
+				if m.leave(pc) {
+					return
+				}
+				goto resume
+			}
+		case opCount:
+			m.frame.state.counts[pc.c]++
+			pc = pc.next()
+			continue
+		}
+		m.frame.pc = pc
+		m.general()
+		goto resume
+	}
+}
+
+func finite[T float32 | float64](x T) bool { return x*0 == 0 }
+
+func (m *Machine) pay(terminator *instr) bool {
+	left := m.fuel - int64(terminator.c)
+	if left < 0 {
+		return false
+	}
+	m.fuel = left
+	return true
+}
+
+// readable returns where n bytes and their shadow are, or nil unless a load of them is plainly in order.
+func (m *Machine) readable(address *reg, n uint64) (data, shadow unsafe.Pointer) {
+	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u == 0 {
+		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.loadEnd {
+			data = unsafe.Add(o.data, address.v-o.base)
+			return data, unsafe.Add(data, o.size)
+		}
+	}
+	return nil, nil
+}
+
+// writable is like readable, for a store.
+func (m *Machine) writable(address *reg, n uint64) (data, shadow unsafe.Pointer) {
+	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u == 0 {
+		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.storeEnd {
+			data = unsafe.Add(o.data, address.v-o.base)
+			return data, unsafe.Add(data, o.size)
+		}
+	}
+	return nil, nil
+}
