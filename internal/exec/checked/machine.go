@@ -1,8 +1,9 @@
 package checked
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,7 +32,7 @@ type Program struct {
 	functions   map[*lower.Symbol]*function
 	links       map[linkKey]*link
 	callbacks   map[callbackKey]*lower.Signature
-	calls       map[*ir.Func]*lower.Signature
+	callTypes   map[*ir.Func]*lower.Signature
 	sites       map[*lower.Op]*site
 	symbolSites map[*lower.Symbol]*site
 	frees       []*ir.Instr // the calls that have freed a block, after a nil
@@ -48,7 +49,7 @@ func New(m *ir.Module, options Options) (*Program, error) {
 	return &Program{
 		Lowered: lowered, options: options, symbols: len(lowered.Symbols),
 		functions: map[*lower.Symbol]*function{}, links: map[linkKey]*link{},
-		callbacks: map[callbackKey]*lower.Signature{}, calls: map[*ir.Func]*lower.Signature{},
+		callbacks: map[callbackKey]*lower.Signature{}, callTypes: map[*ir.Func]*lower.Signature{},
 		sites: map[*lower.Op]*site{}, symbolSites: map[*lower.Symbol]*site{},
 		frees:   []*ir.Instr{nil},
 		origins: []origin{unknownOrigin: {kind: fromUnknown}, unknownPoison: {kind: fromUnknownPoison}}, originIDs: map[origin]originID{},
@@ -63,7 +64,7 @@ func Run(ctx context.Context, module *ir.Module, call exec.Call, options exec.Op
 	}
 	m := p.NewMachine(options)
 	result, err := m.Run(ctx, call)
-	return result, errors.Join(err, m.Close())
+	return result, cmp.Or(err, m.Close())
 }
 
 // A Machine is one run of a program: its memory, its call stack and its C library. After a fault
@@ -84,6 +85,7 @@ type Machine struct {
 	gate        *libc.Gateway
 	lib         *libc.Lib
 	interrupted atomic.Bool
+	wake        func() // ends a sleep of the program
 	granted     uint64 // all the fuel so far
 	started     bool
 
@@ -111,7 +113,11 @@ type Machine struct {
 
 // NewMachine returns a machine with fresh globals, which must be closed.
 func (p *Program) NewMachine(options exec.Options) *Machine {
-	return p.NewMachineOn(libc.NewGateway(options.Options), options)
+	stop := make(chan struct{})
+	options.Interrupt = stop
+	m := p.NewMachineOn(libc.NewGateway(options.Options), options)
+	m.wake = sync.OnceFunc(func() { close(stop) })
+	return m
 }
 
 // NewMachineOn is like NewMachine, with a given way to the outside, such as one that replays a
@@ -119,7 +125,7 @@ func (p *Program) NewMachine(options exec.Options) *Machine {
 func (p *Program) NewMachineOn(gate *libc.Gateway, options exec.Options) *Machine {
 	m := &Machine{
 		program: p, options: options, gate: gate, limit: options.MemoryLimit(),
-		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {},
+		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {}, wake: func() {},
 	}
 	m.lib = libc.New(p.Lowered.Target, m.host(), gate)
 	return m
@@ -204,7 +210,10 @@ func (m *Machine) guard(body func()) (exit *libc.Exit, fault *exec.Fault) {
 // execute runs each stage in turn, until one faults or calls _exit.
 func (m *Machine) execute(ctx context.Context, result *exec.Result, stages ...func()) (*exec.Result, error) {
 	m.interrupted.Store(ctx.Err() != nil)
-	defer context.AfterFunc(ctx, func() { m.interrupted.Store(true) })()
+	defer context.AfterFunc(ctx, func() {
+		m.interrupted.Store(true)
+		m.wake()
+	})()
 	start := time.Now()
 	var err error
 	for _, stage := range stages {
@@ -307,7 +316,7 @@ func (m *Machine) callWith(f *ir.Func, args []exec.Value) exec.Value {
 
 // callType returns the type of a call from Go. The latest for each function is kept.
 func (p *Program) callType(f *ir.Func, args []*ir.Type) *lower.Signature {
-	sig := p.calls[f]
+	sig := p.callTypes[f]
 	same := sig != nil && len(sig.Params) == len(args)
 	for i := 0; same && i < len(args); i++ {
 		same = sig.Params[i].Type == args[i]
@@ -317,7 +326,7 @@ func (p *Program) callType(f *ir.Func, args []*ir.Type) *lower.Signature {
 		if sig, err = p.Lowered.CallSignature(f.Sig, args); err != nil {
 			panic(exec.FaultOf(err))
 		}
-		p.calls[f] = sig
+		p.callTypes[f] = sig
 	}
 	return sig
 }
