@@ -1,0 +1,92 @@
+package licm_test
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"irlab/internal/asm"
+	"irlab/internal/ir"
+	"irlab/internal/loopgen"
+	"irlab/internal/testenv"
+	"irlab/passes"
+)
+
+func read(t testing.TB, text string) *ir.Journal {
+	t.Helper()
+	m, err := asm.ParseString("test.ll", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ir.NewJournal(m)
+}
+
+// apply runs a pipeline, and returns the run of its last pass.
+func apply(t testing.TB, j *ir.Journal, pipeline string) (r *passes.Run) {
+	t.Helper()
+	specs, err := passes.Parse(pipeline)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range specs {
+		if r, err = passes.Apply(t.Context(), j, spec); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return r
+}
+
+// seeds is how many generated programs a test tries. IRLAB_LOOPGEN asks for more.
+func seeds(usual uint64) uint64 {
+	if n, err := strconv.ParseUint(os.Getenv("IRLAB_LOOPGEN"), 10, 64); err == nil {
+		return n
+	}
+	return usual
+}
+
+func TestLLVMSeesNoDifference(t *testing.T) {
+	for seed := range seeds(8) {
+		text := loopgen.Program(seed)
+		want := testenv.Output(t, text, "lli-19", "-O0")
+		for _, pipeline := range []string{"licm", "mem2reg,licm", "mem2reg,loop-rotate,licm"} {
+			j := read(t, text)
+			apply(t, j, pipeline)
+			// lli verifies what it is given.
+			if got := testenv.Output(t, asm.Module(j.Module()), "lli-19", "-O0"); got != want {
+				t.Errorf("seed %d, %s: the output changed", seed, pipeline)
+			}
+		}
+	}
+}
+
+func TestASecondRunFindsNothing(t *testing.T) {
+	for seed := range seeds(100) {
+		j := read(t, loopgen.Program(seed))
+		apply(t, j, "licm")
+		if n := apply(t, j, "licm").Moves(); n > 0 {
+			t.Errorf("seed %d: %d moves were left", seed, n)
+		}
+	}
+}
+
+// TestWhyAgreesWithThePass asks about every instruction once the pass is done: none may be said to
+// be able to leave, and each answer must be worded properly.
+func TestWhyAgreesWithThePass(t *testing.T) {
+	for seed := range seeds(10) {
+		j := read(t, loopgen.Program(seed))
+		r := apply(t, j, "licm")
+		for f := range j.Module().Definitions() {
+			for in := range f.Instrs() {
+				for _, reason := range r.Explain(in) {
+					text := reason.Why + strings.Join(reason.Details, "\n") + reason.Cure
+					for _, bad := range []string{"can leave", "will be", "%!", "%?", "not sure to run", "path  "} {
+						if strings.Contains(text, bad) {
+							t.Fatalf("seed %d, %s: %s", seed, asm.Brief(in), text)
+						}
+					}
+				}
+			}
+		}
+	}
+}
