@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"irlab/internal/asm"
 	"irlab/internal/ir"
 )
 
@@ -53,16 +54,13 @@ func Whole(in *ir.Instr) Text { return Say("%s", whole{in}) }
 
 type whole struct{ in *ir.Instr }
 
-func (w whole) String() string { return w.in.Op.String() }
+func (w whole) String() string { return asm.Brief(w.in) }
 
 func value(v ir.Value) string {
 	if in, ok := v.(*ir.Instr); ok && in.Type() == ir.Void {
 		return "`" + whole{in}.String() + "`"
 	}
-	if named, ok := v.(ir.Named); ok {
-		return ir.Ref(named)
-	}
-	return "constant"
+	return asm.Operand(v)
 }
 
 // longest is how many members of a list or path are spelled out.
