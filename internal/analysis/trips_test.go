@@ -35,7 +35,7 @@ func (c counted) text() string {
 	}
 	lines := []string{"define void @f() {", "entry:", "%slot = alloca i8", fmt.Sprintf("store i8 %d, ptr %%slot", c.start), "br label %loop", "loop:"}
 	if c.inMemory {
-		lines = append(lines, "%i = load i8, ptr %slot", fmt.Sprint("%stored = add i8 %i, ", c.step), "store i8 %stored, ptr %slot", "%next = load i8, ptr %slot")
+		lines = append(lines, "%i = load i8, ptr %slot", fmt.Sprintf("%%stored = add i8 %%i, %d", c.step), "store i8 %stored, ptr %slot", "%next = load i8, ptr %slot")
 	} else {
 		lines = append(lines, fmt.Sprintf("%%i = phi i8 [%d, %%entry], [%%next, %%loop]", c.start), fmt.Sprint("%next = add i8 %i, ", c.step))
 	}
