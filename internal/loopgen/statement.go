@@ -29,6 +29,9 @@ func (g *generator) address() string {
 		return g.def("load ptr, ptr @slot")
 	case n < 24:
 		return g.def("getelementptr inbounds i32, ptr %s, i32 %s", base, g.def("and i32 %s, 3", g.value()))
+	case n < 30:
+		row := g.def("getelementptr inbounds [2 x i32], ptr %s, i32 %s", base, g.def("and i32 %s, 1", g.value()))
+		return g.def("getelementptr inbounds [2 x i32], ptr %s, i64 0, i64 %d", row, g.rand.IntN(2))
 	case n < 65:
 		return g.def("getelementptr inbounds i32, ptr %s, i64 %d", base, g.rand.IntN(4))
 	}

@@ -177,13 +177,21 @@ func Invariants(c *pass.Context, loops []*analysis.Loop) [][]Invariant {
 	return all
 }
 
+// steady reports whether what an instruction reads from memory is the same on every trip.
+func (l *loop) steady(in *ir.Instr) bool {
+	if in.Op == ir.OpLoad {
+		return l.unwritten(in).ok()
+	}
+	return !in.IsCall() || l.callUnwritten(in).ok()
+}
+
 func (l *loop) invariants() []Invariant {
 	var found []Invariant
 	l.leaving = map[*ir.Instr]bool{}
 	free := map[ir.Value]bool{}
 	for _, b := range l.OwnBlocks() {
 		for in := range b.Instrs() {
-			if in.Type() == ir.Void || in.Op == ir.OpPhi || !l.candidate(in) || in.Op == ir.OpLoad && !l.unwritten(in).ok() {
+			if in.Type() == ir.Void || in.Op == ir.OpPhi || !l.candidate(in) || !l.steady(in) {
 				continue
 			}
 			if l.leaving[in] = true; l.preheader != nil {

@@ -17,7 +17,7 @@ func (l *loop) pinned(in *ir.Instr) verdict {
 	case in.Op == ir.OpPhi:
 		return l.pinnedPhi(in)
 	case in.IsCall() && !analysis.IsPureIntrinsic(in):
-		return refuse("it is a call, and the only calls that move are those of speculatable intrinsics")
+		return l.pinnedCall(in)
 	case in.IsTerminator():
 		return refuse("it ends its block, and LICM never changes blocks or edges")
 	case in.Op == ir.OpAlloca && !l.Option(unsoundNamedMemory):
@@ -56,7 +56,10 @@ func (l *loop) judgeBasic(in *ir.Instr) verdict {
 	if len(in.Uses()) == 0 {
 		return unused()
 	}
-	if in.Op == ir.OpAlloca {
+	switch {
+	case in.IsCall() && !analysis.IsPureIntrinsic(in):
+		return l.unlessOff(noBasic, l.judgeCall(in))
+	case in.Op == ir.OpAlloca:
 		return allow("an alloca is taken to be the same object on every trip (an unsound rule)")
 	}
 	safe := allow("it cannot trap")
@@ -65,10 +68,7 @@ func (l *loop) judgeBasic(in *ir.Instr) verdict {
 			return safe
 		}
 	}
-	if l.Option(noBasic) {
-		return switchedOff(noBasic)
-	}
-	return allow("%s, and %s", invariantOperands(in), safe.why)
+	return l.unlessOff(noBasic, allow("%s, and %s", invariantOperands(in), safe.why))
 }
 
 func invariantOperands(in *ir.Instr) words.Text {
@@ -96,13 +96,10 @@ func (l *loop) judgeLoadHoist(load *ir.Instr) verdict {
 		return refuse("nothing in the loop uses it")
 	}
 	safe := l.safeToLoad(load, l.pointers.AlignOf(load))
-	switch {
-	case !safe.ok():
+	if !safe.ok() {
 		return safe
-	case l.Option(noLoadHoist):
-		return switchedOff(noLoadHoist)
 	}
-	return allow("its address does not change, %s, and %s", same.why, safe.why)
+	return l.unlessOff(noLoadHoist, allow("its address does not change, %s, and %s", same.why, safe.why))
 }
 
 // safeToLoad decides whether the bytes of an access can be loaded in the preheader.
@@ -143,7 +140,7 @@ func (l *loop) dominatesExits(b *ir.Block) bool {
 	return !slices.ContainsFunc(l.exits().edges, func(e analysis.Edge) bool { return !l.cfg.Dominates(b, e.From) })
 }
 
-func (l *loop) hoist(in *ir.Instr, counter string, v verdict) {
+func (l *loop) hoist(in *ir.Instr, v verdict) {
 	props := in.Props
 	speculated := (props.Meta != nil || in.IsCall()) && !l.guarantee().Runs(in)
 	if speculated {
@@ -155,7 +152,12 @@ func (l *loop) hoist(in *ir.Instr, counter string, v verdict) {
 	from := in.Block()
 	l.Journal.Move(in, l.preheader, l.preheader.Terminator())
 	l.offerUsers(in)
-	l.Count(counter, 1)
+	switch {
+	case in.Op == ir.OpLoad:
+		l.Count(countLoadHoist, 1)
+	case !l.settled[in] && (!in.IsCall() || analysis.IsPureIntrinsic(in)):
+		l.Count(countBasic, 1)
+	}
 	l.moved(pass.Move{Kind: "hoist", What: words.Whole(in), From: from, To: l.preheader, Why: v.why, Instrs: []*ir.Instr{in}})
 }
 

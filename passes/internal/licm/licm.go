@@ -5,6 +5,8 @@
 package licm
 
 import (
+	"slices"
+
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/words"
@@ -24,10 +26,11 @@ const (
 
 // The options.
 const (
-	noBasic     = "no-basic"
-	noLoadHoist = "no-load-hoist"
-	noStoreSink = "no-store-sink"
-	noLoadSink  = "no-load-sink"
+	noBasic      = "no-basic"
+	noLoadHoist  = "no-load-hoist"
+	noStoreSink  = "no-store-sink"
+	noLoadSink   = "no-load-sink"
+	noExtensions = "no-extensions"
 
 	unsoundOperands    = "unsound-invariant-operands"
 	unsoundDominance   = "unsound-dominates-exits"
@@ -47,6 +50,7 @@ var Pass = &pass.Pass{
 		{Name: noLoadHoist, Help: "do not hoist loads"},
 		{Name: noStoreSink, Help: "do not sink stores"},
 		{Name: noLoadSink, Help: "do not sink loads"},
+		{Name: noExtensions, Help: "keep to the four phases: do not hoist calls or regroup addresses"},
 		{Name: unsoundOperands, Help: "wrong: hoist whatever has invariant operands, even if it may trap"},
 		{Name: unsoundDominance, Help: "wrong: take a block that dominates every exit to be sure to run"},
 		{Name: unsoundSamePointer, Help: "wrong: only a store to the very same pointer holds a load back"},
@@ -65,7 +69,8 @@ type function struct {
 	*pass.Context
 	cfg      *analysis.CFG
 	pointers *analysis.Pointers
-	// settled has the loads that can no longer be charged: those that have been, and those that the pass made.
+	// settled has the loads that can no longer be charged, because they have been or because the pass
+	// made them, and the addresses that regrouping made.
 	settled map[*ir.Instr]bool
 }
 
@@ -109,27 +114,29 @@ func (l *loop) optimise() (changed bool) {
 		l.iterate()
 		l.EndStep()
 		if l.moves == moves {
-			l.charge()
-			for _, t := range l.rewritten {
-				l.forget(t)
-			}
-			return iteration > 1
+			break
 		}
 	}
+	l.charge()
+	l.regroup()
+	for _, t := range slices.Compact(l.rewritten) {
+		l.forget(t)
+	}
+	return l.moves > 0
 }
 
 // iterate runs the four phases on the instructions that have become invariant since the last time.
 func (l *loop) iterate() {
 	for in := range l.plain.drain() {
 		if v := l.judgeBasic(in); v.ok() {
-			l.hoist(in, countBasic, v)
+			l.hoist(in, v)
 		}
 	}
 	var left []*ir.Instr
 	for in := range l.accesses.drain() {
 		if in.Op == ir.OpLoad {
 			if v := l.judgeLoadHoist(in); v.ok() {
-				l.hoist(in, countLoadHoist, v)
+				l.hoist(in, v)
 				continue
 			}
 		}

@@ -41,10 +41,7 @@ func (l *loop) judgeLoadSink(load *ir.Instr) (*sinking, verdict) {
 			return nil, refuse("the exit %s can be reached without it", b)
 		}
 	}
-	if l.Option(noLoadSink) {
-		return nil, switchedOff(noLoadSink)
-	}
-	return plan, allow("it is used only after the loop, its address does not change, and %s", same.why)
+	return plan, l.unlessOff(noLoadSink, allow("it is used only after the loop, its address does not change, and %s", same.why))
 }
 
 func (l *loop) findLiveExits(load *ir.Instr) (*sinking, verdict) {
@@ -93,7 +90,7 @@ func (l *loop) sinkLoad(plan *sinking, v verdict) {
 		j.ReplaceUses(phi, load)
 		j.Erase(phi)
 	}
-	u := ssa.New(j, l.cfg, load.Type(), stem(load)+".joined")
+	u := ssa.New(j, l.cfg, load.Type(), stem(load, "load")+".joined")
 	u.Origin = load.Origin
 	copies := map[*ir.Block]*ir.Instr{}
 	var made []*ir.Instr

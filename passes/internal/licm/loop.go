@@ -23,7 +23,7 @@ type loop struct {
 	plain    queue // those that touch no memory
 	accesses queue // simple loads and stores, of which only the address need be invariant
 	stuck    []*ir.Instr
-	// rewritten has the types of the values after the loop that sinking loads has replaced.
+	// rewritten has the types of the values that sinking loads and regrouping have replaced.
 	rewritten []*ir.Type
 
 	// leaving has the instructions that an explanation takes to be out of the loop already.
@@ -157,7 +157,11 @@ func (v verdict) amend(change func(*pass.Obstacle)) verdict {
 	}}
 }
 
-func switchedOff(option string) verdict {
+// unlessOff turns down a move that would be right, if an option has switched its phase off.
+func (l *loop) unlessOff(option string, v verdict) verdict {
+	if !v.ok() || !l.Option(option) {
+		return v
+	}
 	return refuse("the phase that would move it is switched off").cure("leave out --%s", option)
 }
 

@@ -17,7 +17,10 @@ type memory struct {
 	reads   *analysis.AccessSet
 	throws  *ir.Instr // the first call that may unwind
 	wanders *ir.Instr // the first call that may not return
-	cells   map[*ir.Instr]*cell
+	// The first instructions that may write a global or escaped object, and what the module cannot reach.
+	writesOutside, writesHidden *ir.Instr
+
+	cells map[*ir.Instr]*cell
 	// storeTo has a store for each pointer that is stored through, for the rule that looks no further.
 	storeTo map[ir.Value]*ir.Instr
 }
@@ -43,7 +46,7 @@ func (l *loop) memory() *memory {
 	}
 	cells := map[key]*cell{}
 	for in := range l.instrs() {
-		m.add(in, p.Accesses(in))
+		m.add(p, in)
 		if !in.IsSimpleAccess() {
 			continue
 		}
@@ -61,10 +64,13 @@ func (l *loop) memory() *memory {
 	return m
 }
 
-func (m *memory) add(in *ir.Instr, accesses []analysis.Access) {
+func (m *memory) add(p *analysis.Pointers, in *ir.Instr) {
 	writes := m.stores
 	if in.IsCall() {
 		writes = m.calls
+		if analysis.CallEffects(in).Hidden&analysis.Writes != 0 {
+			m.writesHidden = cmp.Or(m.writesHidden, in)
+		}
 		if analysis.MayUnwind(in) {
 			m.throws = cmp.Or(m.throws, in)
 		}
@@ -72,14 +78,22 @@ func (m *memory) add(in *ir.Instr, accesses []analysis.Access) {
 			m.wanders = cmp.Or(m.wanders, in)
 		}
 	}
-	for _, a := range accesses {
+	for _, a := range p.Accesses(in) {
 		if a.Mode&analysis.Writes != 0 {
 			writes.Add(in, a.Location)
+			if m.writesOutside == nil && (a.Ptr == nil || isExposed(p, a.Location)) {
+				m.writesOutside = in
+			}
 		}
 		if a.Mode&analysis.Reads != 0 {
 			m.reads.Add(in, a.Location)
 		}
 	}
+}
+
+func isExposed(p *analysis.Pointers, at analysis.Location) bool {
+	exposed, _ := p.Exposed(at)
+	return exposed
 }
 
 // writer returns something in the loop that may write what a load reads, and why it may; or nil.

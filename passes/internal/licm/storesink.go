@@ -79,10 +79,7 @@ func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
 			return nil, v
 		}
 	}
-	if l.Option(noStoreSink) {
-		return nil, switchedOff(noStoreSink)
-	}
-	return plan, verdict{why: plan.why}
+	return plan, l.unlessOff(noStoreSink, verdict{why: plan.why})
 }
 
 // untouched decides whether a cell's own accesses are all that reach its bytes.
@@ -222,22 +219,23 @@ func (l *loop) safeToLoadCell(plan *promotion) verdict {
 	return v
 }
 
-func stem(address ir.Value) string {
-	if named, ok := address.(ir.Named); ok && named.Name() != "" {
+// stem returns a name to base new ones on: that of a value, if it has one.
+func stem(v ir.Value, otherwise string) string {
+	if named, ok := v.(ir.Named); ok && named.Name() != "" {
 		return named.Name()
 	}
-	return "cell"
+	return otherwise
 }
 
 func (l *loop) promote(plan *promotion) {
 	j, address, t := l.Journal, plan.model.Address(), plan.model.AccessType()
-	u := ssa.New(j, l.cfg, t, stem(address))
+	u := ssa.New(j, l.cfg, t, stem(address, "cell"))
 	u.Origin, u.Numbered = plan.stores[0].Origin, true
 	made := slices.Concat(plan.stores, slices.DeleteFunc(slices.Clone(plan.accesses), func(in *ir.Instr) bool { return in.Op == ir.OpStore }))
 	why := plan.why
 	var before ir.Value = ir.Poison(t)
 	if plan.loadFirst {
-		load := ir.NewInstr(ir.OpLoad, t, address).WithName(stem(address) + ".before")
+		load := ir.NewInstr(ir.OpLoad, t, address).WithName(stem(address, "cell") + ".before")
 		load.Align, load.Origin, l.settled[load] = plan.align, plan.accesses[0].Origin, true
 		j.InsertBefore(load, l.preheader.Terminator())
 		before, made = load, append(made, load)
@@ -314,7 +312,7 @@ func (l *loop) moveStoresBlindly(accesses []*ir.Instr) (changed bool) {
 			continue
 		}
 		if def, ok := value.(*ir.Instr); ok && !l.cfg.InstrDominates(def, at) {
-			u := ssa.New(l.Journal, l.cfg, value.Type(), stem(store.Address())+".last")
+			u := ssa.New(l.Journal, l.cfg, value.Type(), stem(store.Address(), "cell")+".last")
 			u.Define(from, value)
 			l.Journal.SetOperand(store, 0, u.AtEntry(to))
 		}
