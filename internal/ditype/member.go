@@ -1,6 +1,10 @@
 package ditype
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // A Part is an object inside another: a member, an element, or a member of one of those.
 type Part struct {
@@ -13,6 +17,20 @@ type Part struct {
 	Member *Member
 	// InUnion says that the path picked one alternative of a union.
 	InUnion bool
+
+	// strides are the steps of the unknown indices in an offset that no array on the path accounts for.
+	strides []int64
+}
+
+// inner returns the part of type t that lies some bytes into p.
+func (p Part) inner(t *Type, offset uint64, path string) Part {
+	p.Type, p.Offset, p.Path = t, p.Offset+offset, p.Path+path
+	return p
+}
+
+// withoutMultiples returns the strides that do not step over whole elements of a size.
+func withoutMultiples(strides []int64, size uint64) []int64 {
+	return slices.DeleteFunc(slices.Clone(strides), func(s int64) bool { return size != 0 && s%int64(size) == 0 })
 }
 
 // maxVisits limits one search of a type, since nested unions multiply the ways to reach a byte.
@@ -23,7 +41,7 @@ const maxVisits = 4096
 // An array of unknown length, or of length 0, is taken to go on for ever.
 func (tb *Table) ScalarsAt(t *Type, offset uint64) []Part {
 	var scalars []Part
-	tb.visitAt(t, offset, func(p Part) {
+	tb.visitAt(Part{Type: t}, offset, func(p Part) {
 		if u := tb.Complete(p.Type.Underlying()); !hasParts(u) {
 			scalars = append(scalars, p)
 		}
@@ -35,10 +53,10 @@ func hasParts(t *Type) bool {
 	return t.IsRecord() && !t.Incomplete || t.Kind == Vector || t.Kind == Array && t.Descriptor == ""
 }
 
-// visitAt calls visit for t and each part of it that holds the byte at an offset, outermost first.
-func (tb *Table) visitAt(t *Type, offset uint64, visit func(Part)) {
+// visitAt calls visit for whole and each part of it that holds the byte at an offset, outermost first.
+func (tb *Table) visitAt(whole Part, offset uint64, visit func(Part)) {
 	s := search{tb: tb, offset: offset, visit: visit}
-	s.enter(Part{Type: t}, true, 0)
+	s.enter(whole, true, 0)
 }
 
 type search struct {
@@ -65,35 +83,38 @@ func (s *search) enter(p Part, complete bool, depth int) {
 	case !hasParts(t):
 	case t.IsRecord():
 		s.enterMembers(p, t, complete, depth)
-	case t.Elem.Size == 0:
-		s.enter(Part{t.Elem, p.Offset, p.Path + "[0]", p.Member, p.InUnion}, true, depth+1)
 	default:
-		index := within / t.Elem.Size
-		s.enter(Part{t.Elem, p.Offset + index*t.Elem.Size, p.Path + subscripts(t, index), p.Member, p.InUnion}, true, depth+1)
+		size := max(t.Elem.Size, 1)
+		index, strides := within/size, withoutMultiples(p.strides, size)
+		element := p.inner(t.Elem, index*size, subscripts(t, index, len(strides) < len(p.strides)))
+		element.strides = strides
+		s.enter(element, true, depth+1)
 	}
 }
 
 func (s *search) enterMembers(p Part, t *Type, complete bool, depth int) {
 	for _, base := range t.Bases {
 		if !base.Virtual && (base.Size > 0 || s.offset < p.Offset+nextOffset(t, base.Offset)) {
-			s.enter(Part{base.Type, p.Offset + base.Offset, p.Path, p.Member, p.InUnion}, false, depth+1)
+			s.enter(p.inner(base.Type, base.Offset, ""), false, depth+1)
 		}
 	}
 	if complete && len(t.Bases) > 0 {
 		bases, _ := s.tb.VirtualBases(t)
 		for _, base := range bases {
-			s.enter(Part{base.Type, p.Offset + base.Offset, p.Path, p.Member, p.InUnion}, false, depth+1)
+			s.enter(p.inner(base.Type, base.Offset, ""), false, depth+1)
 		}
 	}
 	within := s.offset - p.Offset
 	for i := range t.Fields {
 		m := &t.Fields[i]
 		end := m.Offset + m.Size
-		if m.Size == 0 || t.Kind != Union && i == len(t.Fields)-1 && m.Bits == 0 {
-			end = nextOffset(t, m.Offset)
+		if u := m.Type.Underlying(); i == len(t.Fields)-1 && (u.Kind == Array && u.Size == 0 || isOpenEnded(u)) {
+			end = endless
 		}
 		if m.Offset <= within && within < end {
-			s.enter(Part{m.Type, p.Offset + m.Offset, p.Path + selector(t, m), m, p.InUnion || t.Kind == Union}, true, depth+1)
+			field := p.inner(m.Type, m.Offset, selector(t, m))
+			field.Member, field.InUnion = m, p.InUnion || t.Kind == Union
+			s.enter(field, true, depth+1)
 		}
 	}
 }
@@ -124,9 +145,12 @@ func selector(record *Type, m *Member) string {
 }
 
 // subscripts spells the position of an array's element, counted through all its dimensions.
-func subscripts(array *Type, index uint64) string {
-	if array.Language == Fortran {
+func subscripts(array *Type, index uint64, varies bool) string {
+	switch {
+	case array.Language == Fortran:
 		return "(…)"
+	case varies:
+		return strings.Repeat("[…]", len(array.Dims))
 	}
 	text := ""
 	for i := len(array.Dims) - 1; i > 0; i-- {
@@ -159,4 +183,24 @@ func trailingArray(t *Type) Part {
 		}
 	}
 	return Part{}
+}
+
+// Same reports whether a and b are one type, apart from typedefs and qualifiers.
+func Same(a, b *Type) bool {
+	for ; a != nil && b != nil; a, b = a.Elem, b.Elem {
+		if a, b = a.Underlying(), b.Underlying(); a == b {
+			return true
+		}
+		switch {
+		case a.IsRecord() && b.IsRecord() && (a.Incomplete || b.Incomplete):
+			return a.Scope+a.Name == b.Scope+b.Name
+		case a.Kind != b.Kind, a.Name != b.Name, a.Scope != b.Scope, a.Size != b.Size, !slices.Equal(a.Dims, b.Dims):
+			return false
+		case a.Kind == Function:
+			return a.String() == b.String()
+		case a.IsRecord():
+			return a.Node.SourceLine() == b.Node.SourceLine() && slices.EqualFunc(a.Fields, b.Fields, func(x, y Member) bool { return x.Name == y.Name })
+		}
+	}
+	return a == b
 }

@@ -23,6 +23,9 @@ type Table struct {
 	pointers    map[*Type]*Type
 	unfilled    []*Type // records whose members are yet to be read
 	definitions map[string]*ir.Node
+	names       *nameIndex
+	structs     map[*ir.Type][]*Type
+	derived     map[*ir.Global]*Type
 	virtual     map[*Type]virtualBases
 	dataSizes   map[*Type]uint64
 	dynamic     map[*Type]bool
@@ -35,6 +38,7 @@ func NewTable(m *ir.Module) *Table {
 		module: m, pointerSize: max(m.Layout().Size(ir.Ptr), 1),
 		types: map[*ir.Node]*Type{}, pointers: map[*Type]*Type{}, virtual: map[*Type]virtualBases{},
 		dataSizes: map[*Type]uint64{}, dynamic: map[*Type]bool{}, aligns: map[alignKey]uint64{},
+		structs: map[*ir.Type][]*Type{}, derived: map[*ir.Global]*Type{},
 	}
 	for _, unit := range m.NamedNodes("llvm.dbg.cu") {
 		tb.language = max(tb.language, languageOf(unit))

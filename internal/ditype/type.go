@@ -10,6 +10,7 @@ package ditype
 
 import (
 	"math/bits"
+	"strconv"
 
 	"irlab/internal/ir"
 )
@@ -189,3 +190,11 @@ func (m Member) IsVtablePointer() bool {
 }
 
 const vtableEntryName = "__vtbl_ptr_type"
+
+// EnumeratorValue spells the value of one of t's enumerators, in decimal.
+func (t *Type) EnumeratorValue(e Enumerator) string {
+	if t.IsSigned() {
+		return strconv.FormatInt(e.Value, 10)
+	}
+	return decimal(uint64(e.Value))
+}

@@ -1,0 +1,568 @@
+package ditype
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"irlab/internal/analysis"
+	"irlab/internal/ir"
+	"irlab/internal/words"
+)
+
+// This file goes backward from a value to something whose type the debug information gives, and
+// then replays the loads and address arithmetic in between on that type. All of it is done in
+// bytes, since optimised code keeps no field numbers.
+
+// The limits of one walk. They keep the time for a module in proportion to its allocations.
+const (
+	walkBudget = 2000 // values visited
+	walkDepth  = 200
+	mostKept   = 16 // alternatives for one value
+)
+
+// A walk answers one question. Nothing is shared between walks, so an answer does not depend on
+// which questions came before.
+type walk struct {
+	*Analysis
+	budget, depth int
+	pointsTo      map[ir.Value][]referent
+	holds         map[heldKey][]typedValue
+	following     map[*ir.Instr]bool
+	// lenient lets sizes ignore that a request for 0 bytes is turned into one for 1.
+	lenient bool
+}
+
+type heldKey struct {
+	value ir.Value
+	at    int64
+}
+
+func (a *Analysis) newWalk() *walk {
+	return &walk{
+		Analysis: a, budget: walkBudget,
+		pointsTo: map[ir.Value][]referent{}, holds: map[heldKey][]typedValue{}, following: map[*ir.Instr]bool{},
+	}
+}
+
+// enter reports whether the walk may go one value deeper. If so, leave must follow.
+func (w *walk) enter() bool {
+	if w.budget <= 0 || w.depth >= walkDepth {
+		return false
+	}
+	w.budget, w.depth = w.budget-1, w.depth+1
+	return true
+}
+
+func (w *walk) leave() { w.depth-- }
+
+// A chain is a list of steps, latest first. The nil chain is empty.
+type chain struct {
+	step   Step
+	before *chain
+}
+
+func (c *chain) then(at ir.Value, format string, args ...any) *chain {
+	return &chain{Step{at, words.Say(format, args...)}, c}
+}
+
+// because starts a chain.
+func because(at ir.Value, format string, args ...any) *chain {
+	return &chain{step: Step{at, words.Say(format, args...)}}
+}
+
+// A declaration is spelled only if someone reads the step that has it.
+type declaration struct {
+	typ  *Type
+	name string
+}
+
+func (d declaration) String() string { return d.typ.Declare(d.name) }
+
+func (c *chain) plus(other *chain) *chain {
+	for _, step := range other.steps() {
+		c = &chain{step, c}
+	}
+	return c
+}
+
+func (c *chain) steps() []Step {
+	var steps []Step
+	for ; c != nil; c = c.before {
+		steps = append(steps, c.step)
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// A typedValue is an expression of the source that has no parts, with its type.
+type typedValue struct {
+	typ     *Type
+	expr    string
+	inUnion bool
+	why     *chain
+}
+
+// target returns what a pointer, or the descriptor of a Fortran array, points to; or nil.
+func (v typedValue) target() *Type {
+	if t := v.typ.Underlying(); t.Descriptor != "" {
+		return t.Elem
+	}
+	return v.typ.Pointee()
+}
+
+func isTypedPointer(v typedValue) bool {
+	return v.target() != nil && v.target().Underlying().Kind != Void
+}
+
+func isPointer(v typedValue) bool { return v.target() != nil }
+
+// A referent is somewhere that a pointer may point: offset bytes, plus unknown multiples of the
+// strides, from the start of an object of a type or of an array of them.
+type referent struct {
+	typ     *Type
+	offset  int64
+	strides []int64
+	expr    string // the object, or with viaPointer the pointer to it
+	// viaPointer says that expr must be dereferenced, and so that there may be neighbours.
+	viaPointer bool
+	inUnion    bool
+	why        *chain
+}
+
+// referents returns where a pointer in f may point.
+func (w *walk) referents(v ir.Value, f *ir.Func) []referent {
+	found, seen := w.pointsTo[v]
+	if seen || !w.enter() {
+		return found
+	}
+	defer w.leave()
+	w.pointsTo[v] = nil // a loop that leads back here adds no type
+	found = w.variablesAt(v)
+	for _, p := range w.held(v, 0, f) {
+		if target := p.target(); target != nil {
+			isPlain := p.typ.Underlying().Kind == Pointer && w.language != Fortran || p.typ.Descriptor != ""
+			found = append(found, referent{typ: target, expr: p.expr, viaPointer: isPlain, inUnion: p.inUnion, why: p.why})
+		}
+	}
+	for _, link := range w.memory(f).Links(v) {
+		from := w.referents(link.From, f)
+		if gep := ir.AsOperation(v); gep != nil && gep.Op == ir.OpGEP {
+			from = w.step(from, v, gep, f)
+		}
+		found = append(found, from...)
+	}
+	if in, ok := v.(*ir.Instr); ok && len(found) == 0 {
+		found = w.inlinedResult(in)
+	}
+	var kept []referent
+	for _, r := range found {
+		same := func(k referent) bool {
+			return k.offset == r.offset && slices.Equal(k.strides, r.strides) && Same(k.typ, r.typ)
+		}
+		if len(kept) < mostKept && !slices.ContainsFunc(kept, same) {
+			kept = append(kept, r)
+		}
+	}
+	w.pointsTo[v] = kept
+	return kept
+}
+
+// inlinedResult is the last resort for a pointer that inlined code computes and its caller uses: it
+// is taken for that function's result. This is all there is for operator[] of a class that the debug
+// information only declares.
+func (w *walk) inlinedResult(in *ir.Instr) []referent {
+	for _, u := range ir.SortedUses(in) {
+		loc := in.Loc
+		for i := 0; i < maxDepth && u.User.Loc != nil && inlinedAt(loc) != nil; i, loc = i+1, inlinedAt(loc) {
+			if inlinedAt(inlinedAt(loc)) != inlinedAt(u.User.Loc) {
+				continue
+			}
+			function := subprogramOf(loc)
+			if t := w.Table.Of(function); t.Kind == Function && t.Elem.Pointee() != nil {
+				name := function.Text("name")
+				why := because(in, "this is left of the inlined %s, which returns `%s`", name, t.Elem)
+				return []referent{{typ: t.Elem.Pointee(), expr: name + "(…)", viaPointer: t.Elem.Underlying().Kind == Pointer, why: why}}
+			}
+		}
+	}
+	return nil
+}
+
+// variablesAt returns the variables that live where v points, and those that point near it.
+func (w *walk) variablesAt(v ir.Value) []referent {
+	var found []referent
+	for _, b := range bindingsOf(v) {
+		t, name := w.variableType(b, v), b.variable.Text("name")
+		r := referent{typ: t, offset: int64(b.fragment) - b.offset, expr: name}
+		switch {
+		case b.indirect:
+			r.typ, r.offset, r.expr = &Type{Kind: Reference, Name: "&", Size: w.pointerSize, Elem: t, Language: t.Language}, 0, name
+		case !b.home && b.offset != 0 && b.fragmentSize == 0 && t.Pointee() != nil:
+			r.typ, r.viaPointer = t.Pointee(), true
+		case !b.home:
+			continue
+		}
+		r.why = r.why.then(v, "this is the variable `%s`", declaration{t, name})
+		found = append(found, r)
+	}
+	if p, ok := v.(*ir.Param); ok && p.Attrs().Has("sret") {
+		if t := w.signatureOf(p.Func()); t != nil {
+			found = append(found, referent{typ: t.Elem, expr: "(result)", why: because(v, "this is where the function puts its result, `%s`", t.Elem)})
+		}
+	}
+	if g, ok := v.(*ir.Global); ok && len(found) == 0 && g.ValueType.Named { // an extern, of which there is no debug variable
+		for _, t := range w.ForStruct(g.ValueType) {
+			found = append(found, referent{typ: t, expr: g.Name(), why: because(v, "its IR type stands for `%s`", t)})
+		}
+	}
+	return found
+}
+
+// step returns where a getelementptr leads from the referents of its base.
+func (w *walk) step(from []referent, v ir.Value, gep *ir.Instr, f *ir.Func) []referent {
+	if s := innermostElement(gep.Elem); s.Named {
+		from = w.narrow(from, 0, w.structHint(s), v)
+	}
+	offset, variable := w.layout.GEPOffset(gep)
+	var strides []int64
+	for _, index := range variable {
+		for _, p := range w.held(index.Index, 0, f) {
+			if t := p.typ.Underlying(); t.Kind == MemberPointer {
+				why := p.why.then(v, "adding the pointer to member `%s` reaches a member of type `%s`", p.expr, t.Elem)
+				return []referent{{typ: t.Elem, expr: "(…->*" + p.expr + ")", why: why}}
+			}
+		}
+		scaled := w.sum(index.Index, f).times(constant(index.Scale))
+		offset += scaled.constant
+		for _, t := range scaled.terms {
+			strides = append(strides, t.scale)
+		}
+	}
+	to := make([]referent, len(from))
+	for i, r := range from {
+		r.offset, r.strides = r.offset+offset, slices.Concat(r.strides, strides)
+		if len(strides) > 0 {
+			r.why = r.why.then(v, "goes on by %s, and by a multiple of %s", byteCount(offset), byteCount(strides[0]))
+		} else if offset != 0 {
+			r.why = r.why.then(v, "goes on by %s, to offset %d from the start of `%s`", byteCount(offset), r.offset, r.typ)
+		}
+		to[i] = r
+	}
+	return to
+}
+
+func innermostElement(t *ir.Type) *ir.Type {
+	for t.Kind == ir.ArrayKind {
+		t = t.Elem
+	}
+	return t
+}
+
+func byteCount(n int64) string {
+	if n == 1 {
+		return "1 byte"
+	}
+	return fmt.Sprint(n, " bytes")
+}
+
+// A located part is a part of what a referent is in.
+type located struct {
+	Part
+	expr string
+	// beyond says that it lies in a neighbour of the object, which is a weaker claim: the object may
+	// just as well be the start of a larger one.
+	beyond bool
+}
+
+// partsAt returns the parts that start exactly where r points, outermost first.
+func (w *walk) partsAt(r referent) []located {
+	found := w.partsAtOffset(r, r.offset)
+	// In a[i-1], the constant alone leads to somewhere before the array.
+	for _, stride := range withoutMultiples(r.strides, r.typ.Size) {
+		for _, times := range []int64{1, -1, 2, -2} {
+			if len(found) == 0 {
+				found = w.partsAtOffset(r, r.offset+times*stride)
+			}
+		}
+	}
+	return found
+}
+
+func (w *walk) partsAtOffset(r referent, offset int64) []located {
+	t := w.Complete(r.typ.Underlying())
+	size, index := int64(t.Size), int64(0)
+	if size > 0 && (offset < 0 || !isOpenEnded(t)) {
+		if index, offset = offset/size, offset%size; offset < 0 {
+			index, offset = index-1, offset+size
+		}
+	}
+	if offset < 0 {
+		return nil
+	}
+	whole := Part{Type: r.typ, InUnion: r.inUnion, strides: withoutMultiples(r.strides, t.Size)}
+	if !r.viaPointer && t.Kind == Array && t.Descriptor == "" {
+		whole.strides = r.strides
+	}
+	subscript := ""
+	if len(whole.strides) < len(r.strides) {
+		subscript = "…"
+	} else if index != 0 {
+		subscript = fmt.Sprint(index)
+	}
+	var found []located
+	w.visitAt(whole, uint64(offset), func(p Part) {
+		if p.Offset == uint64(offset) && len(p.strides) == 0 {
+			found = append(found, located{p, w.spell(r, subscript, p.Path), index != 0})
+		}
+	})
+	return found
+}
+
+// spell writes the expression for a part of element subscript of what r is in.
+func (w *walk) spell(r referent, subscript, path string) string {
+	operand := r.expr
+	if strings.HasPrefix(operand, "*") {
+		operand = "(" + operand + ")"
+	}
+	switch {
+	case w.language == Fortran && r.viaPointer:
+		return r.expr + "(…)" + path
+	case subscript != "" && r.viaPointer:
+		return operand + "[" + subscript + "]" + path
+	case subscript != "":
+		return "(&" + r.expr + ")[" + subscript + "]" + path
+	case !r.viaPointer && path == "":
+		return r.expr
+	case !r.viaPointer && strings.HasPrefix(r.expr, "*") && path[0] == '.':
+		return w.spell(referent{expr: r.expr[1:], viaPointer: true}, "", path)
+	case !r.viaPointer:
+		return operand + path
+	case path == "":
+		return "*" + r.expr
+	case path[0] == '.':
+		return operand + "->" + path[1:]
+	}
+	return "(*" + r.expr + ")" + path
+}
+
+// addressOf returns the pointer to the outermost part at r.
+func (w *walk) addressOf(r referent) (typedValue, bool) {
+	parts := w.partsAt(r)
+	if len(parts) == 0 {
+		return typedValue{}, false
+	}
+	expr, isDereference := strings.CutPrefix(parts[0].expr, "*")
+	if !isDereference {
+		expr = "&" + expr
+	}
+	return typedValue{w.PointerTo(parts[0].Type), expr, parts[0].InUnion, r.why}, true
+}
+
+// scalarsAt returns the scalars that start some bytes after an address, which access goes through.
+func (w *walk) scalarsAt(address ir.Value, at int64, access *ir.Instr) []typedValue {
+	refs := w.referents(address, access.Func())
+	if h, offset, ok := w.tbaaHint(access); ok {
+		refs = w.narrow(refs, offset, h, access)
+	}
+	var near, far []typedValue
+	for _, r := range refs {
+		r.offset += at
+		for _, p := range w.partsAt(r) {
+			if t := w.Complete(p.Type.Underlying()); hasParts(t) || t.IsRecord() || t.Kind == Void {
+				continue
+			}
+			v := typedValue{p.Type, p.expr, p.InUnion, r.why}
+			if p.beyond || isByte(r.typ) {
+				far = append(far, v)
+			} else {
+				near = append(near, v)
+			}
+		}
+	}
+	if len(near) == 0 && len(far) == 0 {
+		return w.taggedPointers(access)
+	} else if len(near) == 0 {
+		return far
+	}
+	return near
+}
+
+func isByte(t *Type) bool { return t.Size == 1 && !t.Underlying().IsRecord() }
+
+// stored returns what the source calls the scalar that a load or copy reads at an offset from an
+// address. Where that has no useful type, it looks at what was put there.
+func (w *walk) stored(address ir.Value, at int64, reader *ir.Instr) []typedValue {
+	var found []typedValue
+	for _, v := range w.scalarsAt(address, at, reader) {
+		if t := reader.Type(); t.IsInt() && !isPointer(v) && v.typ.Size != w.layout.Size(t) {
+			continue // the address has been cast
+		}
+		v.why = v.why.then(reader, "reads `%s`, which is `%s`", v.expr, v.typ)
+		found = append(found, v)
+	}
+	if slices.ContainsFunc(found, func(v typedValue) bool { return isTypedPointer(v) || !isPointer(v) }) || !w.enter() {
+		return found
+	}
+	defer w.leave()
+	memory := w.memory(reader.Func())
+	cell := memory.CellOf(address).Plus(at)
+	writers, _ := memory.Writers(cell, reader)
+	for _, writer := range writers {
+		if _, from := analysis.CopyOf(writer.Instr); from != nil {
+			found = append(found, w.stored(from, cell.Offset-writer.Offset, writer.Instr)...)
+		} else if writer.Instr.Op == ir.OpStore {
+			found = append(found, w.heldOrAddress(writer.Instr.Operand(0), cell.Offset-writer.Offset, reader.Func())...)
+		}
+	}
+	return found
+}
+
+func (w *walk) heldOrAddress(v ir.Value, at int64, f *ir.Func) []typedValue {
+	found := w.held(v, at, f)
+	if len(found) == 0 && v.Type().IsPtr() {
+		for _, r := range w.referents(v, f) {
+			if p, ok := w.addressOf(r); ok {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+// held returns what the source calls the scalar at an offset in v, which is 0 unless v is an aggregate.
+func (w *walk) held(v ir.Value, at int64, f *ir.Func) []typedValue {
+	key := heldKey{v, at}
+	found, seen := w.holds[key]
+	if seen || !w.enter() {
+		return found
+	}
+	defer w.leave()
+	w.holds[key] = nil
+	for _, b := range bindingsOf(v) {
+		found = append(found, w.named(b, v, at)...)
+	}
+	switch v := v.(type) {
+	case *ir.Param:
+		if t := w.parameterType(w.signatureOf(v.Func()), v.Func().Sig, v.Func().Attrs.Param(0), v.Index()); t != nil && len(found) == 0 {
+			found = append(found, typedValue{typ: t, expr: ir.Ref(v), why: because(v, "the signature makes this parameter `%s`", t)})
+		}
+	case *ir.Instr:
+		found = append(found, w.computed(v, at, f)...)
+	}
+	found = found[:min(len(found), mostKept)]
+	w.holds[key] = found
+	return found
+}
+
+// named returns the scalars of b's variable that are at an offset in v, if v is its value.
+func (w *walk) named(b binding, v ir.Value, at int64) []typedValue {
+	if b.home || b.offset != 0 {
+		return nil
+	}
+	t, name := w.Table.Of(b.variable), b.variable.Text("name")
+	why := because(v, "a debug record ties this to the variable `%s`", declaration{t, name})
+	return w.scalarsOf(referent{typ: t, offset: int64(b.fragment) + at, expr: name, why: why})
+}
+
+func (w *walk) scalarsOf(r referent) []typedValue {
+	var found []typedValue
+	for _, p := range w.partsAt(r) {
+		if t := w.Complete(p.Type.Underlying()); !hasParts(t) && !t.IsRecord() && !p.beyond {
+			found = append(found, typedValue{p.Type, p.expr, p.InUnion, r.why})
+		}
+	}
+	return found
+}
+
+func (w *walk) computed(in *ir.Instr, at int64, f *ir.Func) []typedValue {
+	var found []typedValue
+	switch {
+	case in.Op == ir.OpLoad:
+		return w.stored(in.Address(), at, in)
+	case in.Op == ir.OpExtractValue:
+		offset, _ := analysis.MemberOffset(w.layout, in)
+		return w.held(in.Operand(0), offset+at, f)
+	case in.Op == ir.OpIntToPtr, in.Op == ir.OpFreeze:
+		return w.held(in.Operand(0), at, f)
+	case in.Op == ir.OpPtrToInt:
+		return nil
+	case in.IsCall():
+		return w.resultOf(in, at)
+	case in.Op == ir.OpPhi && !in.Type().IsPtr():
+		for i := range in.NumIncoming() {
+			found = append(found, w.held(in.IncomingValue(i), at, f)...)
+		}
+	}
+	return found
+}
+
+// resultOf returns the type of what a call returns.
+func (w *walk) resultOf(call *ir.Instr, at int64) []typedValue {
+	if allocator := w.allocatorOf(call); allocator != nil && allocator.Out == Returned {
+		var found []typedValue
+		for _, e := range w.follow(call, allocator).best() {
+			if e.inside == 0 {
+				found = append(found, e.typedValue)
+			}
+		}
+		return found
+	}
+	signature, name := w.calleeType(call)
+	if signature == nil {
+		return nil
+	}
+	why := because(call, "%s returns `%s`", name, signature.Elem)
+	return w.scalarsOf(referent{typ: signature.Elem, offset: at, expr: name + "(…)", why: why})
+}
+
+// calleeType returns the type and name of the function that is called, or nil if it is not known.
+func (w *walk) calleeType(call *ir.Instr) (*Type, string) {
+	if f := calleeOf(call); f != nil {
+		return w.signatureOf(f), sourceName(f)
+	}
+	for _, p := range w.held(call.Operand(0), 0, call.Func()) {
+		if t := p.typ.Pointee(); t != nil && t.Underlying().Kind == Function && !strings.Contains(p.expr, "_vptr$") {
+			return t.Underlying(), p.expr
+		}
+	}
+	return nil, ""
+}
+
+func sourceName(f *ir.Func) string {
+	if name := f.Meta.Get("dbg").Text("name"); name != "" {
+		return name
+	}
+	return f.Name()
+}
+
+// signatureOf returns the source type of a function, or nil if there is none to trust. That of
+// Fortran says nothing of results and of what is passed by reference.
+func (a *Analysis) signatureOf(f *ir.Func) *Type {
+	if n := f.Meta.Get("dbg"); n != nil && a.language != Fortran {
+		if t := a.Table.Of(n); t.Kind == Function {
+			return t
+		}
+	}
+	return nil
+}
+
+// parameterType returns the source type of IR parameter i, or nil. The two lists differ once a
+// record is passed in registers, and optimisation may drop parameters, so it gives up on both.
+func (w *walk) parameterType(signature *Type, irType *ir.Type, first ir.Attrs, i int) *Type {
+	if signature == nil || signature.Node.Text("cc") == "DW_CC_nocall" {
+		return nil
+	}
+	count := len(irType.Fields)
+	if first.Has("sret") {
+		i, count = i-1, count-1
+	}
+	if i < 0 || i >= len(signature.Params) || count < len(signature.Params) {
+		return nil
+	}
+	isScalar := func(t *Type) bool { return !t.Underlying().IsRecord() && t.Size <= w.pointerSize }
+	if slices.ContainsFunc(signature.Params[:i+1], func(t *Type) bool { return !isScalar(t) }) {
+		return nil
+	}
+	return signature.Params[i]
+}
