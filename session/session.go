@@ -7,6 +7,7 @@ package session
 
 import (
 	"irlab/internal/builder"
+	"irlab/internal/ditype"
 	"irlab/internal/ir"
 )
 
@@ -25,6 +26,10 @@ type Session struct {
 // saved field by field, so whatever it points to is plain data that never changes.
 type State struct {
 	builder.Cursor
+	// Pass is the pass in progress or the latest one, or nil.
+	Pass *PassState
+	// Allocators are the functions that were registered as allocating memory, or nil.
+	Allocators *[]ditype.Allocator
 	// BeforePass is the entry after which the latest pass began, or nil.
 	BeforePass *Entry
 }
@@ -64,5 +69,5 @@ func (s *Session) Do(text string, change func() error) error {
 // Replace puts m in place of the module, inside Do. The insert point and any pass are dropped.
 func (s *Session) Replace(m *ir.Module) {
 	s.journal.Apply(ir.ReplaceModule{Module: m})
-	s.State = State{}
+	s.State = State{Allocators: s.State.Allocators}
 }

@@ -1,6 +1,11 @@
 package diag
 
 import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,4 +20,47 @@ func NewSource(name string, data []byte) (*Source, error) {
 		return nil, Errorf(Pos{}, "%s is not text: %v", name, err)
 	}
 	return &Source{Name: name, Text: strings.ReplaceAll(string(data), "\r\n", "\n")}, nil
+}
+
+// MaxText is the size in bytes of the largest text that is read.
+const MaxText = 512 << 20
+
+// Read turns all that r holds into a Source.
+func Read(name string, r io.Reader) (*Source, error) {
+	var data bytes.Buffer
+	if f, ok := r.(*os.File); ok {
+		if info, err := f.Stat(); err == nil && info.Size() > MaxText {
+			return nil, tooLarge(name)
+		} else if err == nil {
+			data.Grow(int(info.Size()) + bytes.MinRead)
+		}
+	}
+	if _, err := data.ReadFrom(io.LimitReader(r, MaxText+1)); err != nil {
+		return nil, unreadable(name, err)
+	}
+	if data.Len() > MaxText {
+		return nil, tooLarge(name)
+	}
+	return NewSource(name, data.Bytes())
+}
+
+// ReadFile turns a file into a Source.
+func ReadFile(path string) (*Source, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	defer func() { _ = f.Close() }()
+	return Read(path, f)
+}
+
+func tooLarge(name string) error {
+	return Errorf(Pos{}, "%s is larger than the limit of %d MiB", name, MaxText>>20)
+}
+
+func unreadable(name string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	return Errorf(Pos{}, "cannot read %s: %v", name, err)
 }

@@ -40,8 +40,7 @@ const (
 	AttrKeyValue
 )
 
-// An AttrGroup is "attributes #ID = { ... }". One that is used but never defined is empty, and
-// is not among the module's groups.
+// An AttrGroup is "attributes #ID = { ... }". One that is used but never defined is empty.
 type AttrGroup struct {
 	ID    int
 	Attrs Attrs

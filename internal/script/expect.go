@@ -53,6 +53,11 @@ func (e *Entry) ExpectsFailure() bool {
 	return slices.ContainsFunc(e.Expectations, func(x Expectation) bool { return x.Fails })
 }
 
+// AsksForOutput reports whether the entry has a bare ";=", which an update fills in.
+func (e *Entry) AsksForOutput() bool {
+	return slices.ContainsFunc(e.Expectations, func(x Expectation) bool { return !x.Fails && x.Text == "" })
+}
+
 func foldLines(output string) []string {
 	var lines []string
 	for l := range strings.Lines(output) {
@@ -117,7 +122,7 @@ func (e *Entry) Updated(output string, failure *diag.Error) []Expectation {
 	}
 	lines := slices.DeleteFunc(foldLines(output), func(l string) bool { return l == "" })
 	old := e.Expectations
-	if len(old) < len(lines) && !slices.ContainsFunc(old, func(x Expectation) bool { return x.Fails || x.Text == "" }) {
+	if len(old) < len(lines) && !e.ExpectsFailure() && !e.AsksForOutput() {
 		var picked []string
 		for i, x := range old {
 			candidates := lines[:len(lines)-(len(old)-1-i)] // leave a line for each one to come

@@ -108,10 +108,17 @@ func Split(src *diag.Source, isCommand func(word string) bool) *Script {
 	return &s.Script
 }
 
-func (s *splitter) startsCommand(code string) bool {
+// Command returns the name of the command that code begins with, or "". A word before a colon is
+// a label, and one before = is a C++ variable.
+func Command(code string, isCommand func(word string) bool) string {
 	word, rest := FirstWord(code)
-	return s.isCommand(word) && !strings.HasPrefix(rest, ":") && !strings.HasPrefix(strings.TrimSpace(rest), "=")
+	if !isCommand(word) || strings.HasPrefix(rest, ":") || strings.HasPrefix(strings.TrimSpace(rest), "=") {
+		return ""
+	}
+	return word
 }
+
+func (s *splitter) startsCommand(code string) bool { return Command(code, s.isCommand) != "" }
 
 // entry adds the entries that begin on line first, and returns the last line that it used.
 func (s *splitter) entry(first int) int {
@@ -237,4 +244,12 @@ func (s *splitter) excerpt(at span) *diag.Source {
 		b.WriteString(text)
 	}
 	return &diag.Source{Name: s.src.Name, Text: b.String(), LinesBefore: s.src.LinesBefore + at.first}
+}
+
+// Err returns the error for a stray expectation, which nothing could ever meet, or nil.
+func (s *Script) Err() error {
+	if s.Stray == nil {
+		return nil
+	}
+	return diag.Errorf(s.Stray.Pos, "this expectation has no command above it")
 }

@@ -1,0 +1,294 @@
+package builder
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"irlab/internal/ir"
+)
+
+// This file has the parts of LLVM's C++ API that surround IRBuilder: types, constants, blocks and functions.
+
+// cppFunctionTable has what is called by their scoped name, or on the builder or the module.
+func cppFunctionTable() map[string]function {
+	identity := function{"value", func(c *call) term { return c.args[0] }}
+	constant := func(build func(*ir.Type) *ir.Const) function {
+		return function{"type", func(c *call) term { return valueTerm(build(c.typ(c.args[0]))) }}
+	}
+	boolean := func(b bool) function {
+		return function{"context?", func(*call) term { return valueTerm(ir.NewBool(b)) }}
+	}
+	vector := function{"element, lanes, scalable?", func(c *call) term { return typeTerm(c.vectorType(c.args[1], c.typ(c.args[0]))) }}
+	all := map[string]function{
+		"ConstantInt::get":           {"type, value, signed?", (*call).constantInt},
+		"ConstantInt::getSigned":     {"type, value", (*call).constantInt},
+		"ConstantFP::get":            {"type, value", (*call).constantFP},
+		"APInt":                      {"bits, value, signed?", (*call).intN},
+		"getIntN":                    {"bits, value", (*call).intN},
+		"ConstantInt::getTrue":       boolean(true),
+		"ConstantInt::getFalse":      boolean(false),
+		"getTrue":                    boolean(true),
+		"getFalse":                   boolean(false),
+		"Constant::getNullValue":     constant(ir.Zero),
+		"ConstantPointerNull::get":   constant(ir.Zero),
+		"ConstantAggregateZero::get": constant(ir.Zero),
+		"UndefValue::get":            constant(ir.Undef),
+		"PoisonValue::get":           constant(ir.Poison),
+		"BlockAddress::get":          {"function?, block", (*call).blockAddress},
+
+		"Type::getIntNTy":        {"context, bits", (*call).intType},
+		"IntegerType::get":       {"context, bits", (*call).intType},
+		"getIntNTy":              {"bits", (*call).intType},
+		"PointerType::getUnqual": {"context", func(*call) term { return typeTerm(ir.Ptr) }},
+		"PointerType::get":       {"context, addrspace", func(c *call) term { return typeTerm(ir.PtrIn(int(c.number(c.args[1])))) }},
+		"ArrayType::get":         {"element, count", func(c *call) term { return typeTerm(ir.ArrayOf(c.number(c.args[1]), c.sizedType(c.args[0]))) }},
+		"FixedVectorType::get":   vector,
+		"VectorType::get":        vector,
+		"FunctionType::get":      {"result, parameters?, variadic", (*call).functionType},
+		"StructType::get":        {"member...", func(c *call) term { return typeTerm(c.literalStruct(c.args)) }},
+		"StructType::create":     {"member..., name?, packed?", (*call).createStruct},
+
+		"BasicBlock::Create":  {"context, name?, function?, before?", (*call).createBlock},
+		"Function::Create":    {"type, linkage, symbol, module?", (*call).createFunction},
+		"getFunction":         {"symbol", (*call).getGlobal},
+		"getNamedGlobal":      {"symbol", (*call).getGlobal},
+		"getGlobalVariable":   {"symbol, local?", (*call).getGlobal},
+		"getOrInsertFunction": {"symbol, type, parameter...", (*call).getOrInsertFunction},
+		"new GlobalVariable":  {"module, type, constant, linkage, initialiser, name?", (*call).newGlobal},
+		"new VAArgInst":       {"list, type, name?, block?", (*call).newVAArg},
+		"GetInsertBlock":      {"", func(c *call) term { block, _ := c.insertPoint(c.whole); return valueTerm(block) }},
+		"getContext":          {"", func(*call) term { return term{} }},
+		"MaybeAlign":          {"bytes?", func(c *call) term { return append(c.args, term{})[0] }},
+	}
+	for _, name := range strings.Fields("APFloat Align Twine StringRef std::string cast dyn_cast cast_or_null dyn_cast_or_null static_cast ArrayRef makeArrayRef") {
+		all[name] = identity
+	}
+	types := map[string]*ir.Type{
+		"Void": ir.Void, "Half": ir.Half, "BFloat": ir.BFloat, "Float": ir.Float, "Double": ir.Double,
+		"X86_FP80": ir.X86FP80, "FP128": ir.FP128, "PPC_FP128": ir.PPCFP128, "Label": ir.Label, "Token": ir.Token,
+	}
+	for _, bits := range []int{1, 8, 16, 32, 64, 128} {
+		name := "Int" + strconv.Itoa(bits)
+		types[name] = ir.Int(bits)
+		all["get"+name] = function{"value", func(c *call) term { return valueTerm(c.value(c.args[0], ir.Int(bits), "the value")) }}
+	}
+	for _, scope := range []string{"", "Type::", "IntegerType::"} {
+		for name, t := range types {
+			all[scope+"get"+name+"Ty"] = function{"context?", func(*call) term { return typeTerm(t) }}
+			all[scope+"get"+name+"PtrTy"] = all["PointerType::getUnqual"].withParams("context?")
+		}
+	}
+	all["getPtrTy"] = all["getInt8PtrTy"]
+	return all
+}
+
+func (f function) withParams(params string) function { return function{params, f.build} }
+
+// isContext reports whether t is the LLVMContext or the Module, which irlab has no use for.
+// Whatever name it goes by, that name stands for nothing here.
+func (c *call) isContext(t term) bool {
+	return t.kind == termNothing || t.kind == termName && !strings.ContainsAny(t.text()[:1], "%@") && c.namedType(t) == nil
+}
+
+func (c *call) constantInt() term {
+	if c.isContext(c.args[0]) {
+		return valueTerm(c.operand(1))
+	}
+	t := c.typ(c.args[0])
+	if !ir.ClassInt.Has(t) {
+		refuse(c.head.errorf("ConstantInt::get makes integers, and %s is not an integer type", t).WithHint("use ConstantFP::get for a floating-point type"))
+	}
+	return valueTerm(c.value(c.args[1], t, "the value"))
+}
+
+func (c *call) constantFP() term {
+	t := ir.Double
+	if !c.isContext(c.args[0]) {
+		t = c.typ(c.args[0])
+	} else if c.defaultType(c.args[1]) == ir.Float {
+		t = ir.Float
+	}
+	if !ir.ClassFloat.Has(t) {
+		refuse(c.head.errorf("ConstantFP::get makes floating-point numbers, and %s is not such a type", t).WithHint("use ConstantInt::get for an integer type"))
+	}
+	return valueTerm(c.value(c.args[1], t, "the value"))
+}
+
+func (c *call) intOfWidth(t term) *ir.Type {
+	bits := c.number(t)
+	if bits == 0 || bits > ir.MaxIntBits {
+		refuse(t.errorf("an integer has from 1 to %d bits", ir.MaxIntBits))
+	}
+	return ir.Int(int(bits))
+}
+
+func (c *call) intType() term { return typeTerm(c.intOfWidth(c.args[len(c.args)-1])) }
+
+func (c *call) intN() term {
+	return valueTerm(c.value(c.args[1], c.intOfWidth(c.args[0]), "the value"))
+}
+
+func (c *call) blockAddress() term {
+	block := c.block(c.args[len(c.args)-1])
+	return valueTerm(&ir.Const{Kind: ir.ConstBlockAddress, Typ: ir.Ptr, Elems: []ir.Value{block.Func(), block}})
+}
+
+func (c *call) functionType() term {
+	last := len(c.args) - 1
+	return typeTerm(ir.FuncOf(c.typ(c.args[0]), c.types(c.args[1:last]), c.args[last].boolean()))
+}
+
+// literalStruct reads the members of a struct, after any context and before any "packed".
+func (c *call) literalStruct(args []term) *ir.Type {
+	if len(args) > 0 && c.isContext(args[0]) {
+		args = args[1:]
+	}
+	packed := c.option(0)
+	if last := len(args) - 1; last >= 0 && args[last].isBool() {
+		packed, args = args[last].boolean(), args[:last]
+	}
+	fields := c.types(args)
+	if i := slices.IndexFunc(fields, func(t *ir.Type) bool { return !t.IsSized() }); i >= 0 {
+		refuse(c.whole.errorf("%s has no size, so it cannot be a member of a struct", fields[i]))
+	}
+	return ir.StructOf(packed, fields...)
+}
+
+func (c *call) createStruct() term {
+	if c.name == "" {
+		refuse(c.whole.errorf("the struct needs a name").WithHint("write %%NAME = type { ... }"))
+	}
+	name := c.name
+	for n := 0; c.module().LookupType(name, false) != nil; n++ {
+		name = c.name + "." + strconv.Itoa(n)
+	}
+	t, body := ir.NewStruct(name), c.literalStruct(c.args)
+	t.Fields, t.Packed, t.Opaque = body.Fields, body.Packed, len(body.Fields) == 0
+	c.journal.Apply(ir.PlaceType{Type: t, Present: true})
+	return typeTerm(t)
+}
+
+// functionArg returns the function that argument i names. A C++ variable that was never set, such
+// as the `function` of a pasted fragment, is taken for the one being built.
+func (c *call) functionArg(i int) *ir.Func {
+	t := c.args[i]
+	if t.kind == termName && c.isContext(t) && c.lookup(t) == nil {
+		return c.function(t.expr)
+	}
+	f, ok := c.operand(i).(*ir.Func)
+	if !ok {
+		refuse(t.errorf("%s is not a function", t.text()))
+	}
+	return f
+}
+
+func (c *call) createBlock() term {
+	c.args = c.after
+	if len(c.args) == 0 || c.args[0].isNull() {
+		c.args = []term{valueTerm(c.function(c.whole))}
+	}
+	f := c.functionArg(0)
+	var before *ir.Block
+	if len(c.args) > 1 && !c.args[1].isNull() {
+		if before = c.block(c.args[1]); before.Func() != f || before == f.Entry() {
+			refuse(c.args[1].errorf("the new block can only go before a block of %s other than its entry", ir.Ref(f)))
+		}
+	}
+	// `define` has already made the entry block that a C++ program would make now.
+	if entry := f.Entry(); entry != nil && entry.Name() == c.name && entry.First() == nil && entry.Next() == nil {
+		return valueTerm(entry)
+	}
+	return valueTerm(c.newBlock(f, c.name, before, c.whole))
+}
+
+// linkage reads an enumerator such as Function::InternalLinkage.
+func linkage(t term) ir.Attrs {
+	name := strings.TrimSuffix(t.enum(), "linkage")
+	if name == "external" {
+		return nil
+	}
+	ours, ok := map[string]string{
+		"internal": "internal", "private": "private", "common": "common", "weakany": "weak", "weakodr": "weak_odr",
+		"linkonceany": "linkonce", "linkonceodr": "linkonce_odr",
+	}[name]
+	if !ok {
+		refuse(t.errorf("irlab does not know the linkage %s", t.text()).WithHint("write the definition as IR"))
+	}
+	return ir.Attrs{{Name: ours}}
+}
+
+func (c *call) signature(t term) *ir.Type {
+	sig := c.typ(t)
+	if sig.Kind != ir.FuncKind {
+		refuse(t.errorf("expected a function type, from FunctionType::get"))
+	}
+	return sig
+}
+
+func (c *call) newFunction(symbol term, sig *ir.Type) *ir.Func {
+	if symbol.string() == "" {
+		refuse(symbol.errorf("the function needs a name"))
+	}
+	f := ir.NewFunc(symbol.string(), sig)
+	f.Origin = c.whole.pos()
+	return f
+}
+
+func (c *call) createFunction() term {
+	f := c.newFunction(c.args[2], c.signature(c.args[0]))
+	f.Keywords = linkage(c.args[1])
+	c.cursor.Focus = c.addFunction(f)
+	return valueTerm(c.cursor.Focus)
+}
+
+func (c *call) getGlobal() term {
+	name := c.args[0].string()
+	g := c.module().Lookup(name)
+	if g == nil {
+		g = c.declare(name, nil)
+	}
+	if g == nil {
+		refuse(c.undefined("@"+name, c.args[0].pos()))
+	}
+	return valueTerm(g)
+}
+
+func (c *call) getOrInsertFunction() term {
+	if g := c.module().Lookup(c.args[0].string()); g != nil {
+		return valueTerm(g)
+	}
+	sig := c.typ(c.args[1])
+	if sig.Kind != ir.FuncKind {
+		sig = ir.FuncOf(sig, c.types(c.args[2:]), false)
+	}
+	return valueTerm(c.addFunction(c.newFunction(c.args[0], sig)))
+}
+
+func (c *call) newGlobal() term {
+	props := ir.GlobalProps{ValueType: c.sizedType(c.args[1]), Constant: c.args[2].boolean()}
+	props.Keywords = linkage(c.args[3])
+	if c.args[4].isNull() {
+		props.Keywords = ir.Attrs{{Name: "external"}}
+	} else if props.Init = c.value(c.args[4], props.ValueType, "the initialiser"); !ir.IsConstant(props.Init) {
+		refuse(c.args[4].errorf("the initialiser of a global must be a constant"))
+	}
+	if c.name == "" {
+		c.name = "global"
+	}
+	g := ir.NewGlobal(c.module().FreshName(c.name), props)
+	g.Origin = c.whole.pos()
+	c.journal.AddSymbol(g)
+	c.Defined = append(c.Defined, g)
+	return valueTerm(g)
+}
+
+// newVAArg appends to the block that it is given, and leaves the insert point where it is.
+func (c *call) newVAArg() term {
+	if len(c.after) > 0 {
+		defer func(was Cursor) { c.cursor.Block, c.cursor.Before = was.Block, was.Before }(*c.cursor)
+		c.args = append(c.args, c.after[0])
+		c.setInsertPoint()
+	}
+	return c.vaArg()
+}

@@ -1,0 +1,76 @@
+package builder
+
+import "strings"
+
+// summaries say what calls do. A name stands for itself and for the longer names that contain it,
+// of which the longest match wins: "Add" serves CreateNSWAdd, and "FAdd" serves CreateFAdd.
+var summaries = map[string]string{
+	"Add":  "Adds two integers, wrapping around; with nsw or nuw, an overflow gives poison.",
+	"Sub":  "Subtracts two integers, wrapping around; with nsw or nuw, an overflow gives poison.",
+	"Mul":  "Multiplies two integers, wrapping around; with nsw or nuw, an overflow gives poison.",
+	"UDiv": "Divides unsigned integers. A zero divisor is undefined behaviour.",
+	"SDiv": "Divides signed integers, rounding toward zero. A zero divisor, or an overflow, is undefined behaviour.",
+	"URem": "Gives the remainder of unsigned division. A zero divisor is undefined behaviour.",
+	"SRem": "Gives the remainder of signed division, with the sign of the left operand. A zero divisor, or an overflow, is undefined behaviour.",
+	"Shl":  "Shifts left. Shifting by the width or more gives poison.", "LShr": "Shifts right, filling with zeros.", "AShr": "Shifts right, filling with the sign bit.",
+	"And": "Gives the bitwise and.", "Or": "Gives the bitwise or.", "Xor": "Gives the bitwise exclusive or.",
+	"Not": "Flips every bit, with an xor.", "Neg": "Subtracts an integer from zero.", "FNeg": "Flips the sign of a floating-point number.",
+	"FAdd": "Adds floating-point numbers.", "FSub": "Subtracts floating-point numbers.", "FMul": "Multiplies floating-point numbers.",
+	"FDiv": "Divides floating-point numbers.", "FRem": "Gives the floating-point remainder, as C's fmod does.",
+	"BinOp": "Applies the operator that is named first.", "Logical": "Gives && or || of two conditions, as a select.",
+	"ICmp":   "Compares integers or pointers, giving an i1. S is signed, and U unsigned.",
+	"FCmp":   "Compares floating-point numbers, giving an i1. With a NaN, O tests are false and U tests true.",
+	"IsNull": "Tests for zero or null.", "IsNotNull": "Tests for anything but zero or null.",
+	"Select": "Gives one of two values, with no branch.", "Freeze": "Turns poison or undef into some fixed value.",
+
+	"Trunc": "Drops the high bits of an integer.", "ZExt": "Widens an integer with zeros.", "SExt": "Widens an integer with its sign.",
+	"ExtOrTrunc": "Widens or narrows an integer, as its new type needs.", "IntCast": "Widens or narrows an integer, as its new type needs.",
+	"FPTrunc": "Rounds to a narrower floating-point type.", "FPExt": "Widens a floating-point number.", "FPCast": "Widens or narrows a floating-point number.",
+	"FPTo": "Converts a floating-point number to an integer, toward zero. One that does not fit gives poison.",
+	"ToFP": "Converts a signed or unsigned integer to floating point.", "PtrTo": "Gives an address as an integer.", "IntToPtr": "Takes an integer as an address.",
+	"BitCast": "Reads the same bits as another type.", "AddrSpaceCast": "Moves a pointer to another address space.",
+	"PointerCast": "Converts a pointer to another pointer type or to an integer.",
+
+	"Alloca": "Makes a stack slot, and gives its address. A count of 0 is C++'s null, and means one.",
+	"Load":   "Reads memory. The type may be left out if the address is an alloca, a global or a member of one.",
+	"Store":  "Writes a value to an address.", "PtrAdd": "Adds bytes to an address.",
+	"GEP":          "Computes an address, and reads no memory. The first index steps over whole values of the type, and the others go into it.",
+	"StructGEP":    "Computes the address of a field.",
+	"GlobalString": "Adds a constant C string to the module, and gives its address.",
+	"MemCpy":       "Copies bytes between ranges that do not overlap.", "MemMove": "Copies bytes between ranges that may overlap.", "MemSet": "Fills a range with a byte.",
+	"Fence": "Orders the memory accesses around it.", "AtomicRMW": "Changes memory in one step, and gives the old value.",
+	"AtomicCmpXchg": "Stores a value if memory holds the one expected, and gives the old value and whether it did.",
+	"VAArg":         "Reads the next variadic argument from a va_list.",
+
+	"ExtractValue": "Gives a member of a struct or array value.", "InsertValue": "Gives a struct or array value with one member changed.",
+	"ExtractElement": "Gives a lane of a vector.", "InsertElement": "Gives a vector with one lane changed.",
+	"ShuffleVector": "Makes a vector from the lanes of two others.", "VectorSplat": "Makes a vector with one value in every lane.",
+
+	"SetInsertPoint":      "Makes new instructions go at the end of a block, which is made if need be, or before an instruction.",
+	"ClearInsertionPoint": "Leaves no insert point.",
+	"Ret":                 "Returns from the function.", "Br": "Goes to a block.", "CondBr": "Goes to one of two blocks, as an i1 says.",
+	"Switch": "Goes to the block of the case that matches; AddCase adds one.", "AddCase": "Adds a case to the switch that ends the current block, or the block named.",
+	"IndirectBr": "Goes to a computed blockaddress; AddDestination lists the choices.", "AddDestination": "Adds a block that an indirectbr may go to.",
+	"Unreachable": "Ends a block that must never be reached.",
+	"PHI":         "Gives a value that depends on the block that control came from; AddIncoming adds each choice.",
+	"AddIncoming": "Adds to a phi the value that it has when control comes from a block. The value may be defined later.",
+	"Call":        "Calls a function. For a pointer to one, its type goes first.", "Intrinsic": "Calls the intrinsic that an enumerator such as Intrinsic::sqrt names.",
+	"Invoke": "Calls a function, and goes to one block if it returns and to another if it throws.", "CallBr": "Calls inline assembly that may jump.",
+	"LandingPad": "Receives an exception; AddClause and SetCleanup say which.", "AddClause": "Adds a type that a landing pad catches, or an array of them as a filter.",
+	"SetCleanup": "Makes a landing pad receive every exception.", "Resume": "Throws a received exception on.",
+	"SetPersonality": "Names the routine that handles a function's exceptions.",
+	"CatchSwitch":    "Chooses among Windows exception handlers; AddHandler adds one.", "AddHandler": "Adds a handler to a catchswitch.",
+	"CatchPad": "Begins a Windows catch handler.", "CatchRet": "Leaves a Windows catch handler.",
+	"CleanupPad": "Begins a Windows cleanup.", "CleanupRet": "Leaves a Windows cleanup.",
+}
+
+// Summary says in a sentence or two what a builder call does.
+func Summary(name string) string {
+	best := ""
+	for key := range summaries {
+		if strings.Contains(name, key) && (len(key) > len(best) || len(key) == len(best) && key < best) {
+			best = key
+		}
+	}
+	return summaries[best]
+}
