@@ -1,0 +1,173 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"irlab/internal/diag"
+	"irlab/internal/ir"
+	"irlab/internal/script"
+	"irlab/internal/view"
+	"irlab/session"
+)
+
+// A call is one command being carried out.
+type call struct {
+	*Lab
+	ctx     context.Context
+	entry   *script.Entry
+	command *command // nil for IR and builder calls
+	args    []arg    // the words after the name, without the flags
+	flags   map[string][]arg
+
+	// The streams for a program that is run; none is nil.
+	stdin  io.Reader
+	stdout *lineWriter
+	stderr io.Writer
+
+	console     Console
+	before      *session.Entry // the head of history when the command began
+	stateBefore session.State
+	typed       session.Typed
+}
+
+func newCall(ctx context.Context, l *Lab, e *script.Entry, console Console) *call {
+	c := &call{
+		Lab: l, ctx: ctx, entry: e, console: console,
+		stdin: console.Stdin, stdout: &lineWriter{w: orDiscard(console.Stdout)}, stderr: orDiscard(console.Stderr),
+		before: l.session.Head(), stateBefore: l.session.State, typed: session.Typed{Text: e.Text()},
+	}
+	if c.stdin == nil {
+		c.stdin = strings.NewReader("")
+	}
+	return c
+}
+
+func (c *call) dispatch() error {
+	if c.ctx.Err() != nil {
+		return c.ctx.Err()
+	}
+	name := script.Command(c.entry.Text(), isCommand)
+	if name == "" {
+		return c.build()
+	}
+	c.command = byName[name]
+	if err := c.parseArgs(c.entry.Start() + len(name)); err != nil {
+		return err
+	}
+	return c.command.run(c)
+}
+
+func (c *call) module() *ir.Module   { return c.session.Module() }
+func (c *call) journal() *ir.Journal { return c.session.Journal() }
+
+// edited reports whether this command has edited the module. Undo, redo and restore have not:
+// they move the head of history away from c.before, and bring their own State.
+func (c *call) edited() bool { return c.journal().Mark() > 0 }
+
+// show gives a result.
+func (c *call) show(v view.View) {
+	if view.HasFigure(v) {
+		c.figure = v
+	}
+	c.send(c.console.Show, v)
+}
+
+// confirm tells someone who is watching that a change worked.
+func (c *call) confirm(format string, args ...any) {
+	c.send(c.console.Confirm, view.Textf(view.Note, format, args...))
+}
+
+// note gives an aside, which in a script goes to standard error.
+func (c *call) note(format string, args ...any) {
+	c.send(c.console.Note, view.Textf(view.Note, "note: "+format, args...))
+}
+
+func (c *call) send(to func(view.View), v view.View) {
+	c.stdout.endLine()
+	if to != nil && v != nil {
+		to(v)
+	}
+}
+
+// report shows v or, if --json was given, data.
+func report[T any](c *call, data T, v view.View) (err error) {
+	if c.has("json") {
+		if v, err = view.JSON(data); err != nil {
+			return err
+		}
+	}
+	c.show(v)
+	return nil
+}
+
+// A lineWriter remembers whether a program's output stopped in the middle of a line.
+type lineWriter struct {
+	w       io.Writer
+	midLine bool
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		w.midLine = p[len(p)-1] != '\n'
+	}
+	return w.w.Write(p)
+}
+
+// endLine lets what irlab prints next begin on a line of its own.
+func (w *lineWriter) endLine() {
+	if w.midLine {
+		_, _ = w.Write([]byte{'\n'}) // a broken stream has been reported by the write before
+	}
+}
+
+// lookalikes are the characters that slides and word processors put in place of plain ones.
+var lookalikes = []struct{ characters, cause string }{
+	{"\u201c\u201d\u201e\u2018\u2019", "curly quotes; type straight ones"},
+	{"\u00a0\u202f\u2007\u2009", "a no-break space; type a plain one"},
+	{"\u200b\ufeff\u2060", "an invisible zero-width character; type the line afresh"},
+	{"\u2013\u2014\u2212", "a typographic dash; type plain hyphens"},
+	{"\u2026", "an ellipsis character; type three dots"},
+}
+
+// explain gives a failure the entry's place if it has none, and names a lookalike character in its line.
+func (c *call) explain(err error) error {
+	e, ok := errors.AsType[*diag.Error](err)
+	switch {
+	case errors.Is(err, context.Canceled) && !ok:
+		return &failure{diag.Errorf(c.entry.Pos(), "interrupted"), err}
+	case !ok:
+		e = diag.Errorf(c.entry.Pos(), "%v", err)
+		err = &failure{e, err}
+	case !e.Pos.IsValid():
+		e.Pos = c.entry.Pos()
+	}
+	if e.Pos.Source != c.entry.Source {
+		return err
+	}
+	line := e.Pos.LineText()
+	for _, l := range lookalikes {
+		kind, _, _ := strings.Cut(l.cause, ";")
+		if strings.ContainsAny(line[:script.CodeEnd(line)], l.characters) && !strings.Contains(e.Error(), kind) {
+			e.Notes = append(e.Notes, "the line has "+l.cause)
+		}
+	}
+	return err
+}
+
+// A failure is an error that had no place, with the place of its command.
+type failure struct {
+	located *diag.Error
+	cause   error
+}
+
+// Error leaves out the command's text, which says nothing when there is nothing in it to point at.
+func (f *failure) Error() string {
+	unlocated := *f.located
+	unlocated.Pos = diag.Pos{}
+	return f.located.Pos.String() + ": " + unlocated.Error()
+}
+
+func (f *failure) Unwrap() []error { return []error{f.located, f.cause} }

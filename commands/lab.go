@@ -1,0 +1,169 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"irlab/internal/diag"
+	"irlab/internal/script"
+	"irlab/internal/view"
+	"irlab/session"
+)
+
+// Options bound what a Lab may do.
+type Options struct {
+	Lenient bool // poison and uninitialised values give warnings, not faults
+	// Restricted forbids child processes, the native engine, writing, and reading outside Root.
+	Restricted bool
+	Root       string
+	MaxSteps   uint64 // of one run; 0 is no limit
+	MaxMemory  uint64 // in bytes; 0 is the engine's default
+}
+
+// A Lab is a session that takes commands. It is not safe for concurrent use.
+type Lab struct {
+	Options
+	// Dir is the folder that relative paths start from; "" is the working directory.
+	Dir string
+
+	session *session.Session
+	runs    runState
+	figure  view.View // the latest picture, for `save x.svg`
+	sources []string  // the replay files being read, outermost first
+}
+
+// New returns a Lab with an empty module.
+func New(opts Options) *Lab { return &Lab{Options: opts, session: session.New()} }
+
+// Session returns the Lab's session.
+func (l *Lab) Session() *session.Session { return l.session }
+
+// A Console is where a command reads and writes. Whatever is nil is left out.
+type Console struct {
+	// The streams of a program that is run.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	Show    func(view.View) // results
+	Confirm func(view.View) // word of a change that worked; only a terminal or notebook has it
+	Note    func(view.View) // warnings and asides
+}
+
+// ErrQuit is the result of the command that ends the session.
+var ErrQuit = errors.New("quit")
+
+// Split cuts text into entries.
+func Split(src *diag.Source) *script.Script { return script.Split(src, isCommand) }
+
+// Execute carries out one entry, all or nothing, and pays no heed to its expectations.
+// Cancelling ctx interrupts it.
+func (l *Lab) Execute(ctx context.Context, e *script.Entry, console Console) (err error) {
+	c := newCall(ctx, l, e, console)
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = InternalError(fmt.Sprint(cause))
+		}
+		c.stdout.endLine()
+		if err != nil && !errors.Is(err, ErrQuit) {
+			err = c.explain(err)
+		}
+	}()
+	return l.session.Do(e.Text(), func() error {
+		if err := c.dispatch(); err != nil {
+			return err
+		}
+		for _, hook := range afterCommand {
+			hook(c)
+		}
+		if c.command == nil || !c.command.unrecorded {
+			l.session.Record(c.typed)
+		}
+		if e.Skipped > 0 {
+			c.note("lines without a prompt after `%s` were taken for its output, and not run", e.Text())
+		}
+		return nil
+	})
+}
+
+// Play carries out one entry and checks its expectations. A failure that was expected is shown as
+// a note, and is no error.
+func (l *Lab) Play(ctx context.Context, e *script.Entry, console Console) error {
+	if len(e.Expectations) == 0 {
+		return l.Execute(ctx, e, console)
+	}
+	output, failure := l.Capture(ctx, e, console)
+	if failure != nil && ctx.Err() != nil {
+		return failure
+	}
+	if err := e.Check(output, failure); err != nil {
+		return err
+	}
+	if failure != nil && console.Note != nil {
+		console.Note(view.Textf(view.Error, "error, as expected: %v", failure))
+	}
+	return nil
+}
+
+// PlayAll plays the entries of a text, up to the first that goes wrong.
+func (l *Lab) PlayAll(ctx context.Context, src *diag.Source, console Console) error {
+	s := Split(src)
+	if err := s.Err(); err != nil {
+		return err
+	}
+	for _, e := range s.Entries {
+		if err := l.Play(ctx, e, console); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Capture is Execute, and also returns as plain text what expectations are compared with:
+// the results, the notes and the output of the program.
+func (l *Lab) Capture(ctx context.Context, e *script.Entry, console Console) (output string, err error) {
+	var text strings.Builder
+	tee := func(next func(view.View)) func(view.View) {
+		return func(v view.View) {
+			text.WriteString(view.String(v))
+			if next != nil {
+				next(v)
+			}
+		}
+	}
+	console.Show, console.Note = tee(console.Show), tee(console.Note)
+	console.Stdout, console.Stderr = io.MultiWriter(&text, orDiscard(console.Stdout)), io.MultiWriter(&text, orDiscard(console.Stderr))
+	err = l.Execute(ctx, e, console)
+	return text.String(), err
+}
+
+func orDiscard(w io.Writer) io.Writer {
+	if w == nil {
+		return io.Discard
+	}
+	return w
+}
+
+// InternalError words a panic for the user. It must be called while the panic is being recovered,
+// so that it can name the function at fault.
+func InternalError(cause string) error {
+	where := ""
+	callers := make([]uintptr, 32)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
+	for panicking, more := false, true; more && where == ""; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if panicking && strings.HasPrefix(frame.Function, "irlab/") {
+			where = fmt.Sprintf(" (in %s, line %d)", strings.TrimPrefix(frame.Function, "irlab/"), frame.Line)
+		}
+		panicking = panicking || frame.Function == "runtime.gopanic"
+	}
+	return &diag.Error{
+		Message: "internal error: " + cause + where,
+		Notes:   []string{"This is a fault in irlab, not in your input. Nothing was changed."},
+		Hint:    "please report it in irlab's issue tracker, with this message, `irlab --version` and the file from `save bug.irl`",
+	}
+}

@@ -1,0 +1,141 @@
+package commands
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"irlab/internal/diag"
+	"irlab/internal/load"
+	"irlab/internal/notebook"
+	"irlab/internal/tools"
+	"irlab/internal/words"
+)
+
+func init() {
+	register(&command{
+		name: "open", group: groupFiles, usage: "FILE [CLANG FLAG...]", minArgs: 1, maxArgs: many, passFlags: true,
+		complete: completeFiles(".ll", ".bc", ".c", ".cpp", ".cc", ".cxx", ".sil", ".session"),
+		summary:  "replace the module with that of a file",
+		help: "The file is IR (.ll), bitcode (.bc), C or C++ (.c, .cpp), Swift SIL (.sil) or a saved session (.session). " +
+			"Bitcode needs llvm-dis, and C needs clang, which is given any further flags, as in `open f.c -O2`. " +
+			"C is compiled with value names and debug info, and without `optnone` or `noinline`. `undo` brings the old module back.",
+		example: "open example.ll",
+		run:     open,
+	}, &command{
+		name: "source", group: groupFiles, usage: "FILE", minArgs: 1, maxArgs: many, unrecorded: true,
+		complete: completeFiles(".irl", ".ipynb"),
+		summary:  "run the commands of a replay file or notebook",
+		help:     "Its expectations are checked, and its paths are relative to the file. If anything goes wrong, the session is as it was before. Otherwise each of its commands is a step of history.",
+		example:  "source twice.irl",
+		run:      source,
+	})
+}
+
+// Quote spells a path as a word of a command.
+func Quote(path string) string {
+	if strings.ContainsAny(path, " \t\"';()[]{}") || strings.HasPrefix(path, "-") || strings.HasPrefix(path, "//") {
+		return `"` + strings.ReplaceAll(path, `"`, `\"`) + `"`
+	}
+	return path
+}
+
+// fileArg returns the file name that the command begins with, which may have blanks in it and no
+// quotes, and the words from the first flag on.
+func (c *call) fileArg() (file arg, rest []arg) {
+	n := 1
+	for n < len(c.args) && !looksLikeFlag(c.args[n].text) {
+		n++
+	}
+	return joinArgs(c.args[:n]), c.args[n:]
+}
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// IsReplayFile reports whether a file holds commands, and not a module.
+func IsReplayFile(path string) bool { return extension(path) == ".irl" || extension(path) == ".ipynb" }
+
+func open(c *call) error {
+	file, rest := c.fileArg()
+	if looksLikeFlag(file.text) {
+		return c.usageError(file, "the file comes first, and then any flags")
+	}
+	path, err := c.readable(file)
+	if err != nil {
+		return err
+	}
+	if IsReplayFile(path) {
+		return file.errorf("%s holds commands, not a module", file.value()).WithHint("`source %s` runs them", file.text)
+	}
+	var flags []string
+	for _, a := range rest {
+		flags = append(flags, a.value())
+	}
+	if tools.NeedsTool(path) {
+		if err := c.allow(file, "run clang or llvm-dis"); err != nil {
+			return err
+		}
+	} else if len(flags) > 0 {
+		return rest[0].errorf("flags are for clang, which is not run on %s", file.value())
+	}
+	m, err := load.File(c.ctx, path, flags)
+	if err != nil {
+		return err
+	}
+	c.session.Replace(m)
+	var names []string
+	for f := range m.Definitions() {
+		names = append(names, "@"+f.Name())
+	}
+	if len(names) > 0 && len(names) <= maxListed {
+		c.confirm("opened %s: %s", file.value(), strings.Join(names, ", "))
+	} else {
+		c.confirm("opened %s: %s", file.value(), words.Count(len(names), "function"))
+	}
+	return nil
+}
+
+// ReadReplay returns the text of a replay file, or that of each code cell of a notebook.
+func ReadReplay(path string) ([]*diag.Source, error) {
+	src, err := diag.ReadFile(path)
+	if err != nil || extension(path) != ".ipynb" {
+		return []*diag.Source{src}, err
+	}
+	nb, err := notebook.Decode(src)
+	if err != nil {
+		return nil, err
+	}
+	return nb.Sources(path), nil
+}
+
+// maxSourceDepth is how deeply replay files may source each other.
+const maxSourceDepth = 32
+
+func source(c *call) error {
+	file := joinArgs(c.args)
+	path, err := c.readable(file)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(c.sources, path) || len(c.sources) == maxSourceDepth {
+		return file.errorf("%s sources itself", file.value())
+	}
+	texts, err := ReadReplay(path)
+	if err != nil {
+		return err
+	}
+	defer func(dir string, sources []string) { c.Dir, c.sources = dir, sources }(c.Dir, c.sources)
+	c.Dir, c.sources = filepath.Dir(path), append(c.sources, path)
+	console := c.console
+	console.Confirm = nil
+	for _, src := range texts {
+		if err := c.PlayAll(c.ctx, src, console); errors.Is(err, ErrQuit) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	c.confirm("ran %s", file.value())
+	return nil
+}

@@ -1,0 +1,33 @@
+// Package load turns a file of any kind that holds code into a module.
+package load
+
+import (
+	"context"
+	"io"
+
+	"irlab/internal/asm"
+	"irlab/internal/diag"
+	"irlab/internal/ir"
+	"irlab/internal/tools"
+)
+
+// File reads IR, or has an installed LLVM make it from C, C++ or bitcode.
+func File(ctx context.Context, path string, clangFlags []string) (*ir.Module, error) {
+	src, err := tools.Load(ctx, path, clangFlags)
+	if err != nil {
+		return nil, err
+	}
+	return asm.Parse(src)
+}
+
+// FileOrStdin is File, except that the path "-" reads IR from stdin.
+func FileOrStdin(ctx context.Context, path string, clangFlags []string, stdin io.Reader) (*ir.Module, error) {
+	if path != "-" {
+		return File(ctx, path, clangFlags)
+	}
+	src, err := diag.Read("<stdin>", stdin)
+	if err != nil {
+		return nil, err
+	}
+	return asm.Parse(src)
+}

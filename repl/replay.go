@@ -1,0 +1,214 @@
+package repl
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"irlab/commands"
+	"irlab/internal/atomicfile"
+	"irlab/internal/diag"
+	"irlab/internal/notebook"
+	"irlab/internal/script"
+	"irlab/internal/view"
+	"irlab/internal/words"
+)
+
+// A Mode is a way to replay.
+type Mode int
+
+// The modes.
+const (
+	Show   Mode = iota // each command and its output
+	Check              // only what goes wrong
+	Update             // rewrite the expectations
+	Pause              // as Show, with a key press before each command
+)
+
+// A Player replays files, each in a new session.
+type Player struct {
+	Streams
+	Mode    Mode
+	Options commands.Options
+}
+
+// File replays a replay file or a notebook.
+func (p *Player) File(ctx context.Context, path string) error {
+	texts, err := commands.ReadReplay(path)
+	if err != nil {
+		return err
+	}
+	lab := p.newLab(filepath.Dir(path))
+	if p.Mode == Update {
+		return p.update(ctx, lab, path, texts)
+	}
+	return p.play(ctx, lab, texts)
+}
+
+// Text replays a text that is in no file.
+func (p *Player) Text(ctx context.Context, name, text string) error {
+	return p.play(ctx, p.newLab("."), []*diag.Source{{Name: name, Text: text}})
+}
+
+func (p *Player) newLab(dir string) *commands.Lab {
+	options := p.Options
+	options.Root = dir
+	lab := commands.New(options)
+	lab.Dir = dir
+	return lab
+}
+
+func (p *Player) play(ctx context.Context, lab *commands.Lab, texts []*diag.Source) error {
+	console, out := p.console()
+	console.Note = out.print // a note belongs to the transcript, as an expected failure does
+	switch {
+	case p.Mode == Check:
+		console, out = commands.Console{Stdin: p.In}, &printer{w: io.Discard}
+	case p.Mode == Pause && p.Interactive():
+		console.Confirm = out.print
+		out.print(view.Textf(view.Note, "Any key runs the next command; q stops."))
+	}
+	for _, src := range texts {
+		s := commands.Split(src)
+		if err := s.Err(); err != nil {
+			return err
+		}
+		for _, e := range s.Entries {
+			out.print(echo(e.Comments, lab.Prompt(), e.Text()))
+			err := p.wait()
+			if err == nil {
+				err = lab.Play(ctx, e, console)
+			}
+			if errors.Is(err, commands.ErrQuit) {
+				return out.failure()
+			} else if err != nil {
+				return locateIn(e, err)
+			}
+		}
+		out.print(echo(s.Comments, "", ""))
+	}
+	return out.failure()
+}
+
+// locateIn adds the entry's file and line to an error that points somewhere else, such as into an opened file.
+func locateIn(e *script.Entry, err error) error {
+	if strings.HasPrefix(err.Error(), e.Source.Name+":") {
+		return err
+	}
+	return fmt.Errorf("%s:%d: %w", e.Source.Name, e.Pos().Line(), err)
+}
+
+// continuation is the prompt of an entry's later lines.
+const continuation = "...> "
+
+// echo shows an entry as it would look in the terminal, under its comments.
+func echo(comments []string, prompt, text string) view.View {
+	var listing view.Listing
+	for _, comment := range comments {
+		listing.Lines = append(listing.Lines, view.Line{Text: comment})
+	}
+	for line := range strings.Lines(text) {
+		listing.Lines = append(listing.Lines, view.Line{Text: prompt + strings.TrimSuffix(line, "\n")})
+		prompt = continuation
+	}
+	return listing
+}
+
+// wait holds a paused replay until a key is pressed. With input that is not a terminal, each byte
+// is a key, and after the last there is no more waiting.
+func (p *Player) wait() error {
+	if p.Mode != Pause {
+		return nil
+	}
+	keys := make([]byte, 1)
+	if keyboard := p.keyboard(); keyboard != nil {
+		if state, err := term.MakeRaw(int(keyboard.Fd())); err == nil {
+			defer func() { _ = term.Restore(int(keyboard.Fd()), state) }()
+		}
+		keys = make([]byte, 16) // an arrow key, which is what a clicker sends, is several bytes
+	}
+	_, _ = p.In.Read(keys)
+	if keys[0] == 'q' || keys[0] == ctrlC || keys[0] == ctrlD {
+		return commands.ErrQuit
+	}
+	return nil
+}
+
+const (
+	ctrlC  = 3
+	ctrlD  = 4
+	escape = 27
+)
+
+// update runs the file and rewrites the expectations that are not met. A command that fails and
+// is not expected to is still an error, and then nothing is written.
+func (p *Player) update(ctx context.Context, lab *commands.Lab, path string, texts []*diag.Source) error {
+	rewritten, count := make([]string, len(texts)), 0
+	for i, src := range texts {
+		s := commands.Split(src)
+		if err := s.Err(); err != nil {
+			return err
+		}
+		updated := map[*script.Entry][]script.Expectation{}
+		for _, e := range s.Entries {
+			output, failure := lab.Capture(ctx, e, commands.Console{Stdin: p.In})
+			if errors.Is(failure, commands.ErrQuit) {
+				break
+			}
+			if failure != nil && (!e.ExpectsFailure() || ctx.Err() != nil) {
+				return locateIn(e, failure)
+			}
+			if e.Check(output, failure) != nil || e.AsksForOutput() {
+				located, _ := errors.AsType[*diag.Error](failure)
+				updated[e] = e.Updated(output, located)
+			}
+		}
+		rewritten[i], count = script.Rewrite(src, s.Entries, updated), count+len(updated)
+	}
+	if count == 0 {
+		return nil
+	}
+	data, err := updatedFile(path, rewritten)
+	if err == nil {
+		err = atomicfile.Write(path, data)
+	}
+	if err == nil {
+		fmt.Fprintf(p.Err, "%s: updated the expectations of %s\n", path, words.Count(count, "command"))
+	}
+	return err
+}
+
+// updatedFile returns the file with new texts in place of its old ones, and with the line ends that it had.
+func updatedFile(path string, texts []string) ([]byte, error) {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.EqualFold(filepath.Ext(path), ".ipynb") {
+		if bytes.IndexByte(old, '\r') >= 0 {
+			return []byte(strings.ReplaceAll(texts[0], "\n", "\r\n")), nil
+		}
+		return []byte(texts[0]), nil
+	}
+	src, err := diag.NewSource(path, old)
+	if err != nil {
+		return nil, err
+	}
+	nb, err := notebook.Decode(src)
+	if err != nil {
+		return nil, err
+	}
+	for i := range nb.Cells {
+		if nb.Cells[i].Kind == notebook.Code && len(texts) > 0 {
+			nb.Cells[i].Source, texts = notebook.Text(texts[0]), texts[1:]
+		}
+	}
+	return nb.Encode()
+}
