@@ -1,16 +1,15 @@
 package asm
 
 import (
+	"cmp"
 	"errors"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"irlab/internal/diag"
 	"irlab/internal/ir"
+	"irlab/internal/parallel"
 )
 
 // ParseString reads a module from text; name is what errors call it.
@@ -284,45 +283,12 @@ func (r *reader) readBulk() error {
 			}
 		})
 	}
-	workers := runtime.GOMAXPROCS(0)
-	if r.base != nil || len(r.text) < parallelFrom {
-		workers = 1 // a Scope edits the module
-	}
 	errs := make([]error, len(jobs))
-	var next atomic.Int64
-	inParallel(workers, func() {
-		p := r.newParser()
-		for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
-			if errs[i] = p.try(func() { jobs[i](p) }); errs[i] != nil {
-				next.Store(int64(len(jobs))) // the jobs before this one have all begun
-			}
-		}
+	workers := parallel.Workers(r.scope == nil && len(r.text) >= parallelFrom) // a Scope edits the module
+	parallel.Each(len(jobs), workers, func(p *parser, i int) bool {
+		p.unit, p.text, p.typedPtr = r.unit, r.text, r.typedPtr
+		errs[i] = p.try(func() { jobs[i](p) })
+		return errs[i] == nil
 	})
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// inParallel runs work on n goroutines. A panic in one of them is passed on to the caller's.
-func inParallel(n int, work func()) {
-	var group sync.WaitGroup
-	panics := make(chan any, n)
-	for range n - 1 {
-		group.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					panics <- cause
-				}
-			}()
-			work()
-		})
-	}
-	work()
-	group.Wait()
-	if len(panics) > 0 {
-		panic(<-panics)
-	}
+	return cmp.Or(errs...)
 }

@@ -2,48 +2,32 @@ package asm
 
 import (
 	"io"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"irlab/internal/ir"
+	"irlab/internal/parallel"
 )
 
 // Write writes a module as text.
 func Write(w io.Writer, m *ir.Module) error {
-	jobs, workers := writeJobs(m), runtime.GOMAXPROCS(0)
-	if len(jobs) < 8 {
-		workers = 1
-	} else {
-		numberFunctions(m, workers)
-	}
+	jobs := writeJobs(m)
+	workers := parallel.Workers(len(jobs) >= 8)
+	// A blockaddress reads the numbering of another function, so all are filled in first.
+	funcs := slices.Collect(m.Definitions())
+	parallel.Each(len(funcs), workers, func(_ *struct{}, i int) bool {
+		funcs[i].Numbered()
+		return true
+	})
 	out := &orderedWriter{w: w, ready: map[int][]byte{}}
-	var next atomic.Int64
-	inParallel(workers, func() {
-		var p printer
-		for i := int(next.Add(1)) - 1; i < len(jobs); i = int(next.Add(1)) - 1 {
-			jobs[i](&p)
-			var ok bool
-			if p.buf, ok = out.put(i, p.buf); !ok {
-				return
-			}
-		}
+	parallel.Each(len(jobs), workers, func(p *printer, i int) (ok bool) {
+		jobs[i](p)
+		p.buf, ok = out.put(i, p.buf)
+		return ok
 	})
 	return out.err
-}
-
-// numberFunctions fills in the numberings, since a blockaddress reads that of another function.
-func numberFunctions(m *ir.Module, workers int) {
-	funcs := slices.Collect(m.Definitions())
-	var next atomic.Int64
-	inParallel(workers, func() {
-		for i := int(next.Add(1)) - 1; i < len(funcs); i = int(next.Add(1)) - 1 {
-			funcs[i].Numbered()
-		}
-	})
 }
 
 // An orderedWriter writes numbered pieces in order, whichever is finished first.
