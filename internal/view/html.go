@@ -64,8 +64,8 @@ func (h *htmlWriter) view(v View) {
 }
 
 func (h *htmlWriter) title(text string) {
-	if text != "" {
-		fmt.Fprintf(h, `<div style="margin:4px 0"><b>%s</b></div>`+"\n", escape(text))
+	for line := range strings.Lines(text) {
+		fmt.Fprintf(h, `<div style="margin:4px 0"><b>%s</b></div>`+"\n", escape(strings.TrimSuffix(line, "\n")))
 	}
 }
 

@@ -71,8 +71,9 @@ func (g Group) print(p *printer) {
 
 // Pages are views to page through: a notebook folds each under its title, and a terminal prints them all.
 type Pages struct {
-	Title string
-	Pages []Page
+	Title  string
+	Pages  []Page
+	Folded bool // a terminal prints only the title
 }
 
 // A Page is one of [Pages]. If its Title is empty and its View is a [Step], it takes the step's title.
@@ -92,6 +93,10 @@ func (page Page) split() (string, View) {
 }
 
 func (ps Pages) print(p *printer) {
+	if ps.Folded {
+		Text{Text: ps.Title}.print(p)
+		return
+	}
 	p.title(ps.Title)
 	for _, page := range ps.Pages {
 		title, content := page.split()

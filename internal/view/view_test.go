@@ -40,6 +40,7 @@ func TestText(t *testing.T) {
 			"a   30  " + strings.Repeat("█", 30) + "\nb  1.5  ██\nc    -\n"},
 		"step":    {step, stepText},
 		"pages":   {Pages{Pages: []Page{{View: step}}}, stepText},
+		"folded":  {Pages{"title", []Page{{View: step}}, true}, "title\n"},
 		"picture": {Picture{Graph{}, Text{Text: "twin"}}, "twin\n"},
 	} {
 		if got := String(c.view); got != c.want {
@@ -58,7 +59,7 @@ func everyView(s string) []View {
 		Text{Error, s}, listing, Diff{s, s, s + "2"}, Table{s, []string{s}, [][]string{{s}}}, graph, step,
 		Tree{s, []TreeNode{{Label: s, Note: s, Details: []string{s}, Children: []TreeNode{{Label: s, Code: true}}}}},
 		Chart{s, s, []string{s}, []Series{{s, []float64{1}}, {s, nil}}},
-		Pages{s, []Page{{s, step}}}, Picture{graph, listing}, Group{graph, step},
+		Pages{s, []Page{{s, step}}, false}, Picture{graph, listing}, Group{graph, step},
 	}
 }
 
