@@ -16,7 +16,7 @@ type reg struct {
 const regSize = uint32(unsafe.Sizeof(reg{}))
 
 // An instr is one instruction of the bytecode. Registers are given as byte offsets in the frame,
-// and the targets of jumps as byte offsets from the instr.
+// and the targets of jumps as byte offsets from the instr. Whatever the opcode, a is within the frame.
 type instr struct {
 	op      opcode
 	up      uint8 // 64 less the width of the operands
@@ -104,6 +104,11 @@ const (
 	opStore16
 	opStore32
 	opStore64
+
+	// Only shortCut knows these. pred is Op.N, or says that a lifetime starts.
+	opCopy
+	opFill
+	opLifetime
 
 	opJump   // to d
 	opBranch // to d if a, else to b

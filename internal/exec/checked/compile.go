@@ -144,6 +144,9 @@ func (c *compiler) wideSwitch(in *instr, op *lower.Op) {
 // result gathers the scalars of a return in consecutive registers, unless there is only one.
 func (c *compiler) result(in *instr, op *lower.Op) {
 	in.op = opReturn
+	if len(op.Args) == 0 {
+		return
+	}
 	if len(op.Args) == 1 {
 		in.a, in.b = c.operand(op, op.Args[0]), uint32(lower.Words(op.Args[0].Type))
 		return

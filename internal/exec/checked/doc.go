@@ -8,7 +8,8 @@
 // A function is lowered and compiled to register bytecode when it is first called. The loop in
 // run.go knows only the easy case of each common operation: narrow types, every bit defined, no
 // overflow, an access that is in bounds. For anything else it hands the lowered operation to the
-// general interpreter in general.go, which has all the rules. Tests run that one alone as a twin.
+// general interpreter in general.go, which has all the rules (by way of a few more short cuts in
+// partial.go). Tests run that one alone as a twin.
 //
 // # Definedness
 //

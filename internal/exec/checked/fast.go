@@ -25,6 +25,12 @@ func (c *compiler) fast(op *lower.Op) instr {
 		in.op = accessOpcode(opLoad8, op.Type)
 	case code == lower.Store:
 		in.op = accessOpcode(opStore8, args[1].Type)
+	case code == lower.Copy:
+		in.op, in.pred = opCopy, uint8(op.N)
+	case code == lower.Fill:
+		in.op = opFill
+	case code == lower.LifeStart || code == lower.LifeEnd:
+		in.op, in.pred = opLifetime, uint8(bit(code == lower.LifeStart))
 	case code == lower.ICmp:
 		args = in.compare(op)
 	case code == lower.Index && args[1].Kind == lower.Constant && args[1].Type == ir.I64:

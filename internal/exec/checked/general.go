@@ -13,8 +13,12 @@ import (
 // leaves the frame at the instr to run next.
 func (m *Machine) general() {
 	m.poll()
-	m.scratchRegs, m.scratchWords = m.scratchRegs[:0], m.scratchWords[:0]
 	f := m.frame
+	if m.shortCut(f.base, f.pc) {
+		f.pc = f.pc.next()
+		return
+	}
+	m.scratchRegs, m.scratchWords = m.scratchRegs[:0], m.scratchWords[:0]
 	op := f.op()
 	switch {
 	case f.pc.op >= opJump:

@@ -62,7 +62,7 @@ func (h *host) Read(p, n uint64) []byte {
 	m := (*Machine)(h)
 	s := m.access(p, n, "read", false)
 	if i := firstSet(s.shadow); i >= 0 {
-		m.undefinedUse(m.originAt(s, i), fmt.Sprintf("%s reads byte %d of %s, which holds", m.doing, s.offset+uint64(i), s.site.describe()))
+		m.undefinedUse(m.originAt(s.object, s.offset+uint64(i)), fmt.Sprintf("%s reads byte %d of %s, which holds", m.doing, s.offset+uint64(i), s.site.describe()))
 	}
 	return s.data
 }

@@ -101,29 +101,32 @@ func (s *site) noteOn(f *exec.Fault) *exec.Fault {
 	return f.Note(s.instr, "the object was made here:")
 }
 
-// originAt returns the origin of an undefined byte of a span.
-func (m *Machine) originAt(s span, i int) originID {
-	if s.origins != nil {
-		if id := (*s.origins)[s.offset+uint64(i)]; id != 0 {
-			return id
-		}
+// originAt returns the origin of an undefined byte.
+func (m *Machine) originAt(o *object, offset uint64) originID {
+	if o.origins != nil && (*o.origins)[offset] != 0 {
+		return (*o.origins)[offset]
 	}
-	return m.program.originOfSite(s.site)
+	return m.program.originOfSite(o.site)
 }
 
-func (m *Machine) setOrigin(s span, i int, id originID) {
-	if s.origins == nil {
-		if id == s.site.origin {
+// setOrigins gives n bytes an origin, which means nothing for those that are defined.
+func (o *object) setOrigins(offset, n uint64, id originID) {
+	if o.origins == nil {
+		if id == o.site.origin {
 			return
 		}
-		s.origins = new(make([]originID, s.size))
+		o.origins = new(make([]originID, o.size))
 	}
-	(*s.origins)[s.offset+uint64(i)] = id
+	origins := (*o.origins)[offset:][:n]
+	for i := range origins {
+		origins[i] = id
+	}
 }
+
+var zeros [512]byte
 
 // firstSet returns the index of the first byte that is not zero, or -1.
 func firstSet(shadow []byte) int {
-	var zeros [512]byte
 	i := 0
 	for i+len(zeros) <= len(shadow) && bytes.Equal(shadow[i:i+len(zeros)], zeros[:]) {
 		i += len(zeros)
@@ -148,7 +151,7 @@ func (m *Machine) load(dst []reg, t *ir.Type, address uint64) {
 		word, shift := &dst[i/8], i%8*8
 		if word.v |= uint64(b) << shift; s.shadow[i] != 0 {
 			if word.u == 0 {
-				word.origin = m.originAt(s, i)
+				word.origin = m.originAt(s.object, s.offset+uint64(i))
 			}
 			word.u |= uint64(s.shadow[i]) << shift
 		}
@@ -166,7 +169,7 @@ func (m *Machine) store(address uint64, value []reg, t *ir.Type) {
 	for i := range s.data {
 		word, shift := value[i/8], i%8*8
 		if s.data[i], s.shadow[i] = byte(word.v>>shift), byte(word.u>>shift); s.shadow[i] != 0 {
-			m.setOrigin(s, i, word.origin)
+			s.setOrigins(s.offset+uint64(i), 1, word.origin)
 		}
 	}
 }
@@ -175,8 +178,8 @@ func (m *Machine) fill(address, n uint64, with reg) {
 	s := m.access(address, n, "write", true)
 	fillBytes(s.data, byte(with.v))
 	fillBytes(s.shadow, byte(with.u))
-	for i := 0; with.u != 0 && i < len(s.data); i++ {
-		m.setOrigin(s, i, with.origin)
+	if with.u != 0 {
+		s.setOrigins(s.offset, n, with.origin)
 	}
 }
 
@@ -197,10 +200,12 @@ func (m *Machine) copy(dst, src, n uint64, mayOverlap bool) {
 		case from.object == to.object && to.origins != nil:
 			copy((*to.origins)[to.offset:][:n], (*to.origins)[from.offset:])
 		case from.object == to.object:
-		case from.origins != nil || to.origins != nil || to.size <= originsWorthCopying:
-			for i := first; i < len(from.shadow); i++ {
+		case from.origins == nil && (to.origins != nil || to.size <= originsWorthCopying):
+			to.setOrigins(to.offset, n, m.program.originOfSite(from.site))
+		case from.origins != nil:
+			for i := uint64(first); i < n; i++ {
 				if from.shadow[i] != 0 {
-					m.setOrigin(to, i, m.originAt(from, i))
+					to.setOrigins(to.offset+i, 1, m.originAt(from.object, from.offset+i))
 				}
 			}
 		}

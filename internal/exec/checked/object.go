@@ -86,7 +86,7 @@ func (o *object) forget() {
 	_, shadow := o.bytes()
 	fillBytes(shadow, 0xff)
 	if o.origins != nil {
-		o.origins = nil
+		clear(*o.origins)
 	}
 }
 

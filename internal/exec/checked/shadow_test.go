@@ -91,6 +91,9 @@ func TestEasyCasesAgreeWithTheGeneralInterpreter(t *testing.T) {
 		typ := m.Func("f").Sig.Fields[0]
 		for range 300 {
 			a, b := randomValue(r, typ), randomValue(r, typ)
+			if r.IntN(4) == 0 {
+				a.Parts[0].Undefined = randomValue(r, typ).Parts[0].Bits
+			}
 			got, gotFault := apply(t, fast, a, b)
 			want, wantFault := apply(t, general, a, b)
 			if r := m.Func("f").Result(); r.IsFloat() && got.Poison == want.Poison && lower.Format(r).IsNaN(softfloat.Bits{Lo: want.Bits[0]}) &&

@@ -28,7 +28,7 @@ func lliWithin(t *testing.T, text string) (output string, finished bool) {
 
 // Operations compares each instruction and intrinsic with lli, on edge values and random ones.
 func Operations(t *testing.T, engine exec.Engine) {
-	for _, typ := range []string{"i1", "i5", "i8", "i16", "i32", "i37", "i64", "i80", "i128", "i208", "float", "double", "x86_fp80", "fp128", "vectors"} {
+	for _, typ := range []string{"i1", "i5", "i8", "i16", "i32", "i37", "i64", "i80", "i128", "i256", "float", "double", "x86_fp80", "fp128", "vectors"} {
 		t.Run(typ, func(t *testing.T) {
 			text := operationsOn(typ)
 			Expect(t, engine, text, testenv.Output(t, text, "lli-19", "-O0"))
@@ -55,9 +55,8 @@ func integerRecipes(width int) (list []recipe) {
 	add("$T", "%r = call $T @llvm.$N.$T($T %a)", "ctpop bitreverse")
 	add("$T", "%r = call $T @llvm.$N.$T($T %a, $T %b, $T %c)", "fshl fshr")
 	add("i8", "%r = call i8 @llvm.$N.i8.$T($T %a, $T %b)", "scmp ucmp")
-	add("i256", "%r = $N $T %a to i256", "zext sext")
-	add("i1", "%p = call {$T, i1} @llvm.$N.with.overflow.$T($T %a, $T %b)\n%r = extractvalue {$T, i1} %p, 1", "sadd uadd ssub usub umul"+
-		map[bool]string{true: " smul"}[width <= 128]) // lli cannot do a wider one
+	add("i300", "%r = $N $T %a to i300", "zext sext")
+	add("i1", "%p = call {$T, i1} @llvm.$N.with.overflow.$T($T %a, $T %b)\n%r = extractvalue {$T, i1} %p, 1", "sadd uadd ssub usub smul umul")
 	if width == 1 {
 		return list
 	}
