@@ -10,7 +10,8 @@ import (
 const (
 	nodePadding = 7.0
 	titleHeight = LineHeight + 4
-	nodeColumns = 76 // of a line
+	nodeColumns = 68 // of a row
+	lineRows    = 4
 	nodeLines   = 40
 )
 
@@ -95,13 +96,33 @@ func newNodeBox(n Node, hottest uint64) nodeBox {
 		lines = fold(lines, func(i int) bool { return i < nodeLines-6 || i >= len(n.Lines)-4 || n.Lines[i].marked() })
 	}
 	for _, line := range lines {
-		line.Text = Shorten(strings.TrimSpace(strings.ReplaceAll(line.Text, "\t", " ")), nodeColumns)
-		if line.Note != "" {
-			line.Note = "  ; " + Shorten(line.Note, nodeColumns)
+		for _, row := range wrap(strings.TrimSpace(strings.ReplaceAll(line.Text, "\t", " "))) {
+			box.lines = append(box.lines, Line{Text: row, Mark: line.Mark, Source: line.Source})
 		}
-		box.lines = append(box.lines, line)
+		if line.Note != "" {
+			box.lines[len(box.lines)-1].Note = "  ; " + Shorten(line.Note, nodeColumns)
+		}
 	}
 	return box
+}
+
+// wrap breaks a long line into at most lineRows rows, by preference between a phi's pairs or
+// after a comma. What is left over is cut off.
+func wrap(text string) []string {
+	var rows []string
+	for len(text) > nodeColumns && len(rows) < lineRows-1 {
+		at := -1
+		for _, place := range []string{"], ", ", ", " "} {
+			if i := strings.LastIndex(text[:nodeColumns], place); at < 0 && i > nodeColumns/3 {
+				at = i + len(place)
+			}
+		}
+		if at < 0 {
+			break
+		}
+		rows, text = append(rows, text[:at-1]), "    "+text[at:]
+	}
+	return append(rows, Shorten(text, nodeColumns))
 }
 
 // fold replaces each run of three or more lines that need not be kept by a line that counts them.

@@ -212,3 +212,14 @@ func TestStepFoldsWhatIsFarFromTheMove(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestLongLinesWrapInBoxes(t *testing.T) {
+	pair := "[ %a.long.name, %a.long.block ]"
+	want := "%x = phi i32 " + pair + ",\n    " + pair + ", " + pair
+	if got := strings.Join(wrap("%x = phi i32 "+pair+", "+pair+", "+pair), "\n"); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	if rows := wrap(strings.Repeat("i8 0, ", 1000)); len(rows) != lineRows || !strings.HasSuffix(rows[lineRows-1], "…") {
+		t.Errorf("got %q", rows)
+	}
+}
