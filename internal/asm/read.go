@@ -36,6 +36,9 @@ func Parse(src *diag.Source) (*ir.Module, error) {
 	for _, d := range r.definitions {
 		m.Append(d.value)
 	}
+	for _, name := range slices.Sorted(maps.Keys(r.implied)) {
+		m.Append(r.implied[name])
+	}
 	for _, span := range r.outline.nodes {
 		m.AppendNode(r.nodes.get(span.id))
 	}
@@ -73,6 +76,7 @@ type definition struct {
 func newReader(u *unit) *reader {
 	u.types, u.symbols = map[key]*ir.Type{}, map[key]ir.GlobalValue{}
 	u.groups, u.unread = map[int]*ir.AttrGroup{}, map[ir.GlobalValue]bool{}
+	u.implied = map[string]*ir.Func{}
 	return &reader{parser: u.newParser(), outline: split(u.src.Text), comdats: map[string]bool{}, named: map[string]int{}}
 }
 

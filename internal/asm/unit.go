@@ -3,9 +3,11 @@ package asm
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"irlab/internal/diag"
+	"irlab/internal/intrinsic"
 	"irlab/internal/ir"
 )
 
@@ -41,6 +43,7 @@ type unit struct {
 	undefined   func() *diag.Error
 	undefinedAt int
 	emptyGroups map[int]*ir.AttrGroup
+	implied     map[string]*ir.Func // intrinsics that are called but not declared
 	addresses   []blockAddress
 	irregular   map[*ir.Func]map[int]ir.Local // the numbers as written, where they skip or repeat
 }
@@ -121,6 +124,9 @@ func (p *parser) missingSymbol(t token, want, sig *ir.Type) ir.GlobalValue {
 		}
 		return g
 	}
+	if sig != nil && strings.HasPrefix(t.text, "llvm.") {
+		return p.impliedIntrinsic(t, sig)
+	}
 	p.lacks(t, func() *diag.Error {
 		e := p.errorAt(t, "%s is used but never defined or declared", p.spelling(t))
 		if sig != nil {
@@ -133,6 +139,32 @@ func (p *parser) missingSymbol(t token, want, sig *ir.Type) ir.GlobalValue {
 		standIn.AddrSpace = want.AddrSpace
 	}
 	return standIn
+}
+
+// impliedIntrinsic declares an intrinsic that is called without a declaration, as LLVM does from
+// version 19. The name may leave out its types.
+func (p *parser) impliedIntrinsic(t token, sig *ir.Type) ir.GlobalValue {
+	name := t.text
+	if info := intrinsic.Lookup(name); info != nil && name == info.Name {
+		if full, ok := info.Accepts(sig); ok {
+			name = full
+		}
+	}
+	if g := p.symbols[key{name: name}]; g != nil {
+		return g
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f := p.implied[name]
+	if f == nil || t.start < f.Origin.Offset { // the first call in the text gives the type
+		if f == nil {
+			f = ir.NewFunc(name, nil)
+			p.implied[name] = f
+		}
+		f.SetSignature(sig)
+		f.Origin = p.pos(t)
+	}
+	return f
 }
 
 // nodeRef returns the node that a token such as !3 names.
