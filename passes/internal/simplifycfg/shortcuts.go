@@ -32,20 +32,36 @@ func isEmpty(b *ir.Block) bool {
 func arriving(pred, b, to *ir.Block) (values map[*ir.Instr]ir.Value, clash *ir.Instr) {
 	values = map[*ir.Instr]ir.Value{}
 	through := map[ir.Value]ir.Value{}
-	for _, u := range surgery.Entries(pred, b) {
-		through[u.User] = u.User.Operand(u.Index)
+	for phi := range b.Phis() {
+		through[phi] = incoming(phi, pred)
 	}
 	for _, u := range surgery.Entries(b, to) {
 		if values[u.User] = u.User.Operand(u.Index); through[values[u.User]] != nil {
 			values[u.User] = through[values[u.User]]
 		}
 	}
-	for _, u := range surgery.Entries(pred, to) {
-		if !ir.SameValue(u.User.Operand(u.Index), values[u.User]) && (clash == nil || u.User.Before(clash)) {
-			clash = u.User
+	for phi := range to.Phis() {
+		if v := incoming(phi, pred); v != nil && !ir.SameValue(v, values[phi]) {
+			return values, phi
 		}
 	}
-	return values, clash
+	return values, nil
+}
+
+// incoming is phi.IncomingFrom(pred), found from whichever end is nearer. Around a long switch,
+// the phi may have many entries and the block many uses.
+func incoming(phi *ir.Instr, pred *ir.Block) ir.Value {
+	for i, u := range pred.Uses() {
+		switch {
+		case u.User == phi:
+			return phi.Operand(u.Index - 1)
+		case i == phi.NumIncoming():
+			return nil
+		case phi.IncomingBlock(i) == pred:
+			return phi.IncomingValue(i)
+		}
+	}
+	return nil
 }
 
 // shortcut sends the edges from pred to the empty block b on to one of b's successors.

@@ -1,0 +1,170 @@
+package passes_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"irlab/internal/analysis"
+	"irlab/internal/asm"
+	"irlab/internal/ir"
+	"irlab/internal/testenv"
+	"irlab/internal/verify"
+	"irlab/passes"
+)
+
+var supportingPasses = []string{
+	"loop-simplify", "loop-rotate", "lcssa", "sccp", "cse", "dce", "simplifycfg", "inline<threshold=90>", "function-attrs",
+}
+
+const wholePipeline = "mem2reg,inline<ignore-noinline>,function-attrs,sccp,simplifycfg,loop-rotate,lcssa,licm,cse,dce,simplifycfg"
+
+func mustParse(t testing.TB, text string) *ir.Journal {
+	t.Helper()
+	m, err := asm.ParseString("test", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ir.NewJournal(m)
+}
+
+// walkThrough runs a pipeline by strides, verifies after each, and returns how many moves each pass made.
+func walkThrough(t testing.TB, j *ir.Journal, pipeline string, stride passes.Stride) map[string]int {
+	t.Helper()
+	specs, err := passes.Parse(pipeline)
+	if err != nil {
+		t.Fatal(err)
+	}
+	moves := map[string]int{}
+	for _, spec := range specs {
+		run, err := passes.Start(j, spec)
+		for err == nil && !run.Done() {
+			if run, err = run.Advance(t.Context(), stride); err == nil {
+				err = verify.Strict(j.Module())
+			}
+		}
+		if err != nil {
+			t.Fatalf("%s in %s: %v", spec.Pass, pipeline, err)
+		}
+		moves[spec.Pass] += run.Moves()
+	}
+	return moves
+}
+
+// tangles is how many random programs to try; IRLAB_TANGLES asks for more.
+func tangles(usual int) int {
+	if n, err := strconv.Atoi(os.Getenv("IRLAB_TANGLES")); err == nil {
+		return n
+	}
+	return usual
+}
+
+func shuffledPipeline(seed uint64) string {
+	order := slices.Clone(supportingPasses)
+	rand.New(rand.NewPCG(seed, 1)).Shuffle(len(order), func(i, k int) { order[i], order[k] = order[k], order[i] })
+	return "mem2reg," + strings.Join(order, ",")
+}
+
+func TestTanglesVerifyAfterEveryMove(t *testing.T) {
+	total := map[string]int{}
+	for seed := range uint64(tangles(40)) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			j := mustParse(t, tangledProgram(seed, 3))
+			before := asm.Module(j.Module())
+			for name, n := range walkThrough(t, j, shuffledPipeline(seed), passes.OneMove) {
+				total[name] += n
+			}
+			stepped := asm.Module(j.Module())
+			if j.Rollback(0); asm.Module(j.Module()) != before {
+				t.Error("undoing the passes does not bring the module back")
+			}
+			if walkThrough(t, j, shuffledPipeline(seed), passes.ToEnd); asm.Module(j.Module()) != stepped {
+				t.Error("a second run, after an undo, gives another result")
+			}
+		})
+	}
+	for name, n := range total {
+		if n == 0 {
+			t.Errorf("%s never moved", name)
+		}
+	}
+}
+
+func TestTanglesKeepTheirOutput(t *testing.T) {
+	lli := testenv.Tool(t, "lli-19")
+	for seed := range uint64(tangles(4)) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			text := tangledProgram(seed, 25)
+			j := mustParse(t, text)
+			walkThrough(t, j, shuffledPipeline(seed)+",licm", passes.ToEnd)
+			if testenv.Output(t, asm.Module(j.Module()), lli, "-O0") != testenv.Output(t, text, lli, "-O0") {
+				t.Errorf("%s changes the output", shuffledPipeline(seed))
+			}
+		})
+	}
+}
+
+func TestLoopForms(t *testing.T) {
+	for seed := range uint64(tangles(60)) {
+		j := mustParse(t, tangledProgram(seed, 4))
+		walkThrough(t, j, "mem2reg,"+[]string{"", "loop-rotate,"}[seed%2]+"loop-simplify,lcssa", passes.ToEnd)
+		for f := range j.Module().Definitions() {
+			for _, l := range analysis.NewCFG(f).Loops().All {
+				if flaw := loopFlaw(l); flaw != "" {
+					t.Errorf("seed %d: loop %s of %s %s", seed, ir.Ref(l.Header), ir.Ref(f), flaw)
+				}
+			}
+		}
+	}
+}
+
+func loopFlaw(l *analysis.Loop) string {
+	switch {
+	case l.Preheader() == nil:
+		return "has no preheader"
+	case len(l.Latches) != 1:
+		return "has several latches"
+	case slices.ContainsFunc(l.Exits(), func(exit *ir.Block) bool { return l.SharedWith(exit) != nil }):
+		return "shares an exit"
+	}
+	for _, b := range l.Blocks() {
+		for in := range b.Instrs() {
+			if slices.ContainsFunc(in.Uses(), func(u ir.Use) bool { return !l.Contains(u.Block()) && l.CFG().Reachable(u.Block()) }) {
+				return "leaks " + ir.Ref(in)
+			}
+		}
+	}
+	return ""
+}
+
+// TestCompiledPrograms has LLVM judge the whole pipeline on clang's output, with debug info as
+// intrinsics and as records. opt only warns of broken debug info, and strips it.
+func TestCompiledPrograms(t *testing.T) {
+	opt, lli := testenv.Tool(t, "opt-19"), testenv.Tool(t, "lli-19")
+	for _, c := range []struct{ clang, file, flags string }{
+		{"clang-19", "testdata/exceptions.cpp", "-g -O0 -Xclang -disable-O0-optnone"},
+		{"clang-19", "testdata/exceptions.cpp", "-g -O1 -Xclang -disable-llvm-passes"},
+		{"clang-19", "testdata/jumps.c", "-g -O1 -Xclang -disable-llvm-passes"},
+		{"clang-14", "testdata/jumps.c", "-g -O0 -Xclang -disable-O0-optnone"},
+	} {
+		t.Run(c.clang+" "+filepath.Base(c.file)+" "+c.flags, func(t *testing.T) {
+			text := testenv.Output(t, "", testenv.Tool(t, c.clang), append(strings.Fields(c.flags), "-S", "-emit-llvm", "-o", "-", c.file)...)
+			j := mustParse(t, text)
+			if moves := walkThrough(t, j, wholePipeline, passes.ToEnd); moves["inline"] == 0 || moves["loop-rotate"] == 0 {
+				t.Errorf("too little was done: %v", moves)
+			}
+			judged := testenv.Output(t, asm.Module(j.Module()), opt, "-S", "-passes=verify")
+			if !strings.Contains(judged, "inlinedAt") || !strings.Contains(judged, "#dbg_value") {
+				t.Error("the debug info is lost or invalid")
+			}
+			if got, want := testenv.Output(t, judged, lli, "-O0"), testenv.Output(t, text, lli, "-O0"); got != want {
+				t.Errorf("the output is\n%s\nwant\n%s", got, want)
+			}
+		})
+	}
+}
