@@ -46,11 +46,21 @@ type Machine interface {
 	Call(fn uint64, args ...uint64) uint64
 }
 
+// Resizer is a Machine that can do realloc faster than by copying, which matters to a program that
+// grows an array by one element at a time.
+type Resizer interface {
+	// Resize returns a heap block of the given size, which is not zero, with the contents of the one
+	// at p, which it releases. It may return 0 instead, and do nothing.
+	Resize(p, size uint64) uint64
+}
+
 // Exit is the panic value of exit and its relatives. Exit handlers have already run.
 type Exit struct {
 	Status    int
 	Immediate bool // _exit: the module's destructors do not run either
 }
+
+func (e *Exit) Error() string { return fmt.Sprint("exit status ", e.Status) }
 
 // FaultKind names what went wrong, in words fit for a message's heading.
 type FaultKind string

@@ -53,10 +53,14 @@ func (l *Lib) calloc(size uint64) uint64 {
 	return p
 }
 
-// realloc always moves the block, so that a use of the old pointer is caught.
 func (l *Lib) realloc(old, size uint64) uint64 {
 	if old == 0 {
 		return l.malloc(size)
+	}
+	if m, ok := l.m.(Resizer); ok && int64(size) > 0 {
+		if p := m.Resize(old, size); p != 0 {
+			return p
+		}
 	}
 	keep, p := min(size, l.m.BlockSize(old)), uint64(0)
 	if size > 0 {

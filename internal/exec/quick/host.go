@@ -1,0 +1,344 @@
+package quick
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tetratelabs/wazero/experimental"
+
+	"irlab/internal/exec"
+	"irlab/internal/exec/libc"
+	"irlab/internal/exec/lower"
+	"irlab/internal/exec/varargs"
+	"irlab/internal/ir"
+)
+
+const hostModule = "irlab"
+
+var importNames = [imports]string{hostFunc: "host", tickFunc: "tick"}
+
+// A hostOp is work that the program leaves to Go. Its arguments are the words at scratch, which it
+// replaces by its results.
+type hostOp func(scratch uint64)
+
+type boundOp struct {
+	run     hostOp
+	scratch uint64
+}
+
+// scratchFor returns scratch memory for so many words, and at least two.
+func (m *machine) scratchFor(words uint64) uint64 {
+	if m.scratch == 0 || words > m.scratchWords {
+		m.scratchWords = max(2*words, 32)
+		m.scratch = m.static(8*m.scratchWords, 16, "the arguments of a call")
+	}
+	return m.scratch
+}
+
+func (m *machine) putWords(p uint64, words ...uint64) {
+	b := m.Write(p, 8*uint64(len(words)))
+	for i, w := range words {
+		le.PutUint64(b[8*i:], w)
+	}
+}
+
+func (m *machine) host(ctx context.Context, stack []uint64) {
+	m.poll()
+	op, outer := m.hostOps[uint32(stack[0])], m.sp
+	m.sp, m.hostCtx = uint32(stack[1]), ctx
+	op.run(op.scratch)
+	m.sp = outer
+}
+
+// fuelPerTick lasts for about a millisecond.
+const fuelPerTick = 100_000
+
+// tick is called when the fuel has run out. Returning to Go also lets its garbage collector work.
+func (m *machine) tick(_ context.Context, stack []uint64) {
+	m.poll()
+	stack[0] = fuelPerTick
+	if m.maxSteps == 0 {
+		return
+	}
+	used := m.granted - m.fuel.Get()
+	if used > m.maxSteps {
+		f := exec.Faultf(exec.StepLimit, "the run has not ended after %d instructions", m.maxSteps)
+		f.Hint = "--max-steps sets the limit"
+		panic(f)
+	}
+	stack[0] = min(fuelPerTick, m.maxSteps-used)
+	m.granted = used + stack[0]
+}
+
+func (m *machine) poll() {
+	if m.interrupted.Load() {
+		panic(exec.Faultf(exec.Interrupted, "the run was stopped"))
+	}
+}
+
+// link returns the way to make calls of type sig to a function. What is wrong with them is a fault only when one is made.
+func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
+	if s.Defined {
+		return m.linkProgram(sig, m.callable(s))
+	}
+	switch strings.TrimLeft(s.Name, "_") {
+	case "setjmp", "sigsetjmp", "setjmpex", "intrinsic_setjmp", "intrinsic_setjmpex":
+		return m.setjmp
+	case "longjmp", "siglongjmp", "longjmp_chk":
+		return m.longjmp
+	}
+	f := m.prog.Target.Lookup(s.Name)
+	if f == nil {
+		name := "@" + string(ir.AppendName(nil, s.Name))
+		return failing(exec.Faultf(exec.UnknownSymbol, "the function %s is only declared, and the C library does not have it", name))
+	}
+	binding, err := sig.Bind(f)
+	if err != nil {
+		return failing(exec.Faultf(exec.BadCall, "%v", err))
+	}
+	types, mask := argumentTypes(sig), ^uint64(0)
+	if len(sig.Results) > 0 {
+		mask = lower.WordMask(sig.Results[0].Type, 0)
+	}
+	return func(scratch uint64) {
+		first, b := len(m.values), m.Span(scratch)
+		for _, t := range types {
+			v := libc.Value{Lo: le.Uint64(b)}
+			if isWide(t) {
+				v.Hi = le.Uint64(b[8:])
+			}
+			m.values, b = append(m.values, v), b[8*lower.Words(t):]
+		}
+		r := binding.Call(m.lib, m.values[first:])
+		m.values = m.values[:first]
+		m.putWords(scratch, r.Lo&mask, r.Hi)
+	}
+}
+
+func failing(f *exec.Fault) hostOp { return func(uint64) { panic(f) } }
+
+// argumentTypes returns the type of each scalar that a call passes.
+func argumentTypes(sig *lower.Signature) (types []*ir.Type) {
+	for _, param := range sig.Params {
+		for _, part := range param.Parts {
+			types = append(types, part.Type)
+		}
+	}
+	return types
+}
+
+// interchangeable reports whether old C gets away with passing one type for the other.
+func interchangeable(a, b *ir.Type) bool {
+	return a == b || !a.IsFloat() && !b.IsFloat() && !isWide(a) && !isWide(b)
+}
+
+func masks(parts []lower.Part) (masks []uint64) {
+	for _, part := range parts {
+		for i := range lower.Words(part.Type) {
+			masks = append(masks, lower.WordMask(part.Type, i))
+		}
+	}
+	return masks
+}
+
+// maxNesting bounds how deeply the host and the program may call each other, each time on a new stack.
+const maxNesting = 2000
+
+// linkProgram is link for a function of the program. Missing arguments and results are zero.
+func (m *machine) linkProgram(sig *lower.Signature, f *function) hostOp {
+	params, given := fixedParts(f.Sig), 0
+	for i, t := range argumentTypes(sig) {
+		if i < len(params) && !interchangeable(t, params[i].Type) {
+			return failing(exec.Faultf(exec.BadCall, "%s has type %s, but the call passes %s where it takes %s", ir.Ref(f.IR), f.IR.Sig, t, params[i].Type))
+		}
+		given += lower.Words(t)
+	}
+	in, out, returned := masks(params), masks(sig.Results), len(masks(f.Sig.Results))
+	return func(scratch uint64) {
+		if m.nesting == maxNesting {
+			panic(exec.Faultf(exec.StackOverflow, "the library has called back into the program %d levels deep", maxNesting))
+		}
+		sp := m.sp
+		if f.Sig.Variadic {
+			sp = m.passExtra(sig, f, scratch)
+		}
+		first, size := len(m.words), 3+max(len(in), len(out), returned)
+		m.words = slices.Grow(m.words, size)[:first+size]
+		stack, b := m.words[first:], m.Span(scratch)
+		clear(stack)
+		stack[0], stack[1], stack[2] = uint64(sp), uint64(f.slot), uint64(sp)
+		for i, mask := range in[:min(given, len(in))] {
+			stack[3+i] = le.Uint64(b[8*i:]) & mask
+		}
+		m.enter(f.thunk, stack)
+		clear(stack[returned:])
+		for i, mask := range out {
+			stack[i] &= mask
+		}
+		m.putWords(scratch, stack[:len(out)]...)
+		m.words = m.words[:first]
+	}
+}
+
+func (m *machine) enter(pool *thunkPool, stack []uint64) {
+	if len(pool.idle) == 0 {
+		pool.idle = append(pool.idle, m.instance.ExportedFunction(pool.name))
+	}
+	thunk, outer := pool.idle[len(pool.idle)-1], m.entry
+	pool.idle = pool.idle[:len(pool.idle)-1]
+	m.nesting++
+	m.entries++
+	m.entry = m.entries
+	if err := thunk.CallWithStack(m.ctx, stack); err != nil {
+		panic(err)
+	}
+	m.nesting, m.entry, pool.idle = m.nesting-1, outer, append(pool.idle, thunk)
+}
+
+// passExtra lays out variadic arguments on the stack as passArguments does, and returns where they begin.
+func (m *machine) passExtra(sig *lower.Signature, f *function, scratch uint64) uint32 {
+	area, types := m.prog.Area(sig, f.Sig.Fixed), argumentTypes(sig)
+	if listRoom+area.Size > uint64(m.sp) {
+		panic(errStackOverflow())
+	}
+	sp := m.sp - uint32(listRoom+area.Size)
+	list := uint64(sp) + nullSize
+	area.Start(m, list, list+listRoom)
+	arg := 0
+	for _, p := range area.Places {
+		for ; arg < p.Arg; arg++ {
+			scratch += 8 * uint64(lower.Words(types[arg]))
+		}
+		if to := list + listRoom + p.Offset; p.Copy > 0 {
+			m.Copy(to, le.Uint64(m.Read(scratch, 8)), p.Copy)
+		} else {
+			m.Copy(to, scratch, lower.Bytes(types[arg]))
+		}
+	}
+	return sp
+}
+
+// A jump is what setjmp saves: a copy of the machine stack, which holds the stack pointer too.
+type jump struct {
+	stack   experimental.Snapshot
+	scratch uint64
+	sp      uint32
+	entry   int
+}
+
+func (m *machine) setjmp(scratch uint64) {
+	buffer := le.Uint64(m.Read(scratch, 8))
+	m.jumps[buffer] = jump{experimental.GetSnapshotter(m.hostCtx).Snapshot(), scratch, m.sp, m.entry}
+	m.putWords(buffer, buffer) // so that a copy of the jmp_buf works too
+	m.putWords(scratch, 0)
+}
+
+func (m *machine) longjmp(scratch uint64) {
+	args := m.Read(scratch, 16)
+	j, ok := m.jumps[le.Uint64(m.Read(le.Uint64(args), 8))]
+	switch {
+	case !ok || j.sp < m.sp:
+		panic(exec.Faultf(exec.DanglingStack, "longjmp is given a jmp_buf that no function still running has set"))
+	case j.entry != m.entry:
+		panic(exec.Faultf(exec.Unsupported, "longjmp out of a function that the C library has called is not supported"))
+	}
+	m.putWords(j.scratch, max(uint64(le.Uint32(args[8:])), 1))
+	j.stack.Restore(nil)
+}
+
+// The rest is the machine as the C library sees it.
+
+var _ libc.Machine = (*machine)(nil)
+
+func (m *machine) Span(p uint64) []byte {
+	switch at := p - nullSize; {
+	case at < m.memory.size():
+		return m.memory.bytes[at:]
+	case p < nullSize:
+		panic(exec.Faultf(exec.NullPointer, "the C library is given a null pointer"))
+	}
+	panic(errOutside())
+}
+
+func (m *machine) Read(p, n uint64) []byte {
+	b := m.Span(p)
+	if n > uint64(len(b)) {
+		panic(errOutside())
+	}
+	return b[:n]
+}
+
+func (m *machine) Write(p, n uint64) []byte {
+	if n == 0 {
+		return nil
+	}
+	return m.Read(p, n)
+}
+
+func (m *machine) Copy(dst, src, n uint64) { copy(m.Read(dst, n), m.Read(src, n)) }
+
+func (m *machine) Area(uint64) (*varargs.Layout, uint64) { return nil, 0 }
+
+// hopeless is a size that no real system would grant either, so that asking for it just fails.
+const hopeless = 1 << 40
+
+func (m *machine) Alloc(size, align uint64, by string) uint64 {
+	p := m.memory.alloc(size, align)
+	if p == 0 && size < hopeless {
+		panic(m.overLimit("a block from "+by, size))
+	}
+	return p
+}
+
+func (m *machine) Free(p uint64) { m.memory.free(p) }
+
+func (m *machine) BlockSize(p uint64) uint64 {
+	s, _ := m.memory.block(p)
+	return s.blockSize
+}
+
+func (m *machine) Resize(p, size uint64) uint64 { return m.memory.resize(p, size) }
+
+func (m *machine) Static(size uint64, name string) uint64 { return m.static(size, 16, name) }
+
+func (m *machine) static(size, align uint64, name string) uint64 {
+	p := m.memory.allocStatic(size, align)
+	if p == 0 {
+		panic(m.overLimit(name, size))
+	}
+	return p
+}
+
+func (m *machine) overLimit(what string, size uint64) *exec.Fault {
+	f := exec.Faultf(exec.MemoryLimit, "%s needs %d bytes, and %d of the %d allowed are in use", what, size, m.memory.used, m.memory.limit)
+	if m.memory.limit < maxMemory {
+		f.Hint = "--max-memory sets the limit"
+	}
+	return f
+}
+
+type callback struct {
+	pointer uint64
+	args    int
+}
+
+func (m *machine) Call(pointer uint64, args ...uint64) uint64 {
+	if key := (callback{pointer, len(args)}); key != m.recent || m.recentLink == nil {
+		if m.callbacks[key] == nil {
+			m.callbacks[key] = m.link(m.integerSignature(len(args)), m.functionAt(pointer))
+		}
+		m.recent, m.recentLink = key, m.callbacks[key]
+	}
+	scratch := m.scratchFor(uint64(len(args)))
+	m.putWords(scratch, args...)
+	m.recentLink(scratch)
+	return le.Uint64(m.Read(scratch, 8))
+}
+
+// integerSignature returns the type of a call from the host that passes n integers and gets one back.
+func (m *machine) integerSignature(n int) *lower.Signature {
+	params := slices.Repeat([]*ir.Type{ir.I64}, n)
+	sig, _ := m.prog.CallSignature(ir.FuncOf(ir.I64, params, false), params) // integers always have parts
+	return sig
+}
