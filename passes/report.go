@@ -50,7 +50,7 @@ func (r *Run) Since(earlier *Run, limit int, watch Watcher) []*Step {
 			watch(s, events[0].Step.Func, false, instrs)
 		}
 		for range events {
-			r.player.Forward(at)
+			r.player.Redo(at)
 			at++
 		}
 		if watch != nil {
@@ -140,23 +140,49 @@ func (r *Run) Idle(limit int) (first []Reason, more int) {
 	return reasons(obstacles[:limit]), len(obstacles) - limit
 }
 
-// Explain says what the pass makes of an instruction as the module now stands. It returns nothing
-// if the pass has no view.
-func (r *Run) Explain(in *ir.Instr) []Reason {
-	c := pass.NewContext(r.journal, r.pass, r.scope, r.spec.Options)
-	if r.pass.Explain != nil {
-		found := r.pass.Explain(c, in)
-		if skip := c.Skips(in.Func()); skip != nil && len(found) > 0 {
-			found = append(found, *skip)
-		}
-		return reasons(found)
-	}
+// Obstacles returns what the run has recorded against changing an instruction, for a pass that
+// [Explain] cannot ask.
+func (r *Run) Obstacles(in *ir.Instr) []Reason {
 	for _, o := range slices.Backward(r.obstacles()) {
-		if o.Subject == ir.Value(in) || o.Subject == ir.Value(in.Func()) {
+		if r.pass.Explain == nil && o.Subject == ir.Value(in) {
 			return reasons([]pass.Obstacle{o})
 		}
 	}
 	return nil
+}
+
+// Deleted returns the last instruction with a name that the run has removed, or nil. f may be nil
+// for any function.
+func (r *Run) Deleted(f *ir.Func, name string) *ir.Instr {
+	for _, e := range slices.Backward(r.events()) {
+		if e.Move == nil || f != nil && e.Step.Func != f {
+			continue
+		}
+		for _, in := range e.Move.Instrs {
+			if in.Name() == name && in.Block() == nil {
+				return in
+			}
+		}
+	}
+	return nil
+}
+
+// Explain says what a pass would make of an instruction as the module now stands, by the same code
+// that decides when it runs. It returns nothing if the pass has no view. The spec's scope is ignored.
+func Explain(j *ir.Journal, spec Spec, in *ir.Instr) ([]Reason, error) {
+	p, err := spec.pass()
+	if err != nil || p.Explain == nil {
+		return nil, err
+	}
+	if err := pass.Check(in.Func()); err != nil {
+		return nil, err
+	}
+	c := pass.NewContext(j, p, pass.Scope{}, spec.Options)
+	found := p.Explain(c, in)
+	if skip := c.Skips(in.Func()); skip != nil && len(found) > 0 {
+		found = append(found, *skip)
+	}
+	return reasons(found), nil
 }
 
 // An Invariant is an instruction that gives the same value on every trip of its loop.
@@ -165,13 +191,17 @@ type Invariant struct {
 	Movable bool   `json:"movable"` // licm can take it out
 }
 
-// Invariants returns, for each of one function's loops, what is invariant in its own blocks.
-func Invariants(j *ir.Journal, loops []*analysis.Loop) [][]Invariant {
+// Invariants returns, for each of some loops of f, what is invariant in its own blocks.
+// It fails if f does not verify.
+func Invariants(j *ir.Journal, f *ir.Func, loops []*analysis.Loop) ([][]Invariant, error) {
+	if err := pass.Check(f); err != nil {
+		return nil, err
+	}
 	all := make([][]Invariant, len(loops))
 	for i, found := range licm.Invariants(pass.NewContext(j, licm.Pass, pass.Scope{}, nil), loops) {
 		for _, each := range found {
 			all[i] = append(all[i], Invariant{ir.Ref(each.Instr), each.Free})
 		}
 	}
-	return all
+	return all, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
+	"irlab/passes/bridge"
 	"irlab/passes/internal/pass"
 )
 
@@ -37,7 +38,7 @@ const (
 	ToEnd
 )
 
-// Start begins a run on a module that verifies. It makes no move yet.
+// Start begins a run, and makes no move yet. The run fails when it comes to a function that does not verify.
 func Start(j *ir.Journal, spec Spec) (*Run, error) {
 	p, err := spec.pass()
 	if err != nil {
@@ -50,18 +51,35 @@ func Start(j *ir.Journal, spec Spec) (*Run, error) {
 	return &Run{shared: &shared{spec, p, scope, j, pass.Start(j, p, scope, spec.Options)}}, nil
 }
 
-// Apply runs a pass to its end. It is quicker than Advance, but the run cannot be gone through again.
+// Apply runs a pass to its end on a module that is known to verify. It is quicker than Advance, but
+// the run cannot be gone through again.
 func Apply(ctx context.Context, j *ir.Journal, spec Spec) (*Run, error) {
 	r, err := Start(j, spec)
 	if err != nil {
 		return nil, err
 	}
-	for !r.Done() {
+	for r.player.Trusting = true; !r.Done(); {
 		if err := r.forward(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
+}
+
+// ApplyAll is Apply for each pass of a pipeline in turn, bridges included. The run of a bridge is nil.
+func ApplyAll(ctx context.Context, j *ir.Journal, specs []Spec, outside bridge.Options) (runs []*Run, err error) {
+	runs = make([]*Run, len(specs))
+	for i, spec := range specs {
+		if bridge.Is(spec.Pass) {
+			_, err = bridge.Run(ctx, j, spec.Pass, outside)
+		} else {
+			runs[i], err = Apply(ctx, j, spec)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
 }
 
 // Spec returns what the run was started with.
@@ -77,8 +95,8 @@ func (r *Run) forward(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if !r.player.Forward(r.at) {
-		return fmt.Errorf("this run of %s has failed and cannot go on", r.spec.Pass)
+	if err := r.player.Forward(r.at); err != nil {
+		return err
 	}
 	r.at++
 	return nil
@@ -171,12 +189,9 @@ type Counter struct {
 
 // Counters returns all of the pass's counters, those at zero too.
 func (r *Run) Counters() []Counter {
-	counters := make([]Counter, len(r.pass.Counters))
-	for i, name := range r.pass.Counters {
-		counters[i].Name = name
-		if r.at > 0 {
-			counters[i].Value = r.events()[r.at-1].Counters[i]
-		}
+	counters := Counters(r.spec.Pass)
+	for i := 0; r.at > 0 && i < len(counters); i++ {
+		counters[i].Value = r.events()[r.at-1].Counters[i]
 	}
 	return counters
 }
@@ -189,6 +204,14 @@ func (r *Run) Steps() int {
 		}
 	}
 	return 0
+}
+
+// Func returns the function of the latest step, or nil at the start and the end.
+func (r *Run) Func() *ir.Func {
+	if r.at == 0 || r.Done() {
+		return nil
+	}
+	return r.events()[r.at-1].Step.Func
 }
 
 // Moves returns how many moves have been made.

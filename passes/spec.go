@@ -8,6 +8,7 @@ import (
 	"irlab/internal/analysis"
 	"irlab/internal/diag"
 	"irlab/internal/ir"
+	"irlab/passes/bridge"
 	"irlab/passes/internal/pass"
 )
 
@@ -21,11 +22,16 @@ type Spec struct {
 
 // Parse reads a pipeline such as "mem2reg,licm". As with opt, a pass may be followed by options of
 // its own, as in "licm<no-basic;no-load-sink>". Each further option goes to the passes that have it.
+// A name that starts with "llvm:" or "exec:" is kept as it is, for [ApplyAll].
 func Parse(pipeline string, options ...string) ([]Spec, error) {
 	var specs []Spec
 	taken := map[string]bool{}
-	for item := range strings.SplitSeq(pipeline, ",") {
-		name, own, hasOwn := strings.Cut(strings.TrimSpace(item), "<")
+	for _, item := range splitPipeline(pipeline) {
+		if bridge.Is(item) {
+			specs = append(specs, Spec{Pass: item})
+			continue
+		}
+		name, own, hasOwn := strings.Cut(item, "<")
 		p, err := lookup(name)
 		if err != nil {
 			return nil, err
@@ -49,12 +55,36 @@ func Parse(pipeline string, options ...string) ([]Spec, error) {
 		specs = append(specs, spec)
 	}
 	for _, option := range options {
-		if !taken[option] {
-			_, err := Spec{Pass: specs[len(specs)-1].Pass, Options: []string{option}}.pass()
+		if last := specs[len(specs)-1].Pass; !taken[option] && bridge.Is(last) {
+			return nil, diag.Errorf(diag.Pos{}, "%s has no option %q", last, option)
+		} else if !taken[option] {
+			_, err := Spec{Pass: last, Options: []string{option}}.pass()
 			return nil, err
 		}
 	}
 	return specs, nil
+}
+
+// splitPipeline cuts at the commas that are in no brackets or quotes.
+func splitPipeline(pipeline string) []string {
+	var items []string
+	start, depth, quote := 0, 0, rune(0)
+	for i, r := range pipeline {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote != 0:
+		case r == '"' || r == '\'':
+			quote = r
+		case r == '(' || r == '<':
+			depth++
+		case r == ')' || r == '>':
+			depth--
+		case r == ',' && depth <= 0:
+			items, start = append(items, strings.TrimSpace(pipeline[start:i])), i+1
+		}
+	}
+	return append(items, strings.TrimSpace(pipeline[start:]))
 }
 
 func (s Spec) pass() (*pass.Pass, error) {

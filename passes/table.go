@@ -15,9 +15,9 @@ var table = slices.Concat([]*pass.Pass{mem2reg.Pass, licm.Pass}, supporting)
 
 // Info describes a pass, or one of its options.
 type Info struct {
-	Name    string // for an option that takes a number, it ends in "=N"
-	Summary string
-	Options []Info
+	Name    string `json:"name"` // for an option that takes a number, it ends in "=N"
+	Summary string `json:"summary"`
+	Options []Info `json:"options,omitempty"`
 }
 
 // List describes every pass.
@@ -31,6 +31,24 @@ func List() []Info {
 		list = append(list, info)
 	}
 	return list
+}
+
+// Exists reports whether a pass has the given name.
+func Exists(name string) bool {
+	return slices.ContainsFunc(table, func(p *pass.Pass) bool { return p.Name == name })
+}
+
+// Counters returns the counters of a pass, all at zero, or nil if there is no such pass.
+func Counters(name string) []Counter {
+	p, err := lookup(name)
+	if err != nil {
+		return nil
+	}
+	counters := make([]Counter, len(p.Counters))
+	for i, name := range p.Counters {
+		counters[i].Name = name
+	}
+	return counters
 }
 
 func optionUsage(o pass.Option) string {

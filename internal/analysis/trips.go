@@ -18,6 +18,14 @@ type CountedExit struct {
 	widened *ir.Instr // the sext or zext that it is tested through
 }
 
+// Tested returns the value that is compared with the bound, or the alloca that it is loaded from.
+func (e CountedExit) Tested() *ir.Instr {
+	if e.stepped && e.Var.Op == ir.OpPhi {
+		return e.next
+	}
+	return e.Var
+}
+
 // CountedExits returns l's counted exits, in the order that a trip meets them.
 func (l *Loop) CountedExits() []CountedExit {
 	var exits []CountedExit

@@ -19,13 +19,7 @@ func explain(c *pass.Context, in *ir.Instr) []pass.Obstacle {
 			continue
 		}
 		l.foresee()
-		if found = append(found, l.explain(in)); !c.InScope(each) {
-			found = append(found, pass.Obstacle{Why: words.Say("this run is confined to another loop")})
-		}
-		break
-	}
-	if scope := c.Scope().Func; found != nil && scope != nil && scope != in.Func() && c.Scope().Header == nil {
-		found = append(found, pass.Obstacle{Why: words.Say("this run is confined to %s", scope)})
+		return append(found, l.explain(in))
 	}
 	return found
 }

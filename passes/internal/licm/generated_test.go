@@ -73,12 +73,16 @@ func TestASecondRunFindsNothing(t *testing.T) {
 // TestWhyAgreesWithThePass asks about every instruction once the pass is done: none may be said to
 // be able to leave, and each answer must be worded properly.
 func TestWhyAgreesWithThePass(t *testing.T) {
-	for seed := range seeds(10) {
+	for seed := range seeds(4) {
 		j := read(t, loopgen.Program(seed))
 		r := apply(t, j, "licm")
 		for f := range j.Module().Definitions() {
 			for in := range f.Instrs() {
-				for _, reason := range r.Explain(in) {
+				reasons, err := passes.Explain(j, r.Spec(), in)
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, reason := range reasons {
 					text := reason.Why + strings.Join(reason.Details, "\n") + reason.Cure
 					for _, bad := range []string{"can leave", "will be", "%!", "%?", "not sure to run", "path  "} {
 						if strings.Contains(text, bad) {

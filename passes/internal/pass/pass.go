@@ -17,7 +17,9 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
+	"irlab/internal/diag"
 	"irlab/internal/ir"
+	"irlab/internal/verify"
 	"irlab/internal/words"
 )
 
@@ -29,6 +31,8 @@ type Pass struct {
 	Options  []Option
 	// Loops says that the pass can be confined to one loop, and asks Context.InScope.
 	Loops bool
+	// CrossesFunctions says that the pass reads functions that Context.Funcs has not given it.
+	CrossesFunctions bool
 	// Idle says why nothing changed, when the pass recorded no obstacle: "no alloca is left".
 	Idle string
 	Run  func(c *Context)
@@ -104,11 +108,21 @@ func (c *Context) Funcs() iter.Seq[*ir.Func] {
 		for f := range all {
 			if skip := c.Skips(f); skip != nil {
 				c.Blocked(*skip)
-			} else if !yield(f) {
+			} else if c.require(f); !yield(f) {
 				return
 			}
 		}
 	}
+}
+
+// Check returns an error unless f verifies, as a pass needs it to.
+func Check(f *ir.Func) error {
+	if err := verify.CheckFunc(f); err != nil {
+		refusal := diag.Errorf(diag.Pos{}, "%s does not verify, and a pass needs finished code", ir.Ref(f))
+		refusal.Notes = strings.Split(err.Error(), "\n")
+		return refusal
+	}
+	return nil
 }
 
 // Skips returns why no pass works on f, or nil.

@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"errors"
 	"iter"
 	"runtime"
 	"slices"
@@ -13,6 +14,8 @@ import (
 // goes backwards: going back undoes recorded edits, and going forward again redoes them.
 type Tape struct {
 	Events []Event
+	// Trusting leaves out the check that each function verifies.
+	Trusting bool
 
 	journal   *ir.Journal
 	counters  []int
@@ -20,7 +23,7 @@ type Tape struct {
 	steps     int
 	sealed    int // the events before this one know how to be redone
 	mark      ir.Mark
-	broken    bool
+	failure   error // why the pass cannot go on
 }
 
 // An Event is a move, the end of a step, or the end of the run.
@@ -46,7 +49,7 @@ type Player struct {
 	resume func() (struct{}, bool)
 }
 
-// abandoned unwinds a pass that nobody will resume.
+// abandoned unwinds a pass that has failed, or that nobody will resume.
 type abandoned struct{}
 
 // Start prepares a run. The pass does not begin until the first call of Forward.
@@ -61,6 +64,11 @@ func Start(j *ir.Journal, p *Pass, scope Scope, options []string) *Player {
 			}
 		}()
 		c.yield = yield
+		if p.CrossesFunctions {
+			for f := range c.Module.Definitions() {
+				c.require(f)
+			}
+		}
 		p.Run(c)
 		c.EndStep()
 		t.record(Event{})
@@ -68,6 +76,17 @@ func Start(j *ir.Journal, p *Pass, scope Scope, options []string) *Player {
 	player := &Player{t, resume}
 	runtime.AddCleanup(player, func(stop func()) { stop() }, stop)
 	return player
+}
+
+// require ends the run if f does not verify.
+func (c *Context) require(f *ir.Func) {
+	if c.tape.Trusting {
+		return
+	}
+	if err := Check(f); err != nil {
+		c.tape.failure = err
+		panic(abandoned{})
+	}
 }
 
 func (c *Context) pause(e Event) {
@@ -91,23 +110,25 @@ func (t *Tape) record(e Event) {
 }
 
 // Forward makes event number at happen, the module being as the events before it left it.
-// It reports false if the pass has panicked before and cannot go on.
-func (p *Player) Forward(at int) bool {
-	if at < len(p.Events) {
-		if at >= p.sealed {
-			return false
-		}
-		p.journal.Revert(p.Events[at].redo)
-		return true
+func (p *Player) Forward(at int) error {
+	if at < p.sealed {
+		p.Redo(at)
+		return nil
 	}
-	if p.broken {
-		return false
+	if p.failure != nil {
+		return p.failure
 	}
-	p.broken, p.mark = true, p.journal.Mark()
-	p.resume()
-	p.broken = false
-	return true
+	p.failure, p.mark = errPanicked, p.journal.Mark() // until the pass has come back
+	if p.resume(); len(p.Events) > at {
+		p.failure = nil
+	}
+	return p.failure
 }
+
+var errPanicked = errors.New("this run has failed before, and cannot go on")
+
+// Redo makes a sealed event happen again.
+func (t *Tape) Redo(at int) { t.journal.Revert(t.Events[at].redo) }
 
 // Seal learns how to redo the newest events, by undoing them once. It must follow a series of
 // calls of Forward if the module can be taken back afterwards.

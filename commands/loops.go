@@ -1,0 +1,218 @@
+package commands
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"irlab/internal/analysis"
+	"irlab/internal/asm"
+	"irlab/internal/ir"
+	"irlab/internal/view"
+	"irlab/internal/words"
+	"irlab/passes"
+)
+
+func init() {
+	register(&command{
+		name: "loops", group: groupLook, usage: "[@f...]", maxArgs: many, flags: []flag{jsonFlag}, complete: completeFunctions,
+		summary: "show the loops as a tree, with their counters and what is invariant",
+		help: "Each loop is named by its header. The trip count is how many times its body runs each time it is entered. " +
+			"An invariant instruction is listed under the innermost loop that it is in; one that LICM must leave there is marked held, and `why` says what holds it.",
+		example: "loops",
+		run:     loops,
+	})
+}
+
+// A loopRow is one loop. Rows come parents first, and are not nested, since nests can be very deep.
+type loopRow struct {
+	Function    string             `json:"function"`
+	Header      string             `json:"header"`
+	Parent      *string            `json:"parent"`
+	Depth       int                `json:"depth"`
+	Line        int                `json:"line,omitempty"`
+	Preheader   *string            `json:"preheader"`
+	Latches     []string           `json:"latches"`
+	Exits       []string           `json:"exits"`
+	SharedExits []string           `json:"shared_exits"`
+	Blocks      []string           `json:"blocks"`
+	Inductions  []inductionRow     `json:"inductions"`
+	TripCount   *big.Int           `json:"trip_count"`
+	MaxTrips    *big.Int           `json:"max_trip_count"`
+	Invariant   []passes.Invariant `json:"invariant"`
+}
+
+type inductionRow struct {
+	Variable string `json:"variable"`
+	InMemory bool   `json:"in_memory"`
+	Start    string `json:"start,omitempty"`
+	Step     string `json:"step"`
+	While    string `json:"while,omitempty"`
+}
+
+func loops(c *call) error {
+	funcs, err := c.functions(c.args)
+	if err != nil {
+		return err
+	}
+	rows := []loopRow{}
+	var trees view.Group
+	for _, f := range funcs {
+		forest := analysis.NewCFG(f).Loops()
+		if len(forest.All)+len(forest.Irreducible) == 0 {
+			continue
+		}
+		some, tree := c.describeLoops(f, forest)
+		rows, trees = append(rows, some...), append(trees, tree)
+		for _, e := range forest.Irreducible {
+			trees = append(trees, view.Textf(view.Warning, "the cycle through %s -> %s can be entered at more than one block, so it is irreducible and not a loop",
+				blockName(e.From), blockName(e.To)))
+		}
+	}
+	switch {
+	case trees == nil && len(funcs) == 1:
+		trees = view.Group{view.Textf(view.Note, "%s has no loops", ir.Ref(funcs[0]))}
+	case trees == nil:
+		trees = view.Group{view.Textf(view.Note, "there are no loops")}
+	}
+	return report(c, rows, trees)
+}
+
+func (c *call) describeLoops(f *ir.Func, forest *analysis.Forest) ([]loopRow, view.Tree) {
+	// Counters and invariants are looked for only in finished code.
+	invariants, unfinished := passes.Invariants(c.journal(), f, forest.All)
+	nodes := map[*analysis.Loop]view.TreeNode{}
+	rows := map[*analysis.Loop]loopRow{}
+	for i, l := range forest.All {
+		row := newLoopRow(l)
+		if unfinished == nil {
+			row.count(l)
+			row.Invariant = append(row.Invariant, invariants[i]...)
+		}
+		node := row.node()
+		for _, child := range l.Children {
+			node.Children = append(node.Children, nodes[child])
+		}
+		nodes[l], rows[l] = node, row
+	}
+	tree := view.Tree{Title: "loops of " + ir.Ref(f)}
+	if unfinished != nil {
+		tree.Title += " (it does not verify yet, so counters and invariants are left out)"
+	}
+	for _, l := range forest.Roots {
+		tree.Roots = append(tree.Roots, nodes[l])
+	}
+	var ordered []loopRow
+	todo := slices.Clone(forest.Roots)
+	for slices.Reverse(todo); len(todo) > 0; {
+		l := todo[len(todo)-1]
+		ordered, todo = append(ordered, rows[l]), todo[:len(todo)-1]
+		for _, child := range slices.Backward(l.Children) {
+			todo = append(todo, child)
+		}
+	}
+	return ordered, tree
+}
+
+func newLoopRow(l *analysis.Loop) loopRow {
+	exits := l.Exits()
+	row := loopRow{
+		Function: ir.Ref(l.Header.Func()), Header: blockName(l.Header), Depth: l.Depth, Line: loopLine(l),
+		Latches: blockNames(l.Latches), Exits: blockNames(exits), Blocks: blockNames(l.Blocks()),
+		SharedExits: blockNames(slices.DeleteFunc(exits, func(b *ir.Block) bool { return l.SharedWith(b) == nil })),
+		Inductions:  []inductionRow{}, Invariant: []passes.Invariant{},
+	}
+	if l.Parent != nil {
+		row.Parent = new(blockName(l.Parent.Header))
+	}
+	if b := l.Preheader(); b != nil {
+		row.Preheader = new(blockName(b))
+	}
+	return row
+}
+
+// loopLine returns the line of the source where a loop starts, or 0.
+func loopLine(l *analysis.Loop) int {
+	for _, n := range l.Latches[0].Terminator().Meta.Get("llvm.loop").Children() {
+		if n.Is("DILocation") {
+			return n.SourceLine().Line
+		}
+	}
+	return 0
+}
+
+func (row *loopRow) count(l *analysis.Loop) {
+	tests := map[*ir.Instr]string{}
+	for _, e := range slices.Backward(l.CountedExits()) {
+		tests[e.Var] = fmt.Sprint(ir.Ref(e.Tested()), " ", e.Pred, " ", asm.Operand(e.Bound))
+	}
+	for _, iv := range l.Inductions() {
+		each := inductionRow{Variable: ir.Ref(iv.Var), InMemory: iv.Var.Op == ir.OpAlloca, Step: asm.Operand(iv.Step), While: tests[iv.Var]}
+		if iv.Start != nil {
+			each.Start = asm.Operand(iv.Start)
+		}
+		if iv.Down {
+			each.Step = strings.TrimPrefix("-"+each.Step, "--")
+		}
+		row.Inductions = append(row.Inductions, each)
+	}
+	trips, exact := l.TripCount()
+	if row.MaxTrips = trips; exact {
+		row.TripCount = trips
+	}
+}
+
+func (row *loopRow) node() view.TreeNode {
+	node := view.TreeNode{Label: "loop " + row.Header, Note: fmt.Sprintf("depth %d, %s", row.Depth, words.Count(len(row.Blocks), "block"))}
+	if row.Line > 0 {
+		node.Note += fmt.Sprint(", line ", row.Line)
+	}
+	detail := func(label string, items ...string) {
+		if len(items) > 0 {
+			node.Details = append(node.Details, label+": "+strings.Join(items, ", "))
+		}
+	}
+	detail("header", row.Header)
+	if row.Preheader != nil {
+		detail("preheader", *row.Preheader)
+	} else {
+		detail("preheader", "none (loop-simplify makes one)")
+	}
+	detail("latches", row.Latches...)
+	if detail("exits", row.Exits...); len(row.Exits) == 0 {
+		detail("exits", "none")
+	}
+	detail("shared exits", row.SharedExits...)
+	for _, iv := range row.Inductions {
+		detail("induction variable", iv.String())
+	}
+	if row.TripCount != nil {
+		detail("trip count", row.TripCount.String())
+	} else if row.MaxTrips != nil {
+		detail("trip count", "at most "+row.MaxTrips.String())
+	}
+	var invariant []string
+	for _, each := range row.Invariant {
+		if !each.Movable {
+			each.Value += " (held)"
+		}
+		invariant = append(invariant, each.Value)
+	}
+	detail("invariant", invariant...)
+	return node
+}
+
+func (iv inductionRow) String() string {
+	text := iv.Variable
+	if iv.InMemory {
+		text += " (in memory)"
+	}
+	if iv.Start != "" {
+		text += " from " + iv.Start
+	}
+	if text += " by " + iv.Step; iv.While != "" {
+		text += " while " + iv.While
+	}
+	return text
+}

@@ -1,0 +1,113 @@
+package commands
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"irlab/internal/asm"
+	"irlab/internal/ir"
+	"irlab/internal/view"
+	"irlab/passes"
+)
+
+// longestListed is the most blocks that a function may have for a step to come with its code.
+const longestListed = 300
+
+// describeSteps returns the first steps between two points of a run, and a view of each.
+func describeSteps(from, to *passes.Run, limit int) ([]*passes.Step, []view.Step) {
+	var views []view.Step
+	steps := to.Since(from, limit, func(s *passes.Step, f *ir.Func, after bool, instrs []*ir.Instr) {
+		if after {
+			views[len(views)-1].After = markedListing(f, instrs, view.Added)
+			return
+		}
+		v := stepView(to.Spec().Pass, s)
+		v.Before = markedListing(f, instrs, view.Removed)
+		views = append(views, v)
+	})
+	return steps, views
+}
+
+func stepView(pass string, s *passes.Step) view.Step {
+	v := view.Step{Title: fmt.Sprintf("%s step %d: %s", pass, s.Number, s.Title)}
+	if !strings.Contains(s.Title, s.Func) {
+		v.Title += " in " + s.Func
+	}
+	for _, m := range s.Moves {
+		v.Moves = append(v.Moves, view.Move{Action: m.Kind, Code: m.What, From: m.From, To: m.To, Reason: m.Why})
+	}
+	return v
+}
+
+func markedListing(f *ir.Func, instrs []*ir.Instr, mark view.Mark) view.Listing {
+	var listing view.Listing
+	if len(f.Blocks()) > longestListed {
+		return listing
+	}
+	marks := map[*ir.Instr]view.Mark{}
+	for _, in := range instrs {
+		marks[in] = mark
+	}
+	for _, line := range asm.Lines(f) {
+		listing.Lines = append(listing.Lines, view.Line{Text: line.Text, Mark: marks[line.Instr]})
+	}
+	return listing
+}
+
+func stepPages(title string, from, to *passes.Run, limit int) view.Pages {
+	pages := view.Pages{Title: title}
+	_, views := describeSteps(from, to, limit)
+	for _, v := range views {
+		pages.Pages = append(pages.Pages, view.Page{View: v})
+	}
+	return pages
+}
+
+func undoneView(pass string, s *passes.Step) view.View {
+	v := stepView(pass, s)
+	v.Title = "took back " + v.Title
+	for i := range v.Moves {
+		m := &v.Moves[i]
+		if m.Action, m.Reason = "undo "+m.Action, ""; m.From != "" && m.To != "" {
+			m.From, m.To = m.To, m.From
+		}
+	}
+	slices.Reverse(v.Moves)
+	return v
+}
+
+var numberedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^%[0-9]+ = `) })
+
+// numberingNote warns that moving an unnamed value has changed the numbers that the steps show.
+func numberingNote(steps []*passes.Step) view.View {
+	for _, s := range steps {
+		if slices.ContainsFunc(s.Moves, func(m passes.Move) bool { return numberedValue().MatchString(m.What) }) {
+			return view.Textf(view.Note, "unnamed values have the numbers from before the step; `show` has the new ones")
+		}
+	}
+	return nil
+}
+
+func reasonsView(reasons []passes.Reason, indent string) view.Group {
+	var g view.Group
+	for _, r := range reasons {
+		g = append(g, view.Text{Text: indent + strings.ReplaceAll(r.Why, "\n", "\n  "+indent)})
+		for _, detail := range r.Details {
+			g = append(g, view.Text{Text: indent + "  " + detail})
+		}
+		if r.Cure != "" {
+			g = append(g, view.Text{Tone: view.Good, Text: indent + "  cure: " + r.Cure})
+		}
+	}
+	return g
+}
+
+func idleView(r passReport) view.View {
+	if first := r.Reasons[0]; len(r.Reasons) == 1 && first.Details == nil && first.Cure == "" {
+		return view.Textf(view.Plain, "%s changed nothing: %s", r.Pass, first.Why)
+	}
+	return view.Group{view.Textf(view.Plain, "%s changed nothing:", r.Pass), reasonsView(r.Reasons, "  ")}
+}
