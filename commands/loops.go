@@ -145,7 +145,11 @@ func loopLine(l *analysis.Loop) int {
 func (row *loopRow) count(l *analysis.Loop) {
 	tests := map[*ir.Instr]string{}
 	for _, e := range slices.Backward(l.CountedExits()) {
-		tests[e.Var] = fmt.Sprint(ir.Ref(e.Tested()), " ", e.Pred, " ", asm.Operand(e.Bound))
+		bound := e.Bound
+		if l.Defines(bound) { // a load of a variable that the loop leaves alone
+			bound = bound.(*ir.Instr).Address()
+		}
+		tests[e.Var] = fmt.Sprint(ir.Ref(e.Tested()), " ", e.Pred, " ", asm.Operand(bound))
 	}
 	for _, iv := range l.Inductions() {
 		each := inductionRow{Variable: ir.Ref(iv.Var), InMemory: iv.Var.Op == ir.OpAlloca, Step: asm.Operand(iv.Step), While: tests[iv.Var]}

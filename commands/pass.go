@@ -348,7 +348,7 @@ func back(c *call) error {
 	p := c.session.State.Pass
 	r := passReport{Pass: p.Spec.Pass, Changed: len(steps) > 0, Steps: append([]*passes.Step{}, steps...), Counters: p.Stats[len(p.Stats)-1].Counters}
 	if len(steps) == 0 {
-		return report(c, r, view.Textf(view.Plain, "took back the last look of %s, which moved nothing", r.Pass))
+		return report(c, r, view.Textf(view.Plain, "took back the end of %s, which moved nothing; `back` again takes back its last step", r.Pass))
 	}
 	return report(c, r, undoneView(r.Pass, steps[0]))
 }

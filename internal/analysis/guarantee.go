@@ -204,7 +204,10 @@ func (g *Guarantee) WhyNot(in *ir.Instr) (why words.Text, atTop bool) {
 	}
 	last := path[len(path)-1]
 	if stops(last); barrier != nil {
-		return whyBarrier(barrier), false
+		if last == in.Block() {
+			return words.Say("`%s` comes before it, and %s", words.Whole(barrier), barrierKind(barrier)), false
+		}
+		return words.Say("`%s` in %s can come first, and %s", words.Whole(barrier), last, barrierKind(barrier)), false
 	}
 	route := words.Path(append(path, out.block))
 	switch g.classify(cfg.nodes[last], out) {
@@ -216,12 +219,12 @@ func (g *Guarantee) WhyNot(in *ir.Instr) (why words.Text, atTop bool) {
 	return words.Say("the path %s enters a cycle before it that is not known to end", route), false
 }
 
-func whyBarrier(in *ir.Instr) words.Text {
+func barrierKind(in *ir.Instr) string {
 	switch {
 	case IsVolatile(in):
-		return words.Say("`%s` comes before it, and is volatile", words.Whole(in))
+		return "is volatile"
 	case MayNotReturn(in):
-		return words.Say("`%s` comes before it, and may never return (it is not willreturn)", words.Whole(in))
+		return "may never return (it is not willreturn)"
 	}
-	return words.Say("`%s` comes before it, and may throw (it is not nounwind)", words.Whole(in))
+	return "may throw (it is not nounwind)"
 }
