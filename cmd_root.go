@@ -12,6 +12,7 @@ import (
 
 func (sh *shell) rootCommand() *cobra.Command {
 	var lines []string
+	var resume bool
 	cmd := &cobra.Command{
 		Use:   "irlab [FILE]",
 		Short: "A laboratory for LLVM IR",
@@ -26,19 +27,30 @@ func (sh *shell) rootCommand() *cobra.Command {
 	cmd.SetVersionTemplate("irlab {{.Version}}\n")
 	cmd.Flags().StringArrayVarP(&lines, "eval", "e", nil, "run `COMMAND` and exit; may be repeated")
 	sh.addRunFlags(cmd)
+	cmd.Flags().BoolVar(&resume, "resume", false, "go on with the session that was last used in a terminal")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var first []string
+		first := ""
 		if len(args) == 1 {
-			verb := "open "
-			if commands.IsReplayFile(args[0]) {
-				verb = "source "
+			if resume {
+				return usageError("--resume brings its own module, so it takes no file")
 			}
-			first, sh.options.Root = []string{verb + commands.Quote(args[0])}, filepath.Dir(args[0])
+			first, sh.options.Root = commands.OpeningCommand(args[0]), filepath.Dir(args[0])
 		}
 		lab := commands.New(sh.options)
+		greeting := "irlab " + currentVersion() + ". `help` lists the commands, Tab completes, and Ctrl-D leaves."
+		if resume {
+			summary, err := resumeLatest(cmd, lab)
+			if err != nil {
+				return err
+			}
+			greeting += "\n" + summary
+		}
+		if lines == nil && sh.Interactive() {
+			return repl.Terminal(cmd.Context(), lab, greeting, first, sh.Streams)
+		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		if err := repl.Batch(ctx, lab, first, sh.Streams); err != nil {
+		if err := repl.Batch(ctx, lab, []string{first}, sh.Streams); err != nil {
 			return err
 		}
 		if lines != nil {
@@ -47,6 +59,14 @@ func (sh *shell) rootCommand() *cobra.Command {
 		return repl.Pipe(ctx, lab, sh.Streams)
 	}
 	return cmd
+}
+
+func resumeLatest(cmd *cobra.Command, lab *commands.Lab) (summary string, err error) {
+	dir, err := repl.StateDir()
+	if err != nil {
+		return "", err
+	}
+	return lab.Resume(cmd.Context(), dir)
 }
 
 // fileOrSubcommand accepts one file, and catches a misspelled subcommand.

@@ -31,6 +31,7 @@ type call struct {
 	before      *session.Entry // the head of history when the command began
 	stateBefore session.State
 	typed       session.Typed
+	unrecorded  bool // the command stays out of the transcript
 }
 
 func newCall(ctx context.Context, l *Lab, e *script.Entry, console Console) *call {
@@ -53,7 +54,7 @@ func (c *call) dispatch() error {
 	if name == "" {
 		return c.build()
 	}
-	c.command = byName[name]
+	c.command, c.unrecorded = byName[name], byName[name].unrecorded
 	if err := c.parseArgs(c.entry.Start() + len(name)); err != nil {
 		return err
 	}

@@ -33,7 +33,9 @@ type Lab struct {
 	session *session.Session
 	runs    runState
 	figure  view.View // the latest picture, for `save x.svg`
-	sources []string  // the replay files being read, outermost first
+	// outside counts the times that a command has depended on a file or another program.
+	outside int
+	sources []string // the replay files being read, outermost first
 }
 
 // New returns a Lab with an empty module.
@@ -79,7 +81,7 @@ func (l *Lab) Execute(ctx context.Context, e *script.Entry, console Console) (er
 		for _, hook := range afterCommand {
 			hook(c)
 		}
-		if c.command == nil || !c.command.unrecorded {
+		if !c.unrecorded {
 			l.session.Record(c.typed)
 		}
 		if e.Skipped > 0 {

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,8 +34,8 @@ func init() {
 	})
 }
 
-// Quote spells a path as a word of a command.
-func Quote(path string) string {
+// quote spells a path as a word of a command.
+func quote(path string) string {
 	if strings.ContainsAny(path, " \t\"';()[]{}") || strings.HasPrefix(path, "-") || strings.HasPrefix(path, "//") {
 		return `"` + strings.ReplaceAll(path, `"`, `\"`) + `"`
 	}
@@ -53,8 +54,16 @@ func (c *call) fileArg() (file arg, rest []arg) {
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// IsReplayFile reports whether a file holds commands, and not a module.
-func IsReplayFile(path string) bool { return extension(path) == ".irl" || extension(path) == ".ipynb" }
+// OpeningCommand returns the command that brings a file of any kind into a session.
+func OpeningCommand(path string) string {
+	if isReplayFile(path) {
+		return "source " + quote(path)
+	}
+	return "open " + quote(path)
+}
+
+// isReplayFile reports whether a file holds commands, and not a module.
+func isReplayFile(path string) bool { return extension(path) == ".irl" || extension(path) == ".ipynb" }
 
 func open(c *call) error {
 	file, rest := c.fileArg()
@@ -65,7 +74,7 @@ func open(c *call) error {
 	if err != nil {
 		return err
 	}
-	if IsReplayFile(path) {
+	if isReplayFile(path) {
 		return file.errorf("%s holds commands, not a module", file.value()).WithHint("`source %s` runs them", file.text)
 	}
 	var flags []string
@@ -78,6 +87,9 @@ func open(c *call) error {
 		}
 	} else if len(flags) > 0 {
 		return rest[0].errorf("flags are for clang, which is not run on %s", file.value())
+	}
+	if extension(path) == ".session" {
+		return c.openSession(file, path)
 	}
 	m, err := load.File(c.ctx, path, flags)
 	if err != nil {
@@ -94,6 +106,25 @@ func open(c *call) error {
 		c.confirm("opened %s: %s", file.value(), words.Count(len(names), "function"))
 	}
 	return nil
+}
+
+func (c *call) openSession(file arg, path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return file.errorf("cannot read %s: %v", file.value(), withoutPath(err))
+	}
+	c.unrecorded = c.session.IsNew() // it then brings its own transcript
+	if err := c.session.Decode(c.entry.Text(), data); err != nil {
+		return file.errorf("cannot open %s: %v", file.value(), err)
+	}
+	c.confirm("opened %s: %s", file.value(), c.sessionSummary())
+	return nil
+}
+
+func (l *Lab) sessionSummary() string {
+	done, _ := l.session.History()
+	functions := len(slices.Collect(l.session.Module().Definitions()))
+	return words.Count(functions, "function") + ", with " + words.Count(len(done), "command") + " of history"
 }
 
 // ReadReplay returns the text of a replay file, or that of each code cell of a notebook.

@@ -34,6 +34,7 @@ func (c *call) path(a arg) string {
 
 // allow refuses an action, such as "run opt", in a restricted session.
 func (c *call) allow(at arg, action string) error {
+	c.outside++
 	if c.Restricted {
 		return at.errorf("a restricted session may not %s", action)
 	}
@@ -42,6 +43,7 @@ func (c *call) allow(at arg, action string) error {
 
 // readable returns the path of a file that a word names, if it exists and the session may read it.
 func (c *call) readable(a arg) (string, error) {
+	c.outside++
 	path := c.path(a)
 	if err := c.mayRead(path); err != nil {
 		return "", a.errorf("cannot read %s: %v", a.value(), withoutPath(err))

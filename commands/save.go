@@ -56,6 +56,8 @@ func save(c *call) (err error) {
 			nb.Add(notebook.Code, text)
 		}
 		data, err = nb.Encode()
+	case ".session":
+		data, err = c.session.Encode()
 	case ".svg":
 		data, err = c.picture(rest)
 	}
@@ -78,7 +80,7 @@ func (c *call) transcript(file arg) []string {
 			if relative, err := filepath.Rel(dir, path); err == nil {
 				path = relative
 			}
-			text = text[:typed.PathStart] + Quote(filepath.ToSlash(path)) + text[typed.PathEnd:]
+			text = text[:typed.PathStart] + quote(filepath.ToSlash(path)) + text[typed.PathEnd:]
 		}
 		texts = append(texts, text)
 	}

@@ -36,8 +36,8 @@ type Mark struct {
 }
 
 type checkpoint struct {
-	name  string
-	entry *Entry
+	Name  string
+	Entry *Entry
 }
 
 // Typed is a command that worked, whether or not it changed anything.
@@ -156,7 +156,7 @@ func (s *Session) Checkpoint(name string) {
 func (s *Session) Checkpoints() []string {
 	var names []string
 	for c := range s.mark.checkpoints.All() {
-		names = append(names, c.name)
+		names = append(names, c.Name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -165,8 +165,8 @@ func (s *Session) Checkpoints() []string {
 // Find returns the entry that a checkpoint names.
 func (s *Session) Find(name string) (*Entry, error) {
 	for c := range s.mark.checkpoints.All() {
-		if c.name == name {
-			return c.entry, nil
+		if c.Name == name {
+			return c.Entry, nil
 		}
 	}
 	return nil, diag.Errorf(diag.Pos{}, "there is no checkpoint named %s", name).
@@ -195,4 +195,18 @@ func (s *Session) Transcript() []Typed {
 	typed := slices.Collect(s.mark.transcript.All())
 	slices.Reverse(typed)
 	return typed
+}
+
+// SameState reports whether two marks differ in their transcripts at most.
+func (m Mark) SameState(other Mark) bool {
+	m.transcript = other.transcript
+	return m == other
+}
+
+// Latest returns the last command of the transcript if it was recorded after an earlier mark.
+func (m Mark) Latest(since Mark) (Typed, bool) {
+	if m.transcript == since.transcript || m.transcript == nil {
+		return Typed{}, false
+	}
+	return m.transcript.Item, true
 }

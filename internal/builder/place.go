@@ -2,7 +2,9 @@ package builder
 
 import (
 	"irlab/internal/asm"
+	"irlab/internal/diag"
 	"irlab/internal/ir"
+	"irlab/internal/verify"
 )
 
 // This file has the insert point, and the rules for what may go there.
@@ -106,6 +108,14 @@ func (b *Builder) requireValid(in *ir.Instr, f *ir.Func, at expr, operands []ter
 			refuse(text.errorf("nothing may branch to the entry block, %s", ir.Ref(f.Entry())).
 				WithHint("put the loop in a block of its own, and end the entry block with a branch to it"))
 		}
+	}
+	if i, err := verify.Instr(in, f); err != nil {
+		text := operandText(at, operands, i)
+		if operands == nil && err.Pos.IsValid() && err.Pos != in.Origin {
+			refuse(err) // the verifier has found the operand in the IR text
+		}
+		err.Pos = diag.Pos{}
+		refuse(diag.Locate(err, text.pos(), len(text.text())))
 	}
 }
 

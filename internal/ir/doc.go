@@ -10,6 +10,9 @@
 // The model accepts what the verifier rejects: blocks with no terminator, uses that are not
 // dominated, and a [Placeholder] for a value that is yet to be defined.
 //
+// Saved sessions hold the names of the exported fields and of the edits, and the values of the
+// enumerations other than opcodes. Add to them at the end; renaming one needs a migration.
+//
 // Different functions may be built or read on different goroutines. One function may not, even for
 // reading, since numberings are filled in on demand.
 package ir

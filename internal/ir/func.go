@@ -63,6 +63,12 @@ func (f *Func) SetSignature(sig *Type, paramNames ...string) {
 	f.dropCaches()
 }
 
+// AppendParam adds a parameter to a function that is still being made, and whose Sig is set apart.
+func (f *Func) AppendParam(p *Param) {
+	p.index, p.fn = len(f.params), f
+	f.params = append(f.params, p)
+}
+
 // Type returns the type of the function's address.
 func (f *Func) Type() *Type { return PtrIn(f.AddrSpace) }
 

@@ -2,7 +2,10 @@
 // version of it for the price of a pointer.
 package list
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A List is its newest item and the list before that. The nil *List is empty.
 type List[T any] struct {
@@ -20,4 +23,12 @@ func (l *List[T]) All() iter.Seq[T] {
 			at = at.Rest
 		}
 	}
+}
+
+// Then returns a list of l's items followed by those of rest.
+func (l *List[T]) Then(rest *List[T]) *List[T] {
+	for _, item := range slices.Backward(slices.Collect(l.All())) {
+		rest = rest.Push(item)
+	}
+	return rest
 }
