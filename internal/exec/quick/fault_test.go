@@ -189,7 +189,7 @@ define { i8, double, i128, ptr } @f(i8 %a) {
   %r = insertvalue { i8, double, i128, ptr } { i8 0, double 2.5, i128 -2, ptr getelementptr (i8, ptr @g, i64 8) }, i8 %a, 0
   ret { i8, double, i128, ptr } %r
 }`)
-	result, err := Run(t.Context(), m, exec.Call{Func: m.Func("f"), Args: []ir.Value{ir.Int(ir.I8, -3)}}, exec.Options{})
+	result, err := Run(t.Context(), m, exec.Call{Func: m.Func("f"), Args: []ir.Value{ir.NewInt(ir.I8, -3)}}, exec.Options{})
 	if want := "{ i8 -3, double 2.5, i128 -2, ptr @g+8 }"; err != nil || result.Value.Text() != want {
 		t.Errorf("got %v, %v; want %s", result.Value, err, want)
 	}

@@ -24,7 +24,7 @@ func tangle(r *rand.Rand, blocks int) string {
 				to = min(i+1+r.IntN(2), blocks-1)
 			}
 			preds[to] = append(preds[to], i)
-			return fmt.Sprint("label %b", to)
+			return fmt.Sprintf("label %%b%d", to)
 		}
 		switch r.IntN(4) {
 		case 0:
