@@ -35,23 +35,22 @@ func (p *parser) expected(what string) *diag.Error {
 	switch t.kind {
 	case tEOF:
 		p.starved = true
-		e := diag.Errorf(p.src.At(p.prevEnd), "expected %s, but the text ends here", what)
-		if p.base == nil {
-			e.Hint = "the file seems to be cut off"
-		}
-		return e
+		return diag.Errorf(p.src.At(p.prevEnd), "expected %s, but the text ends here", what)
 	case tOpen:
 		p.starved = true
 		if p.text[t.start] == '/' {
-			return p.errorAt(t, "this comment is never closed").WithHint("add */, or see if the text was cut off")
+			return p.errorAt(t, "this comment is never closed")
 		}
-		return p.errorAt(t, "this string is never closed").WithHint(`add ", or see if the text was cut off`)
+		return p.errorAt(t, "this string is never closed")
 	case tBad:
 		return p.badToken(t, what)
 	}
 	e := p.errorAt(t, "expected %s, found '%s'", what, p.spelling(t))
 	if t.newline && p.prevEnd > 0 {
 		e.Notes = append(e.Notes, fmt.Sprintf("line %d may be unfinished", p.src.At(p.prevEnd).Line()))
+	}
+	if t.kind == tString && strings.Contains(p.text[t.start:t.end], "\n") || p.prevEnd > 0 && p.text[p.prevEnd-1] == '"' && t.start == p.prevEnd {
+		e.Notes = append(e.Notes, "a string before this may lack its closing quote")
 	}
 	if after := p.peek(); after.kind == tBad && after.start == t.end && after.text[0] >= utf8.RuneSelf {
 		return p.badToken(after, what)

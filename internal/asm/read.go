@@ -24,7 +24,7 @@ func Parse(src *diag.Source) (*ir.Module, error) {
 		if other := notIR(src); other != nil {
 			return nil, other
 		}
-		return nil, err
+		return nil, r.noteCut(err)
 	}
 	m := ir.NewModule()
 	m.ModuleProps = r.props
@@ -76,7 +76,7 @@ type definition struct {
 func newReader(u *unit) *reader {
 	u.types, u.symbols = map[key]*ir.Type{}, map[key]ir.GlobalValue{}
 	u.groups, u.unread = map[int]*ir.AttrGroup{}, map[ir.GlobalValue]bool{}
-	u.implied = map[string]*ir.Func{}
+	u.implied, u.assumed = map[string]*ir.Func{}, map[ir.GlobalValue]token{}
 	return &reader{parser: u.newParser(), outline: split(u.src.Text), comdats: map[string]bool{}, named: map[string]int{}}
 }
 
@@ -88,16 +88,25 @@ func (r *reader) read() error {
 	if err == nil {
 		err = r.try(func() { r.resolve(r.bodyOf()) })
 	}
-	if e, ok := errors.AsType[*diag.Error](err); ok && r.base == nil && r.cutAt(e.Pos) && !errors.Is(err, ErrIncomplete) {
-		e.Hint = "the text ends in the middle of a definition: the file seems to be cut off"
-		return incomplete{e}
-	}
 	return err
 }
 
-// cutAt reports whether the text ends inside brackets, in the word at pos or just after it.
-func (r *reader) cutAt(pos diag.Pos) bool {
-	return r.outline.unclosed && pos.IsValid() && lineEnd(r.text, pos.Offset) == len(r.text)
+// noteCut adds to an error at the very end of a file that the file may have been cut off.
+func (r *reader) noteCut(err error) error {
+	e, ok := errors.AsType[*diag.Error](err)
+	if !ok {
+		return err
+	}
+	r.seek(e.Pos.Offset + e.Length)
+	inLastLine := lineEnd(r.text, e.Pos.Offset) == len(r.text)
+	switch {
+	case errors.Is(err, ErrIncomplete), inLastLine && r.outline.unclosed:
+		e.Notes = append(e.Notes, "the file ends in the middle of a definition: it seems to be cut off")
+		return incomplete{e}
+	case inLastLine && (r.tok.kind == tEOF || r.peek().kind == tEOF):
+		e.Notes = append(e.Notes, "the file ends in this line, so it may have been cut off")
+	}
+	return err
 }
 
 func (r *reader) bodyOf() func(*ir.Func) *ir.Func {
@@ -140,6 +149,7 @@ func (r *reader) readHeads() {
 	r.layout = r.targetLayout()
 	for _, d := range r.definitions {
 		r.seek(d.start)
+		assumed := d.value.Type()
 		switch v := d.value.(type) {
 		case *ir.Global:
 			r.global(v)
@@ -150,6 +160,9 @@ func (r *reader) readHeads() {
 			} else if d.bodyAt = r.tok.start; r.tok.kind != '{' {
 				panic(r.expected("'{' and the function's body"))
 			}
+		}
+		if use, ok := r.assumed[d.value]; ok && d.value.Type() != assumed {
+			panic(r.wrongType(use, d.value.Type(), assumed))
 		}
 		delete(r.unread, d.value)
 		r.checkComdat(d)

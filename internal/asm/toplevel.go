@@ -165,7 +165,11 @@ func (p *parser) keywords(l *ir.Linkage) {
 			panic(e.WithHint("the order is: one linkage, dso_local, visibility, DLL storage, thread_local, unnamed_addr"))
 		}
 		if p.next(); a.Name == "thread_local" && p.tok.kind == '(' {
+			start := p.tok.start
 			a.Form, a.Arg = ir.AttrParens, p.parenthesized()
+			if a.Arg != "localdynamic" && a.Arg != "initialexec" && a.Arg != "localexec" {
+				panic(p.errorFrom(start, "expected localdynamic, initialexec or localexec"))
+			}
 		}
 		l.Keywords = append(l.Keywords, a)
 	}
@@ -209,7 +213,7 @@ func (p *parser) global(g *ir.Global) {
 		case p.tok.kind == tMeta:
 			g.Meta = append(g.Meta, p.attachment())
 		case p.placement(g):
-		case p.tok.kind == tWord && (strings.Contains(p.tok.text, "sanitize") || p.peek().kind == tString):
+		case p.tok.kind == tWord && (strings.Contains(p.tok.text, "sanitize") || p.tok.text == "code_model"):
 			g.Placement = append(g.Placement, p.placementAttr())
 		default:
 			panic(p.expected("align, section, comdat or a metadata attachment"))

@@ -37,6 +37,7 @@ type unit struct {
 	nodes     nodeTable
 	freshFrom int // nodes of base from this number on were made for this text; 0 if none were
 	unread    map[ir.GlobalValue]bool
+	assumed   map[ir.GlobalValue]token // uses that gave an unread global its address space
 	layout    *ir.Layout
 
 	mu          sync.Mutex // guards the rest
@@ -108,10 +109,10 @@ func (p *parser) symbol(t token, want, sig *ir.Type) ir.GlobalValue {
 		g = p.missingSymbol(t, want, sig)
 	}
 	if want != nil && g.Type() != want {
-		if !want.IsPtr() || !p.unread[g] {
+		if !want.IsPtr() || !p.unread[g] || p.assumed[g].kind == tGlobal {
 			panic(p.wrongType(t, g.Type(), want))
 		}
-		g.Link().AddrSpace = want.AddrSpace // until its definition says
+		g.Link().AddrSpace, p.assumed[g] = want.AddrSpace, t
 	}
 	return g
 }

@@ -28,11 +28,7 @@ func Load(ctx context.Context, path string, clangFlags []string) (*diag.Source, 
 		return nil, diag.Errorf(diag.Pos{}, "flags such as %s are for clang, and %s is not C or C++", clangFlags[0], path)
 	}
 	if !NeedsTool(path) {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		return diag.NewSource(path, data)
+		return diag.ReadFile(path)
 	}
 	if _, err := os.Stat(path); err != nil {
 		return nil, err

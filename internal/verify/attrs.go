@@ -97,6 +97,10 @@ func (c *checker) attrList(list ir.Attrs, use asm.AttrUse, t *ir.Type) attrProbl
 			return fail("the attribute %s does not suit a value of type %s", a.Name, t)
 		case a.Type != nil && a.Name != "elementtype" && !c.isSized(a.Type):
 			return fail("%s needs a type with a size, and %s has none", a.Name, a.Type)
+		case a.Name == "memory":
+			if !isMemoryEffect(a.Arg) {
+				return fail("memory(%s) is not of the form memory(read) or memory(argmem: write, ...); the accesses are none, read, write and readwrite", clip(a.Arg))
+			}
 		case strings.HasPrefix(a.Name, "dereferenceable"):
 			if n, _ := strconv.ParseUint(a.Arg, 10, 64); n == 0 {
 				return fail("%s needs a number of bytes above zero, as in %[1]s(8)", a.Name)
@@ -120,6 +124,17 @@ func (c *checker) attrList(list ir.Attrs, use asm.AttrUse, t *ir.Type) attrProbl
 		return fail("optnone needs noinline too")
 	}
 	return unknown
+}
+
+func isMemoryEffect(text string) bool {
+	for part := range strings.SplitSeq(text, ",") {
+		switch strings.TrimSpace(part[strings.IndexByte(part, ':')+1:]) {
+		case "none", "read", "write", "readwrite":
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // suits reports whether an attribute can be on a parameter or result of a type.

@@ -99,6 +99,8 @@ func (c *checker) alias(g *ir.Global) {
 			c.errorAt(g.Origin, Initializer, "%s must stand for a global or a function, not for %s", g, at.Init)
 		case target != nil && target.IsDeclaration():
 			c.errorAt(g.Origin, Initializer, "%s must stand for a definition, and %s is only declared", g, target)
+		case g.Kind == ir.IFunc && next == nil && !isResolver(target), g.Kind == ir.IFunc && next != nil && next.Kind != ir.Alias:
+			c.errorAt(g.Origin, Initializer, "the resolver of %s must be a function that returns a ptr", g)
 		case seen[next]:
 			c.errorAt(g.Origin, Initializer, "%s stands for itself, by way of %s", g, at)
 		case next != nil && next.Kind == ir.Alias:
@@ -110,6 +112,11 @@ func (c *checker) alias(g *ir.Global) {
 	for alias := range seen {
 		remember(&c.knownAliases, alias, true)
 	}
+}
+
+func isResolver(g ir.GlobalValue) bool {
+	f, ok := g.(*ir.Func)
+	return ok && f.Result().IsPtr()
 }
 
 // header checks what a function's first line says.
