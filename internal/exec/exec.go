@@ -5,6 +5,7 @@ package exec
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"irlab/internal/diag"
@@ -67,6 +68,14 @@ type Result struct {
 	Steps            uint64 // instructions executed, or 0 if the engine does not count them
 	Compile, Elapsed time.Duration
 	Warnings         []*Fault
+}
+
+// String returns the value, as in "i32 83", or says that the program called exit.
+func (r *Result) String() string {
+	if r.Value.Type == nil {
+		return fmt.Sprint("exited with status ", r.Status)
+	}
+	return r.Value.String()
 }
 
 // Main returns the function at which the whole program starts.

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"iter"
 	"math/big"
 	"slices"
 	"strconv"
@@ -34,6 +35,23 @@ func ScalarValue(t *ir.Type, words ...uint64) Value {
 		bits[i] = c.Word(i)
 	}
 	return Value{t, []Scalar{{Bits: bits}}}
+}
+
+// ScalarTypes yields the type of each of the Parts of a value of type t.
+func ScalarTypes(t *ir.Type) iter.Seq[*ir.Type] {
+	return func(yield func(*ir.Type) bool) { yieldScalars(t, yield) }
+}
+
+func yieldScalars(t *ir.Type, yield func(*ir.Type) bool) bool {
+	if t.IsInt() || t.IsFloat() || t.IsPtr() {
+		return yield(t)
+	}
+	for i := range min(t.Count(), lower.MaxParts) {
+		if !yieldScalars(t.Member(i), yield) {
+			return false
+		}
+	}
+	return true
 }
 
 // String returns the type and the value, as in "i32 83" and "{ i8, double } { i8 1, double 2.5 }".

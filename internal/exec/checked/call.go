@@ -114,7 +114,11 @@ func (p *Program) link(from *callSite, sig *lower.Signature, symbol *lower.Symbo
 		}
 		l.checkArguments()
 	} else if l.builtin = builtin(symbol.Name); l.builtin == nil {
-		l.binding = p.bind(sig, symbol)
+		if p.options.StandIns && p.Lowered.Target.Lookup(symbol.Name) == nil {
+			l.builtin = standIn
+		} else {
+			l.binding = p.bind(sig, symbol)
+		}
 	}
 	p.links[linkKey{sig, symbol}] = l
 	return l

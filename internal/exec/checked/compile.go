@@ -2,6 +2,7 @@ package checked
 
 import (
 	"slices"
+	"time"
 
 	"irlab/internal/exec/lower"
 	"irlab/internal/ir"
@@ -27,6 +28,7 @@ func (p *Program) compiled(s *lower.Symbol) *function {
 	if f := p.functions[s]; f != nil {
 		return f
 	}
+	defer func(start time.Time) { p.compiling += time.Since(start) }(time.Now())
 	f := &function{Func: p.Lowered.Func(s), id: len(p.functions)}
 	p.functions[s] = f
 	c := compiler{Program: p, function: f, pool: map[constant]uint32{}, starts: make([]int, len(f.Blocks))}

@@ -32,6 +32,7 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 	outer, doing := m.calling, m.doing
 	m.calling, m.doing = l, l.symbol.Name
 	r := l.binding.Call(m.lib, m.libraryArgs[first:])
+	m.poll() // a read that was cut short must not be taken for the end of the input
 	m.calling, m.doing, m.libraryArgs = outer, doing, m.libraryArgs[:first]
 
 	m.results = append(m.results[:0], reg{v: r.Lo}, reg{v: r.Hi})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"irlab/internal/diag"
@@ -18,6 +17,8 @@ import (
 type Options struct {
 	Profile bool // count how often each block is entered; see Machine.Profile
 	Debug   bool // call Machine.OnStep before each instruction, and keep every value for inspection
+	// StandIns has Machine.OnStandIn answer for each function that neither the module nor the C library has.
+	StandIns bool
 
 	generalOnly bool // use none of the loop's easy cases
 }
@@ -28,7 +29,8 @@ type Program struct {
 	Lowered *lower.Program
 
 	options     Options
-	symbols     int // how many the module itself has
+	compiling   time.Duration // in all
+	symbols     int           // how many the module itself has
 	functions   map[*lower.Symbol]*function
 	links       map[linkKey]*link
 	callbacks   map[callbackKey]*lower.Signature
@@ -77,17 +79,19 @@ type Machine struct {
 	// OnStep is called before each instruction if the program has Options.Debug. It may inspect the
 	// machine, and end the run by panicking with an *exec.Fault.
 	OnStep func(next *ir.Instr)
+	// OnStandIn gives the result of a call; see Options.StandIns. It may panic with a *libc.Exit.
+	OnStandIn func(callee *ir.Func, args []exec.Value, result *ir.Type) exec.Value
 	// OnFree, if not nil, is called when a heap block has been freed.
 	OnFree func(address uint64)
 
-	program     *Program
-	options     exec.Options
-	gate        *libc.Gateway
-	lib         *libc.Lib
-	interrupted atomic.Bool
-	wake        func() // ends a sleep of the program
-	granted     uint64 // all the fuel so far
-	started     bool
+	program   *Program
+	options   exec.Options
+	gate      *libc.Gateway
+	lib       *libc.Lib
+	cancelled <-chan struct{}
+	wake      func() // ends a sleep of the program
+	granted   uint64 // all the fuel so far
+	started   bool
 
 	limit, used, stackUsed, idleBytes uint64
 
@@ -155,8 +159,10 @@ func (m *Machine) refuel(needed int64) {
 }
 
 func (m *Machine) poll() {
-	if m.interrupted.Load() {
+	select {
+	case <-m.cancelled:
 		panic(exec.Faultf(exec.Interrupted, "the run was stopped"))
+	default:
 	}
 }
 
@@ -209,12 +215,9 @@ func (m *Machine) guard(body func()) (exit *libc.Exit, fault *exec.Fault) {
 
 // execute runs each stage in turn, until one faults or calls _exit.
 func (m *Machine) execute(ctx context.Context, result *exec.Result, stages ...func()) (*exec.Result, error) {
-	m.interrupted.Store(ctx.Err() != nil)
-	defer context.AfterFunc(ctx, func() {
-		m.interrupted.Store(true)
-		m.wake()
-	})()
-	start := time.Now()
+	m.cancelled = ctx.Done()
+	defer context.AfterFunc(ctx, m.wake)()
+	start, compiling := time.Now(), m.program.compiling
 	var err error
 	for _, stage := range stages {
 		exit, fault := m.guard(stage)
@@ -230,7 +233,8 @@ func (m *Machine) execute(ctx context.Context, result *exec.Result, stages ...fu
 	if failed := m.lib.Flush(); failed != nil && err == nil {
 		err = exec.Faultf(exec.OutputFailed, "%v", failed)
 	}
-	result.Steps, result.Elapsed, result.Warnings = m.Steps(), time.Since(start), m.warnings
+	result.Compile = m.program.compiling - compiling
+	result.Steps, result.Elapsed, result.Warnings = m.Steps(), time.Since(start)-result.Compile, m.warnings
 	return result, err
 }
 

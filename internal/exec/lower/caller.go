@@ -8,7 +8,7 @@ import (
 )
 
 // Caller adds a function with no parameters that calls f with constant arguments and returns its
-// result, so that an engine needs no other way to pass values in. A string constant given for a
+// result, so that an engine needs no other way to pass values in. A string, array or struct given for a
 // pointer, or as an extra argument, becomes a new variable, whose address is passed.
 func (p *Program) Caller(f *ir.Func, args []ir.Value) (*Symbol, *Failure) {
 	if n := len(f.Sig.Fields); len(args) < n || len(args) > n && !f.Sig.Variadic {
@@ -20,8 +20,8 @@ func (p *Program) Caller(f *ir.Func, args []ir.Value) (*Symbol, *Failure) {
 	return s, attempt(func() {
 		operands := slices.Concat([]ir.Value{f}, args)
 		for i, arg := range args {
-			if c, ok := arg.(*ir.Const); ok && c.Kind == ir.ConstString && (i >= len(f.Sig.Fields) || f.Sig.Fields[i].IsPtr()) {
-				operands[i+1] = p.stringArgument(i, c)
+			if c, ok := arg.(*ir.Const); ok && c.Typ.IsAggregate() && (i >= len(f.Sig.Fields) || f.Sig.Fields[i].IsPtr()) {
+				operands[i+1] = p.aggregateArgument(i, c)
 			}
 		}
 		l.at = ir.NewInstr(ir.OpCall, f.Result(), operands...)
@@ -35,9 +35,9 @@ func (p *Program) Caller(f *ir.Func, args []ir.Value) (*Symbol, *Failure) {
 	})
 }
 
-// stringArgument makes a variable that belongs to no module.
-func (p *Program) stringArgument(i int, text *ir.Const) *ir.Global {
-	g := ir.NewGlobal(fmt.Sprint("irlab.argument.", i+1), ir.GlobalProps{ValueType: text.Typ, Init: text})
+// aggregateArgument makes a variable that belongs to no module.
+func (p *Program) aggregateArgument(i int, c *ir.Const) *ir.Global {
+	g := ir.NewGlobal(fmt.Sprint("argument.", i+1), ir.GlobalProps{ValueType: c.Typ, Init: c})
 	p.symbols[g] = p.addSymbol(Symbol{Name: g.Name(), IR: g, Defined: true})
 	return g
 }

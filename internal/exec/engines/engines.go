@@ -1,0 +1,47 @@
+// Package engines is the table of the ways to run code.
+package engines
+
+import (
+	"slices"
+	"strings"
+
+	"irlab/internal/diag"
+	"irlab/internal/exec"
+	"irlab/internal/exec/checked"
+)
+
+// An Engine is a row of the table.
+type Engine struct {
+	Name    string
+	Summary string // one line, in lower case
+	Run     exec.Engine
+	// Unconfined says that the code it runs can do anything, so a restricted session may not use it.
+	Unconfined bool
+}
+
+// All lists the engines. The first is the default.
+var All = []Engine{
+	{Name: "checked", Summary: "an interpreter that stops at undefined behaviour, and says where", Run: checked.Run},
+}
+
+// Names returns the engines' names.
+func Names() []string {
+	names := make([]string, len(All))
+	for i, e := range All {
+		names[i] = e.Name
+	}
+	return names
+}
+
+// Find returns the engine with a name, or for "" the default. The error is a *diag.Error with no place.
+func Find(name string, restricted bool) (Engine, error) {
+	i := slices.IndexFunc(All, func(e Engine) bool { return e.Name == name || name == "" })
+	switch {
+	case i < 0:
+		return Engine{}, diag.Errorf(diag.Pos{}, "there is no engine named %s", name).
+			WithHint("the engines are: %s", strings.Join(Names(), ", ")).Suggest("", name, slices.Values(Names()))
+	case restricted && All[i].Unconfined:
+		return Engine{}, diag.Errorf(diag.Pos{}, "a restricted session may not use the %s engine", name)
+	}
+	return All[i], nil
+}
