@@ -90,9 +90,12 @@ func (t Tree) graph() Graph {
 	for push(t.Roots, -1); len(stack) > 0; {
 		it := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		node := Node{Title: it.node.Label, Role: it.node.Note}
+		node := Node{Title: it.node.Label}
 		if it.node.Code {
-			node = Node{Title: it.node.Note, Lines: []Line{{Text: it.node.Label}}}
+			node = Node{Lines: []Line{{Text: it.node.Label}}}
+		}
+		if it.node.Note != "" {
+			node.Lines = append(node.Lines, Line{Text: it.node.Note, Source: true})
 		}
 		for _, detail := range it.node.Details {
 			node.Lines = append(node.Lines, Line{Text: detail, Source: true})

@@ -83,12 +83,12 @@ type nodeBox struct {
 
 func newNodeBox(n Node, hottest uint64) nodeBox {
 	box := nodeBox{title: Shorten(n.Title, nodeColumns), caption: Shorten(n.caption(hottest > 0), nodeColumns), fill: PaleGrey}
-	switch {
+	switch roles := strings.Split(n.Role, ", "); {
 	case hottest > 0:
 		box.fill = heatColor(n.Heat, hottest)
-	case strings.Contains(n.Role, "preheader"):
+	case slices.Contains(roles, "preheader"):
 		box.fill = PaleGreen
-	case strings.Contains(n.Role, "header"):
+	case slices.Contains(roles, "header"):
 		box.fill = PaleAmber
 	}
 	lines := n.Lines

@@ -69,18 +69,27 @@ func (lv *level) orderByWalk() {
 	}
 }
 
-// hintPorts tells the hops that leave inner regions where they do, since that cannot change.
+// hintPorts tells the hops that leave or enter inner regions where they do, since that cannot change.
 func (lv *level) hintPorts() {
 	for _, k := range lv.links {
 		if !k.up && k.from != nil && k.from.inner != nil {
 			k.first.fromX = k.from.inner.exit[k.target].X
+		}
+		if !k.up && k.to != nil && k.to.inner != nil {
+			h := k.first
+			for h.next != nil && h.to.ups[0] == h { // a shared lane is followed by the link that made it
+				h = h.next
+			}
+			if h.to == k.to {
+				h.toX = k.to.inner.entry[k.target].X
+			}
 		}
 	}
 }
 
 // start and end return the places of a hop's ends in the order of their ranks.
 func (h *hop) start() float64 { return float64(h.from.pos) + h.fromX/(h.from.W+1) }
-func (h *hop) end() float64   { return float64(h.to.pos) }
+func (h *hop) end() float64   { return float64(h.to.pos) + h.toX/(h.to.W+1) }
 
 // sortRank sorts vertices by the mean place of their neighbours in another rank.
 func sortRank(rank []*vertex, hops func(*vertex) []*hop, place func(*hop) float64) {
@@ -115,18 +124,24 @@ func cloneRanks(ranks [][]*vertex) [][]*vertex {
 // crossings counts the pairs of hops that cross, with a Fenwick tree for each channel.
 func (lv *level) crossings() int {
 	total := 0
-	for r, rank := range lv.ranks[:len(lv.ranks)-1] {
+	for _, rank := range lv.ranks[:len(lv.ranks)-1] {
 		hops := hopsBelow(rank)
 		slices.SortFunc(hops, func(a, b *hop) int {
 			return cmp.Or(cmp.Compare(a.start(), b.start()), cmp.Compare(a.end(), b.end()))
 		})
-		ended := make([]int, len(lv.ranks[r+1])+1)
+		ends := make([]float64, len(hops))
+		for i, h := range hops {
+			ends[i] = h.end()
+		}
+		slices.Sort(ends)
+		ended := make([]int, len(ends)+1)
 		for earlier, h := range hops {
+			place, _ := slices.BinarySearch(ends, h.end())
 			total += earlier
-			for i := h.to.pos + 1; i > 0; i -= i & -i {
+			for i := place + 1; i > 0; i -= i & -i {
 				total -= ended[i]
 			}
-			for i := h.to.pos + 1; i < len(ended); i += i & -i {
+			for i := place + 1; i < len(ended); i += i & -i {
 				ended[i]++
 			}
 		}

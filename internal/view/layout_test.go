@@ -196,8 +196,11 @@ func TestOrderRemovesAvoidableCrossings(t *testing.T) {
 	for _, e := range [][2]int{{0, 1}, {0, 2}, {0, 3}, {1, 4}, {2, 5}, {3, 4}} {
 		g.Edges = append(g.Edges, Edge{From: e[0], To: e[1]})
 	}
-	if n := layOut(t, g).levels[0].crossings(); n != 0 {
-		t.Errorf("%d crossings in a graph that needs none", n)
+	entries := Graph{Nodes: make([]Node, 4), Edges: []Edge{{From: 1, To: 2}, {From: 0, To: 3}}, Regions: []Region{{Nodes: []int{2, 3}}}}
+	for _, g := range []Graph{g, entries} {
+		if n := layOut(t, g).levels[0].crossings(); n != 0 {
+			t.Errorf("%d crossings in a graph that needs none", n)
+		}
 	}
 }
 
