@@ -17,10 +17,11 @@ const (
 
 // FunctionAttrs is the pass function-attrs.
 var FunctionAttrs = &pass.Pass{
-	Name:     "function-attrs",
-	Summary:  "work out what each function can do, and write it on the function for its callers' sake",
-	Counters: []string{countMemory, countPromises, countParams},
-	Idle:     "every function that the module defines already has all the attributes that can be worked out",
+	Name:             "function-attrs",
+	Summary:          "work out what each function can do, and write it on the function for its callers' sake",
+	Counters:         []string{countMemory, countPromises, countParams},
+	CrossesFunctions: true,
+	Idle:             "every function that the module defines already has all the attributes that can be worked out",
 	Run: func(c *pass.Context) {
 		wanted, dialect := setOf(c.Funcs()), spellingOf(c.Module)
 		for _, members := range bottomUp(c.Module) {

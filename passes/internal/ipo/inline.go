@@ -28,9 +28,10 @@ const (
 
 // Inline is the pass inline.
 var Inline = &pass.Pass{
-	Name:     "inline",
-	Summary:  "replace calls of small functions with their bodies, callees first",
-	Counters: []string{countInlined, countDeleted},
+	Name:             "inline",
+	Summary:          "replace calls of small functions with their bodies, callees first",
+	Counters:         []string{countInlined, countDeleted},
+	CrossesFunctions: true,
 	Options: []pass.Option{
 		{Name: optionThreshold, Number: true, Help: "inline functions of up to N instructions (50)"},
 		{Name: optionNoinline, Help: "also inline what is marked noinline, as clang marks every function at -O0"},
