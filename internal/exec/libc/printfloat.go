@@ -13,7 +13,7 @@ import (
 
 // format returns the encoding of a floating-point kind.
 func (k Kind) format() softfloat.Format {
-	return [...]softfloat.Format{F32: softfloat.Single, F64: softfloat.Double, F80: softfloat.X87, F128: softfloat.Quad}[k]
+	return softfloat.Single + softfloat.Format(k-F32) // both lists are in the same order
 }
 
 // float appends a conversion by %e, %f, %g or %a.

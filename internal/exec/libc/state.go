@@ -3,7 +3,6 @@ package libc
 import (
 	"bytes"
 	"encoding/binary"
-	"strings"
 )
 
 // state is what C keeps in its static variables.
@@ -142,9 +141,7 @@ func (l *Lib) result(a answer) Value {
 }
 
 // name returns the name of the function being called, as its caller's source would spell it.
-func (l *Lib) name() string {
-	return strings.TrimPrefix(strings.TrimSuffix(plainName(l.calling.fn.Name), "_chk"), "__")
-}
+func (l *Lib) name() string { return l.calling.fn.source }
 
 func word(x uint64) Value { return Value{Lo: x} }
 

@@ -76,7 +76,8 @@ func (s Signature) String() string {
 type Function struct {
 	Name string
 	Signature
-	run impl
+	run    impl
+	source string // the name that C source would use
 }
 
 // impl is a function's body. Its arguments have the kinds that its signature gives, and its result
@@ -127,6 +128,7 @@ func (t Target) Lookup(name string) *Function {
 	}
 	params, variadic := strings.CutSuffix(e.signature[2:], ".")
 	f := &Function{Name: name, Signature: Signature{Result: t.kind(e.signature[0]), Variadic: variadic}, run: e.run}
+	f.source = strings.TrimPrefix(strings.TrimSuffix(plainName(name), "_chk"), "__")
 	for _, letter := range []byte(params) {
 		f.Params = append(f.Params, t.kind(letter))
 	}
@@ -143,8 +145,16 @@ func plainName(name string) string {
 }
 
 func (t Target) kind(letter byte) Kind {
-	return [...]Kind{Void, I16, I32, t.long(), I64, Ptr, F32, F64, t.LongDouble, Pair}[strings.IndexByte("vhilzpfde2", letter)]
+	switch letter {
+	case 'l':
+		return t.long()
+	case 'e':
+		return t.LongDouble
+	}
+	return fixedKinds[letter]
 }
+
+var fixedKinds = [...]Kind{'v': Void, 'h': I16, 'i': I32, 'z': I64, 'p': Ptr, 'f': F32, 'd': F64, '2': Pair}
 
 // Binding is a function as one call site calls it. It holds no state of a run.
 type Binding struct {

@@ -29,6 +29,8 @@ type pointer struct {
 	base    lower.Value
 	offset  uint64
 
+	indexedBy *lower.Op // the Index by a variable that last set it
+
 	located   int // an i32 local that holds its place in linear memory
 	locatedAt int // the clock when that was set
 }
@@ -46,8 +48,8 @@ type frame struct {
 	size, align uint64
 	lastGlobal  uint64
 	covered     coverage
-	// These are holes in the code, for the size, the alignment and the two touches.
-	sizeHoles, alignHoles, frameHoles, globalHoles []int
+	// These are holes in the code, for the size and the two touches.
+	sizeHoles, frameHoles, globalHoles []int
 
 	outgoing, outgoingSize uint64 // where calls put their variadic arguments
 }
@@ -74,18 +76,24 @@ func (t *translator) enter() {
 	for _, l := range t.fn.Locals {
 		t.regs[l.Reg].pointer = pointer{inFrame: true, offset: t.reserve(l.Size, l.Align)}
 	}
-	byValue := slices.ContainsFunc(t.fn.Sig.Params, func(p lower.Param) bool { return p.ByVal != nil })
-	if t.calls || byValue || len(t.fn.Locals) > 0 {
+	byValue := false
+	for _, param := range t.fn.Sig.Params {
+		byValue, t.align = byValue || param.ByVal != nil, max(t.align, param.Align)
+	}
+	if hasMemory := byValue || len(t.fn.Locals) > 0; hasMemory || t.calls {
 		t.sites = append(t.sites, site{fn: t.fn, op: &t.fn.Blocks[0].Ops[0], overflow: true})
 		t.code.with(opLocalGet, stackLocal)
 		t.code.op(opI32Const)
 		t.sizeHoles = append(t.sizeHoles, t.code.hole())
-		t.code.op(opSub, opI32Const)
-		t.alignHoles = append(t.alignHoles, t.code.hole())
-		t.code.op(opAnd)
+		t.code.op(opSub)
+		if t.align > 16 {
+			t.apply(opAnd, i32, -min(t.align, maxStack))
+		}
 		t.code.with(opLocalTee, stackLocal)
 		t.code.with(opLocalSet, t.frameLocal)
-		t.inFrame(0) // traps if the stack has run past the start of memory
+		if hasMemory {
+			t.inFrame(0) // traps if the stack has run past the start of memory, which tick also notices
+		}
 	}
 	if t.fn.Sig.Variadic {
 		t.code.with(opGlobalGet, areaGlobal)
@@ -105,14 +113,14 @@ func (t *translator) enter() {
 }
 
 func (t *translator) finishFrame() {
-	size := t.size
+	size := ir.AlignUp(t.size, 16)
 	if t.calls {
 		size += framePadding
 	}
 	for _, fill := range []struct {
 		holes []int
 		value uint64
-	}{{t.sizeHoles, size}, {t.alignHoles, -min(t.align, maxStack)}, {t.frameHoles, max(t.size, 1) - 1}, {t.globalHoles, t.lastGlobal}} {
+	}{{t.sizeHoles, size}, {t.frameHoles, max(t.size, 1) - 1}, {t.globalHoles, t.lastGlobal}} {
 		for _, hole := range fill.holes {
 			t.code.patch(hole, fill.value)
 		}
@@ -154,14 +162,11 @@ func (t *translator) index(op *lower.Op) {
 	base, by := op.Args[0], op.Args[1]
 	t.push(base)
 	if by.Kind != lower.Constant {
-		t.pushInt(by, true, i64)
-		if bits.OnesCount64(op.N) != 1 {
-			t.apply(opMul, i64, op.N)
-		} else if op.N > 1 {
-			t.apply(opShl, i64, uint64(bits.TrailingZeros64(op.N)))
-		}
+		t.pushScaled(op, i64)
 		t.code.op(sized(opAdd, i64))
-		t.pop(op.Dst)
+		if t.pop(op.Dst); t.regs[op.Dst].uses == 1 {
+			t.regs[op.Dst].indexedBy = op
+		}
 		return
 	}
 	spare := 64 - lower.Bits(by.Type)
@@ -172,6 +177,46 @@ func (t *translator) index(op *lower.Op) {
 	if offset += before; offset < maxFold && (base.Kind != lower.InReg || base.Reg != op.Dst) {
 		reg := &t.regs[op.Dst]
 		reg.derived, reg.base, reg.offset = true, base, offset
+	}
+}
+
+// pushScaled pushes what an Index adds to its pointer.
+func (t *translator) pushScaled(op *lower.Op, vt valType) {
+	t.pushInt(op.Args[1], true, vt)
+	if bits.OnesCount64(op.N) != 1 || op.N >= 1<<32 {
+		t.apply(opMul, vt, op.N)
+	} else if op.N > 1 {
+		t.apply(opShl, vt, uint64(bits.TrailingZeros64(op.N)))
+	}
+}
+
+// pushAddress pushes the address in linear memory that a pointer stands for. One that was just made
+// by an Index, for this use alone, is made again in 32 bits; wazero drops the other.
+func (t *translator) pushAddress(v lower.Value) {
+	v, offset := t.origin(v)
+	reg := &register{}
+	if v.Kind == lower.InReg {
+		reg = &t.regs[v.Reg]
+	}
+	changed := func(arg lower.Value) bool { return arg.Kind == lower.InReg && t.regs[arg.Reg].written >= reg.written }
+	switch op := reg.indexedBy; {
+	case v.Kind == lower.Address:
+		t.code.constant(i32, t.m.address(v.Symbol)+v.Bits+offset-nullSize)
+		return
+	case reg.inFrame:
+		t.code.with(opLocalGet, t.frameLocal)
+		offset += reg.offset
+	case op != nil && reg.written > t.began && !slices.ContainsFunc(op.Args, changed):
+		reg.indexedBy = nil
+		t.pushAddress(op.Args[0])
+		t.pushScaled(op, i32)
+		t.code.op(opAdd)
+	default:
+		t.pushInt(v, false, i32)
+		offset -= nullSize
+	}
+	if offset != 0 {
+		t.apply(opAdd, i32, offset)
 	}
 }
 
@@ -214,8 +259,7 @@ func (t *translator) locate(v lower.Value) place {
 			reg.located = t.newLocal(i32)
 		}
 		reg.locatedAt = t.clock
-		t.pushInt(v, false, i32)
-		t.apply(opSub, i32, nullSize)
+		t.pushAddress(v)
 		t.code.with(opLocalSet, reg.located)
 	}
 	return place{reg.located, offset}
@@ -359,6 +403,9 @@ func (t *translator) alloca(op *lower.Op) {
 	t.pushSize(op.Args[0])
 	t.code.with(opLocalGet, stackLocal)
 	t.code.op(opGtU)
+	t.code.with(opLocalGet, stackLocal)
+	t.apply(opLtS, i32, 0)
+	t.code.op(opOr)
 	t.open(opIf)
 	t.code.op(opUnreachable)
 	t.close()

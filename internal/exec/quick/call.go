@@ -7,10 +7,10 @@ import (
 	"irlab/internal/ir"
 )
 
-// directCallee returns the function that a call names, or nil.
-func directCallee(op *lower.Op) *lower.Symbol {
+// directCallee returns the function that a call names or its stand-in, or nil.
+func (t *translator) directCallee(op *lower.Op) *lower.Symbol {
 	if c := op.Call.Callee; c.Kind == lower.Address && c.Bits == 0 && c.Symbol.IsFunc {
-		return c.Symbol
+		return t.m.standIn(c.Symbol, op.Call.Sig)
 	}
 	return nil
 }
@@ -18,7 +18,7 @@ func directCallee(op *lower.Op) *lower.Symbol {
 // call translates a call. Only one that has exactly the type of a function of the program stays in
 // WebAssembly. The host makes the others: to the library, and between the mismatched types of old C.
 func (t *translator) call(op *lower.Op) {
-	site, callee := op.Call, directCallee(op)
+	site, callee := op.Call, t.directCallee(op)
 	switch {
 	case callee == nil:
 		t.indirectCall(op)
@@ -34,7 +34,11 @@ func (t *translator) call(op *lower.Op) {
 			t.code.op(sized(opSqrt, wasmType(op.Args[0].Type)))
 		}, func() { t.hostCall(op, callee) })
 	default:
-		t.hostCall(op, callee)
+		if p, ok := t.m.constantCall(callee, site.Sig); ok {
+			t.code.constant(i64, p)
+		} else {
+			t.hostCall(op, callee)
+		}
 		t.popResults(site)
 	}
 }
@@ -91,7 +95,9 @@ func (t *translator) passArguments(op *lower.Op) {
 			t.outgoingSize = listRoom + area.Size
 			t.outgoing = t.reserve(t.outgoingSize, 16)
 		}
+		t.sites[len(t.sites)-1].overflow = true
 		list := t.inFrame(t.outgoing)
+		t.mark(op)
 		for _, p := range area.Places {
 			if v := op.Args[p.Arg]; p.Copy > 0 {
 				t.copyBytes(list.plus(listRoom+p.Offset), t.locate(v), p.Copy)

@@ -45,7 +45,7 @@ func (t *translator) region(header *node, items []item) {
 	}
 	if header != nil {
 		t.covered = 0
-		t.node(header, next(0), true)
+		t.node(header, next(0))
 	}
 	for i, it := range items {
 		if !direct[i] {
@@ -53,7 +53,7 @@ func (t *translator) region(header *node, items []item) {
 		}
 		if it.loop {
 			it.label = t.open(opLoop)
-			t.region(it.node, it.rest)
+			t.ticking(it.label, it.firstOp(), func() { t.region(it.node, it.rest) })
 			t.close()
 			continue
 		}
@@ -63,7 +63,7 @@ func (t *translator) region(header *node, items []item) {
 		if len(it.in) == 1 {
 			t.covered = it.in[0].from.touched
 		}
-		t.node(it.node, next(i+1), false)
+		t.node(it.node, next(i+1))
 	}
 }
 
@@ -73,7 +73,7 @@ func (n *node) fallsThrough() bool {
 }
 
 // node emits a node, whose code is followed by that of next.
-func (t *translator) node(n, next *node, isHeader bool) {
+func (t *translator) node(n, next *node) {
 	t.beginBlock()
 	if n.block == nil {
 		t.code.with(opLocalGet, t.labelLocal)
@@ -87,8 +87,9 @@ func (t *translator) node(n, next *node, isHeader bool) {
 	t.mark(&ops[0])
 	if t.m.maxSteps > 0 {
 		t.burn(uint64(n.block.Steps))
-	} else if isHeader || n.block.Index == 0 && t.calls || t.reentersLoop(n) {
-		t.burn(1)
+		t.open(opIf)
+		t.tick()
+		t.close()
 	}
 	for i := range ops[:len(ops)-1] {
 		t.op(&ops[i])
@@ -111,20 +112,44 @@ func (t *translator) node(n, next *node, isHeader bool) {
 	}
 }
 
-// reentersLoop reports whether a node follows a dispatcher, and so stands in for a loop's header.
-func (t *translator) reentersLoop(n *node) bool { return len(n.in) == 1 && n.in[0].from.block == nil }
+// firstOp returns the operation that stands for a node in a call stack.
+func (n *node) firstOp() *lower.Op {
+	if n.block == nil {
+		n = n.out[0].to
+	}
+	return &n.block.Ops[0]
+}
 
-// burn uses up fuel, and calls the host when none is left.
+// ticking emits the body of a loop, so that each turn uses one unit of fuel. The call to the host comes
+// after the body, out of its way, and restarts the loop. Under a step limit each block pays for itself.
+func (t *translator) ticking(loop int, at *lower.Op, body func()) {
+	if t.m.maxSteps > 0 {
+		body()
+		return
+	}
+	empty := t.open(opBlock)
+	t.burn(1)
+	t.branch(opBrIf, empty)
+	body()
+	t.close()
+	t.mark(at)
+	t.tick()
+	t.branch(opBr, loop)
+}
+
+// burn uses up fuel, and pushes whether it has run out.
 func (t *translator) burn(amount uint64) {
 	t.code.with(opGlobalGet, fuelGlobal)
 	t.apply(opSub, i64, amount)
 	t.code.with(opGlobalSet, fuelGlobal)
 	t.code.with(opGlobalGet, fuelGlobal)
 	t.apply(opLtS, i64, 0)
-	t.open(opIf)
+}
+
+func (t *translator) tick() {
+	t.code.with(opLocalGet, stackLocal)
 	t.code.with(opCall, tickFunc)
 	t.code.with(opGlobalSet, fuelGlobal)
-	t.close()
 }
 
 func (e *edge) isPlain() bool { return len(e.moves) == 0 && e.label < 0 }

@@ -89,8 +89,16 @@ func (m *machine) translate(f *lower.Func) body {
 	}
 	t.frameLocal, t.zeroLocal, t.labelLocal, t.areaLocal = t.newLocal(i32), t.newLocal(i32), t.newLocal(i32), t.newLocal(i32)
 	t.survey()
-	t.enter()
-	t.region(nil, structure(f))
+	whole := func() {
+		t.enter()
+		t.region(nil, structure(f))
+	}
+	if t.calls { // recursion can run as long as any loop
+		t.ticking(t.open(opLoop), &f.Blocks[0].Ops[0], whole)
+		t.close()
+	} else {
+		whole()
+	}
 	t.code.op(opUnreachable, opEnd)
 	t.finishFrame()
 	return t.body
@@ -111,7 +119,7 @@ func (t *translator) survey() {
 			use(op.Args...)
 			if op.Call != nil {
 				use(op.Call.Callee)
-				callee := directCallee(op)
+				callee := t.directCallee(op)
 				t.calls = t.calls || callee == nil || callee.Defined
 			}
 		}
@@ -199,7 +207,7 @@ func (t *translator) pop(r lower.Reg) {
 	}
 	t.clock++
 	reg := &t.regs[r]
-	reg.written, reg.derived = t.clock, false
+	reg.written, reg.derived, reg.indexedBy = t.clock, false, nil
 	if reg.uses == 1 && words == 1 && !t.fn.Regs[r].Variable && t.fn.Regs[r].Type != ir.Ptr {
 		t.held = heldValue{r, start, len(t.code)}
 	}

@@ -57,6 +57,9 @@ const fuelPerTick = 100_000
 // tick is called when the fuel has run out. Returning to Go also lets its garbage collector work.
 func (m *machine) tick(_ context.Context, stack []uint64) {
 	m.poll()
+	if int32(stack[0]) < 0 {
+		panic(errStackOverflow())
+	}
 	stack[0] = fuelPerTick
 	if m.maxSteps == 0 {
 		return
@@ -199,7 +202,7 @@ func (m *machine) enter(pool *thunkPool, stack []uint64) {
 // passExtra lays out variadic arguments on the stack as passArguments does, and returns where they begin.
 func (m *machine) passExtra(sig *lower.Signature, f *function, scratch uint64) uint32 {
 	area, types := m.prog.Area(sig, f.Sig.Fixed), argumentTypes(sig)
-	if listRoom+area.Size > uint64(m.sp) {
+	if int64(listRoom+area.Size) > int64(int32(m.sp)) {
 		panic(errStackOverflow())
 	}
 	sp := m.sp - uint32(listRoom+area.Size)
@@ -293,10 +296,7 @@ func (m *machine) Alloc(size, align uint64, by string) uint64 {
 
 func (m *machine) Free(p uint64) { m.memory.free(p) }
 
-func (m *machine) BlockSize(p uint64) uint64 {
-	s, _ := m.memory.block(p)
-	return s.blockSize
-}
+func (m *machine) BlockSize(p uint64) uint64 { return m.memory.block(p).blockSize }
 
 func (m *machine) Resize(p, size uint64) uint64 { return m.memory.resize(p, size) }
 

@@ -18,7 +18,11 @@ const (
 	functionShift = 4 // from a place in the table to an offset from functionBase
 )
 
-// memory is the linear memory and its allocator, whose records the program cannot reach.
+// memory is the linear memory and its allocator.
+//
+// Free small blocks lie in a list for each size class, linked through their first word and marked
+// in their second. The heads of the lists, and the block size of each page, are in linear memory
+// for malloc and free in library.ll. A program can therefore spoil them, as it can glibc's.
 type memory struct {
 	bytes    []byte // with the capacity that is reserved
 	capacity uint64 // the most that it may grow to
@@ -26,30 +30,32 @@ type memory struct {
 	// grown, if set, tells the running module how many pages it has gained.
 	grown func(pages uint32)
 
-	stack       uint64
-	used, limit uint64
-	pages       []*span
-	firstFree   int // no page before it is free
-	classes     [64][]uint32
-	static      struct{ next, end uint64 }
+	stack        uint64 // its size, and so its top
+	lists, sizes uint64 // the addresses of those two tables
+	used, limit  uint64 // a page of small blocks counts whole, but the first of each class is free
+	pages        []*span
+	firstFree    int // no page before it is free
+	classUsed    [classes]bool
+	static       struct{ next, end uint64 }
 }
 
 // A span is a run of pages that holds blocks of one size, or none if it holds globals or the stack.
-type span struct {
-	start, pages uint64
-	blockSize    uint64
-	live         []bool
-}
+type span struct{ start, pages, blockSize uint64 }
 
-// maxSmall is the size of the largest block that shares its page.
-const maxSmall = pageSize / 4
+const (
+	maxSmall = pageSize / 4 // the size of the largest block that shares its page
+	classes  = 64
+	freeMark = 0x5ee0f7ee5ee0f7ee // xor the block's pointer
+)
 
 func newMemory(limit uint64) *memory {
 	m := &memory{limit: limit, stack: min(maxStack, max(pageSize, limit&^(pageSize-1)))}
-	// Blocks take more room than they use, but pages that are never written cost nothing.
-	m.capacity = min(maxMemory, m.stack+(2*min(limit, maxMemory)+128*pageSize)&^(pageSize-1))
+	// Gaps between blocks take room too, but pages that are never written cost nothing.
+	m.capacity = min(maxMemory, m.stack+(2*min(limit, maxMemory)+2*classes*pageSize)&^(pageSize-1))
 	m.reserve()
-	m.newSpan(m.stack/pageSize, 1)
+	m.sizes, m.lists = m.stack, m.stack+2*pageSize
+	m.newSpan(m.lists/pageSize+1, 1)
+	m.static.next, m.static.end = nullSize+m.lists+8*classes, nullSize+m.size()
 	return m
 }
 
@@ -118,66 +124,82 @@ func sizeClass(size uint64) (class int, rounded uint64) {
 
 // alloc returns a pointer to a heap block, or 0.
 func (m *memory) alloc(size, align uint64) uint64 {
-	if size > m.limit-m.used || align > maxStack {
-		return 0
-	}
 	if align > 16 && size <= maxSmall { // blocks whose size is a power of two are aligned to it
 		size = 1 << bits.Len64(max(size, align)-1)
 	}
 	if size > maxSmall {
+		if size > m.limit-m.used || align > maxStack {
+			return 0
+		}
 		s := m.newSpan(pagesFor(size), align)
 		if s == nil {
 			return 0
 		}
-		s.blockSize, s.live = s.pages*pageSize, []bool{true}
+		s.blockSize = s.pages * pageSize
 		m.used = min(m.limit, m.used+s.blockSize)
 		return s.start + nullSize
 	}
 	class, size := sizeClass(size)
-	if len(m.classes[class]) == 0 && !m.refill(class, size) {
+	if le.Uint64(m.list(class)) == 0 && !m.refill(class, size) {
 		return 0
 	}
-	free := m.classes[class]
-	at := uint64(free[len(free)-1])
-	m.classes[class] = free[:len(free)-1]
-	m.pages[at/pageSize].live[uint32(at%pageSize)/uint32(size)] = true
-	m.used = min(m.limit, m.used+size)
-	return at + nullSize
+	p := le.Uint64(m.list(class))
+	if p-nullSize > m.size()-16 {
+		panic(errSpoiltHeap())
+	}
+	block := m.bytes[p-nullSize:]
+	copy(m.list(class), block)
+	le.PutUint64(block[8:], 0)
+	return p
+}
+
+// list returns the head of a free list.
+func (m *memory) list(class int) []byte { return m.bytes[m.lists+8*uint64(class):][:8] }
+
+func (m *memory) push(class int, p uint64) {
+	block := m.bytes[p-nullSize:]
+	copy(block, m.list(class))
+	le.PutUint64(block[8:], p^freeMark)
+	le.PutUint64(m.list(class), p)
 }
 
 func (m *memory) refill(class int, size uint64) bool {
+	cost := pageSize * uint64(bit(m.classUsed[class]))
+	if cost > m.limit-m.used {
+		return false
+	}
 	s := m.newSpan(1, 1)
 	if s == nil {
 		return false
 	}
-	s.blockSize, s.live = size, make([]bool, pageSize/size)
-	for i := range slices.Backward(s.live) {
-		m.classes[class] = append(m.classes[class], uint32(s.start+uint64(i)*size))
+	s.blockSize, m.classUsed[class], m.used = size, true, m.used+cost
+	le.PutUint16(m.bytes[m.sizes+2*((s.start+nullSize)/pageSize):], uint16(size))
+	for i := pageSize / size; i > 0; i-- {
+		m.push(class, s.start+nullSize+(i-1)*size)
 	}
 	return true
 }
 
-// block returns the span and number of the live heap block at p. It faults if there is none.
-func (m *memory) block(p uint64) (*span, uint32) {
+// block returns the span of the live heap block at p. It faults if there is none.
+func (m *memory) block(p uint64) *span {
 	if page := (p - nullSize) / pageSize; page < uint64(len(m.pages)) && m.pages[page] != nil && m.pages[page].blockSize > 0 {
 		s := m.pages[page]
-		offset := uint32(p - nullSize - s.start)
-		if i := offset / uint32(s.blockSize); offset%uint32(s.blockSize) == 0 && int(i) < len(s.live) && s.live[i] {
-			return s, i
+		offset := p - nullSize - s.start
+		if offset%s.blockSize == 0 && offset+s.blockSize <= s.pages*pageSize && le.Uint64(m.bytes[p-nullSize+8:]) != p^freeMark {
+			return s
 		}
 	}
 	panic(errInvalidFree())
 }
 
 func (m *memory) free(p uint64) {
-	s, i := m.block(p)
-	s.live[i] = false
-	m.used -= min(m.used, s.blockSize)
+	s := m.block(p)
 	if s.blockSize <= maxSmall {
 		class, _ := sizeClass(s.blockSize)
-		m.classes[class] = append(m.classes[class], uint32(p-nullSize))
+		m.push(class, p)
 		return
 	}
+	m.used -= min(m.used, s.blockSize)
 	clear(m.pages[s.start/pageSize:][:s.pages])
 	m.firstFree = min(m.firstFree, int(s.start/pageSize))
 }
@@ -185,7 +207,7 @@ func (m *memory) free(p uint64) {
 // resize returns p if its block has room for size bytes and is not far too large, and otherwise 0.
 // The last block in memory grows where it is.
 func (m *memory) resize(p, size uint64) uint64 {
-	s, _ := m.block(p)
+	s := m.block(p)
 	first, end := s.start/pageSize, s.start/pageSize+pagesFor(min(size, maxMemory))
 	if s.blockSize > maxSmall && size > s.blockSize && int(first+s.pages) == len(m.pages) && size-s.blockSize <= m.limit-m.used && m.extend(end) {
 		m.used = min(m.limit, m.used+(end-first-s.pages)*pageSize)

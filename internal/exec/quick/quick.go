@@ -35,9 +35,10 @@ var le = binary.LittleEndian
 
 // A machine is one run of a program, from translation on.
 type machine struct {
-	prog   *lower.Program
-	memory *memory
-	lib    *libc.Lib
+	prog    *lower.Program
+	library *lower.Program // of library.ll, once needed
+	memory  *memory
+	lib     *libc.Lib
 
 	module       module
 	functions    map[*lower.Symbol]*function
@@ -209,7 +210,7 @@ func (m *machine) compile(ctx context.Context, rt wazero.Runtime) {
 	}
 	_, err := rt.NewHostModuleBuilder(hostModule).
 		NewFunctionBuilder().WithGoFunction(api.GoFunc(m.host), []api.ValueType{i32, i32}, nil).Export(importNames[hostFunc]).
-		NewFunctionBuilder().WithGoFunction(api.GoFunc(m.tick), nil, []api.ValueType{i64}).Export(importNames[tickFunc]).
+		NewFunctionBuilder().WithGoFunction(api.GoFunc(m.tick), []api.ValueType{i32}, []api.ValueType{i64}).Export(importNames[tickFunc]).
 		Instantiate(m.ctx)
 	must(err)
 	var code []byte

@@ -30,7 +30,7 @@ type thunkPool struct {
 func (m *machine) function(s *lower.Symbol) *function {
 	f := m.functions[s]
 	if f == nil {
-		f = &function{Func: m.prog.Func(s), slot: -1}
+		f = &function{Func: m.programOf(s).Func(s), slot: -1}
 		f.index, f.shape = m.module.declare(typeOf(f.Sig)), m.shapeOf(f.Sig)
 		m.functions[s], m.untranslated = f, append(m.untranslated, f)
 	}

@@ -71,6 +71,10 @@ func errInvalidFree() *exec.Fault {
 	return hinted(exec.Faultf(exec.InvalidFree, "the pointer is not to the start of a heap block, or the block was freed already"))
 }
 
+func errSpoiltHeap() *exec.Fault {
+	return hinted(exec.Faultf(exec.Crashed, "a free heap block has been overwritten"))
+}
+
 func errStackOverflow() *exec.Fault {
 	return exec.Faultf(exec.StackOverflow, "the calls in progress have filled the stack")
 }
@@ -94,7 +98,7 @@ func (m *machine) explain(err error) error {
 		}
 	}
 	for _, s := range sites {
-		if s.fn.IR != nil {
+		if s.fn.IR != nil && m.programOf(s.fn.Symbol) == m.prog {
 			f.Stack = append(f.Stack, exec.Frame{Func: s.fn.IR, Instr: s.op.Instr})
 		}
 	}

@@ -239,7 +239,7 @@ type funcType struct{ params, results string }
 // The imported functions and the globals of every module.
 const (
 	hostFunc = iota // (operation, stack pointer i32): runs one of machine.hostOps
-	tickFunc        // () i64: checks the limits and gives more fuel
+	tickFunc        // (stack pointer i32) i64: checks the limits and gives more fuel
 	imports
 )
 
@@ -296,7 +296,7 @@ func (m *module) export(name string, function int) {
 // encode returns the module, and its sites in order.
 func (m *module) encode(pages, maxPages int) ([]byte, []site) {
 	var imported, tables, memories, globals, elements vector
-	for i, t := range []funcType{hostFunc: {string([]valType{i32, i32}), ""}, tickFunc: {"", string(i64)}} {
+	for i, t := range []funcType{hostFunc: {string([]valType{i32, i32}), ""}, tickFunc: {string(i32), string(i64)}} {
 		e := imported.add()
 		e.bytes([]byte(hostModule))
 		e.bytes([]byte(importNames[i]))
