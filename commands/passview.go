@@ -79,13 +79,13 @@ func undoneView(pass string, s *passes.Step) view.View {
 	return v
 }
 
-var numberedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^%[0-9]+ = `) })
+var numberedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[0-9]`) })
 
-// numberingNote warns that moving an unnamed value has changed the numbers that the steps show.
+// numberingNote says whose numbers the unnamed values in some steps have, since any move can change them.
 func numberingNote(steps []*passes.Step) view.View {
 	for _, s := range steps {
-		if slices.ContainsFunc(s.Moves, func(m passes.Move) bool { return numberedValue().MatchString(m.What) }) {
-			return view.Textf(view.Note, "unnamed values have the numbers from before the step; `show` has the new ones")
+		if slices.ContainsFunc(s.Moves, func(m passes.Move) bool { return numberedValue().MatchString(m.What + m.Why) }) {
+			return view.Textf(view.Note, "unnamed values have the numbers from before the step; `show` has the present ones")
 		}
 	}
 	return nil

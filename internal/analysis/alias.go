@@ -175,7 +175,7 @@ func (p *Pointers) aliasTargets(a Location, s Target, b Location, t Target) (may
 	case t.Kind == Anywhere:
 		return true, words.Say("%s may point to more objects than are kept track of", t.Base)
 	case s.Kind.IsLocal():
-		return true, words.Say("%s escapes at %s, so %s may point into it", s.Describe(), p.Escape(s.Base.(ir.Local)), t.Describe())
+		return true, words.Say("%s escapes at `%s`, so %s may point into it", s.Describe(), words.Whole(p.Escape(s.Base.(ir.Local))), t.Describe())
 	case s.Kind.IsIdentified():
 		return true, words.Say("%s may point into %s", t.Describe(), s.Describe())
 	}
@@ -188,7 +188,7 @@ func (p *Pointers) Exposed(l Location) (exposed bool, why words.Text) {
 		switch {
 		case p.IsPrivate(t):
 		case t.Kind.IsLocal():
-			return true, words.Say("%s escapes at %s", t.Describe(), p.Escape(t.Base.(ir.Local)))
+			return true, words.Say("%s escapes at `%s`", t.Describe(), words.Whole(p.Escape(t.Base.(ir.Local))))
 		case t.Kind == Global:
 			return true, words.Say("%s is a global", t.Base)
 		default:

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"container/heap"
-	"slices"
 
 	"irlab/internal/fold"
 	"irlab/internal/ir"
@@ -180,43 +179,52 @@ func (g *Guarantee) Runs(in *ir.Instr) bool {
 	return g.sure[in.Block()] && (g.cutOff == nil || g.cutOff.Block() != in.Block() || !g.cutOff.Before(in))
 }
 
-// WhyNot describes a path on which an instruction does not run. atTop says that the path leaves by
-// the header's own test, which rotating the loop would cure.
+// WhyNot describes a path on which an instruction does not run. atTop says that the only such path
+// leaves by the header's own test, which rotating the loop would cure.
 func (g *Guarantee) WhyNot(in *ir.Instr) (why words.Text, atTop bool) {
-	l, cfg := g.loop, g.loop.cfg
-	var barrier *ir.Instr
-	var out *node
-	stops := func(b *ir.Block) bool {
-		if barrier = firstBarrier(b); b == in.Block() && (barrier == nil || !barrier.Before(in)) {
-			barrier = nil
-			return false
-		}
-		n := cfg.nodes[b]
-		i := slices.IndexFunc(n.succs, func(s *node) bool { return g.classify(n, s) >= leaves })
-		if i >= 0 {
-			out = n.succs[i]
-		}
-		return barrier != nil || i >= 0
+	if why = g.detour(in, false); why.IsZero() {
+		return g.detour(in, true), true
 	}
-	path := cfg.Path(l.Header, stops, func(b *ir.Block) bool { return l.Contains(b) && (b != in.Block() || stops(b)) })
+	return why, false
+}
+
+// detour describes a shortest path from the header to something that keeps in from running, if
+// there is one. The header's own exits count only if byTop is set.
+func (g *Guarantee) detour(in *ir.Instr, byTop bool) words.Text {
+	l, cfg := g.loop, g.loop.cfg
+	barrier := func(b *ir.Block) *ir.Instr {
+		if first := firstBarrier(b); b != in.Block() || first != nil && first.Before(in) {
+			return first
+		}
+		return nil
+	}
+	wayOut := func(b *ir.Block) *node {
+		n := cfg.nodes[b]
+		for _, s := range n.succs {
+			if kind := g.classify(n, s); kind > leaves || kind == leaves && (byTop || b != l.Header) {
+				return s
+			}
+		}
+		return nil
+	}
+	path := cfg.Path(l.Header,
+		func(b *ir.Block) bool { return barrier(b) != nil || wayOut(b) != nil },
+		func(b *ir.Block) bool { return l.Contains(b) && (b != in.Block() || barrier(b) != nil) })
 	if path == nil {
-		return words.Say("it is not sure to run on the first trip"), false
+		return words.Text{}
 	}
 	last := path[len(path)-1]
-	if stops(last); barrier != nil {
-		if last == in.Block() {
-			return words.Say("`%s` comes before it, and %s", words.Whole(barrier), barrierKind(barrier)), false
-		}
-		return words.Say("`%s` in %s can come first, and %s", words.Whole(barrier), last, barrierKind(barrier)), false
+	if first := barrier(last); first != nil && last == in.Block() {
+		return words.Say("`%s` comes before it, and %s", words.Whole(first), barrierKind(first))
+	} else if first != nil {
+		return words.Say("`%s` in %s can come first, and %s", words.Whole(first), last, barrierKind(first))
 	}
-	route := words.Path(append(path, out.block))
-	switch g.classify(cfg.nodes[last], out) {
-	case leaves:
-		return words.Say("the path %s leaves the loop without running it", route), last == l.Header
-	case repeats:
-		return words.Say("the path %s goes round the loop without running it", route), false
-	}
-	return words.Say("the path %s enters a cycle before it that is not known to end", route), false
+	out := wayOut(last)
+	return words.Say(map[edgeKind]string{
+		leaves:  "the path %s leaves the loop without running it",
+		repeats: "the path %s goes round the loop without running it",
+		spins:   "the path %s enters a cycle before it that is not known to end",
+	}[g.classify(cfg.nodes[last], out)], words.Path(append(path, out.block)))
 }
 
 func barrierKind(in *ir.Instr) string {

@@ -2,6 +2,8 @@ package licm_test
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/internal/loopgen"
 	"irlab/internal/testenv"
+	"irlab/internal/verify"
 	"irlab/passes"
 )
 
@@ -60,6 +63,47 @@ func TestLLVMSeesNoDifference(t *testing.T) {
 	}
 }
 
+func TestEveryMoveVerifies(t *testing.T) {
+	for seed := range seeds(6) {
+		for _, spec := range []passes.Spec{
+			{Pass: "licm"}, {Pass: "mem2reg"},
+			{Pass: "licm", Options: []string{"unsound-invariant-operands", "unsound-named-memory", "unsound-store-to-exit"}},
+			{Pass: "licm", Options: []string{"unsound-dominates-exits", "unsound-same-pointer", "unsound-stale-load"}},
+		} {
+			r, err := passes.Start(read(t, loopgen.Program(seed)), spec)
+			for err == nil && !r.Done() {
+				if r, err = r.Advance(t.Context(), passes.OneMove); err == nil && r.Func() != nil {
+					err = verify.CheckFunc(r.Func())
+				}
+			}
+			if err != nil {
+				t.Fatalf("seed %d, %v: %v", seed, spec, err)
+			}
+		}
+	}
+}
+
+func TestDebugInfoChangesNoCounter(t *testing.T) {
+	programs, err := filepath.Glob(filepath.Join(testenv.Root(t), "bench", "*.c"))
+	if err != nil || len(programs) == 0 {
+		t.Fatalf("no programs: %v", err)
+	}
+	for i, program := range programs {
+		clang := []string{"clang-19", "clang-14"}[i%2] // records, and the older intrinsics
+		var counters [2][]passes.Counter
+		for k, level := range []string{"-g0", "-g"} {
+			j := read(t, testenv.Output(t, "", clang, level, "-S", "-emit-llvm", "-Xclang", "-disable-O0-optnone", "-o", "-", program))
+			counters[k] = apply(t, j, "licm,mem2reg,loop-rotate,licm").Counters()
+			if err := verify.Strict(j.Module()); err != nil {
+				t.Errorf("%s %s: %v", program, level, err)
+			}
+		}
+		if !slices.Equal(counters[0], counters[1]) {
+			t.Errorf("%s: %v without -g, %v with it", program, counters[0], counters[1])
+		}
+	}
+}
+
 func TestASecondRunFindsNothing(t *testing.T) {
 	for seed := range seeds(100) {
 		j := read(t, loopgen.Program(seed))
@@ -83,8 +127,8 @@ func TestWhyAgreesWithThePass(t *testing.T) {
 					t.Fatal(err)
 				}
 				for _, reason := range reasons {
-					text := reason.Why + strings.Join(reason.Details, "\n") + reason.Cure
-					for _, bad := range []string{"can leave", "will be", "%!", "%?", "not sure to run", "path  "} {
+					text := reason.Why + strings.Join(reason.Details, "\n") + "\n" + reason.Cure
+					for _, bad := range []string{"can leave", "will be", "%!", "%?", "at all: \n", "path  "} {
 						if strings.Contains(text, bad) {
 							t.Fatalf("seed %d, %s: %s", seed, asm.Brief(in), text)
 						}

@@ -53,6 +53,9 @@ func (l *loop) findLiveExits(load *ir.Instr) (*sinking, verdict) {
 			if len(plan.phis) > 0 && plan.phis[len(plan.phis)-1] == user {
 				continue
 			}
+			if fit := l.exits().byName[user.Block()].fit; !fit.ok() {
+				return nil, fit
+			}
 			for i := range user.NumIncoming() {
 				if user.IncomingValue(i) != ir.Value(load) {
 					return nil, refuse("the phi %s chooses between it and another value, and a copy would come after that phi", user)

@@ -189,25 +189,33 @@ var jumpFunctions = []string{"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "l
 
 // invented is the refusal to store on a path that did not.
 func (l *loop) invented(c *cell) verdict {
-	return verdict{obstacle: func() pass.Obstacle {
-		stores := map[*ir.Block]bool{}
-		for _, store := range c.stores {
-			stores[store.Block()] = true
-		}
-		o := pass.Obstacle{Why: words.Say("a store in the exit would be one that the program may never make, to memory that may be read-only or shared")}
-		allowed := func(b *ir.Block) bool { return !stores[b] }
-		path := l.cfg.Path(l.Header, func(b *ir.Block) bool { return !l.Contains(b) }, allowed)
-		if len(path) == 2 && l.guarantee().Stays(analysis.Edge{From: l.Header, To: path[1]}) {
-			trip := l.cfg.Path(l.Header, func(b *ir.Block) bool { return slices.Contains(l.Latches, b) },
-				func(b *ir.Block) bool { return allowed(b) && l.Contains(b) })
-			path = append(trip, path...)
-		}
-		o.Details = []words.Text{words.Say("the path %s leaves the loop without storing", words.Path(path))}
-		if len(path) == 2 && !slices.Contains(l.Latches, l.Header) {
-			o.Cure = cureRotate
-		}
-		return o
-	}}
+	return refuse("a store in the exit would be one that the program may never make, to memory that may be read-only or shared").
+		amend(func(o *pass.Obstacle) {
+			path, atTop := l.barePath(c)
+			if o.Details = []words.Text{words.Say("the path %s leaves the loop without storing", words.Path(path))}; atTop {
+				o.Cure = cureRotate
+			}
+		})
+}
+
+// barePath returns a way through the loop that passes none of a cell's stores. atTop says that the
+// only one leaves at once by the header's own test.
+func (l *loop) barePath(c *cell) (path []*ir.Block, atTop bool) {
+	stores := map[*ir.Block]bool{}
+	for _, store := range c.stores {
+		stores[store.Block()] = true
+	}
+	outside := func(b *ir.Block) bool { return !l.Contains(b) }
+	bare := func(b *ir.Block) bool { return !stores[b] }
+	goesOn := func(b *ir.Block) bool {
+		return slices.Contains(l.Latches, b) || b != l.Header && slices.ContainsFunc(slices.Collect(b.Succs()), outside)
+	}
+	start := l.cfg.Path(l.Header, goesOn, func(b *ir.Block) bool { return bare(b) && !outside(b) })
+	if start == nil {
+		return l.cfg.Path(l.Header, outside, bare), true
+	}
+	last := len(start) - 1
+	return append(start[:last], l.cfg.Path(start[last], outside, bare)...), false
 }
 
 // safeToLoadCell lets any access that is sure to run vouch for the address.
