@@ -1,0 +1,75 @@
+package commands
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"irlab/internal/diag"
+	"irlab/internal/script"
+	"irlab/internal/view"
+)
+
+func init() {
+	register(&command{
+		name: "goal", group: groupLook, usage: "COMMAND [=> LINE]", minArgs: 1, maxArgs: many, passFlags: true,
+		summary: "check the answer to an exercise",
+		help: "The goal is met if the command works and, when `=>` is given, prints that line (spaces folded). " +
+			"One that is not met says why, but does not fail, so an unsolved lesson still runs to its end. " +
+			"Whatever the command changes is taken back. A run may take 100 million steps.",
+		example:  "goal verify\ngoal run @main() => i32 0",
+		complete: completeValues,
+		run:      goal,
+	})
+}
+
+// goalSteps keeps an endless loop in an answer from holding up the goals after it.
+const goalSteps = 100_000_000
+
+func goal(c *call) error {
+	words, want := c.args, ""
+	if at := slices.IndexFunc(words, func(a arg) bool { return a.text == "=>" }); at == 0 || at == len(words)-1 {
+		return c.usageError(words[at], "=> needs a command before it and a line after it")
+	} else if at > 0 {
+		words, want = words[:at], strings.Join(strings.Fields(joinArgs(words[at+1:]).text), " ")
+	}
+	if name := words[0].text; !isCommand(name) || name == "goal" {
+		return c.usageError(words[0], "a goal tries a command such as run, assert or check, and %s is not one", name)
+	}
+	tried := joinArgs(words)
+	output, err := c.attempt(tried)
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	switch {
+	case c.ctx.Err() != nil:
+		return c.ctx.Err()
+	case err != nil:
+		if located, ok := errors.AsType[*diag.Error](err); ok && located.Pos.Source != nil && located.Pos.Source.Name == tried.pos.Source.Name && located.Pos.Line() == tried.pos.Line() {
+			err = &diag.Error{Message: located.Message, Notes: located.Notes, Hint: located.Hint} // the place is this line
+		}
+		c.show(view.Textf(view.Warning, "not yet: %s\n  %v", tried.text, err))
+	case want == "":
+		c.show(view.Textf(view.Good, "met: %s", tried.text))
+	case slices.ContainsFunc(lines, func(l string) bool { return strings.Join(strings.Fields(l), " ") == want }):
+		c.show(view.Textf(view.Good, "met: %s gives %s", tried.text, want))
+	case output == "":
+		c.show(view.Textf(view.Warning, "not yet: %s should give %s, and prints nothing", tried.text, want))
+	default:
+		c.show(view.Textf(view.Warning, "not yet: %s should give %s, and gives\n  %s", tried.text, want, strings.Join(lines[:min(len(lines), 20)], "\n  ")))
+	}
+	return nil
+}
+
+// attempt runs a command that is part of this one, and leaves no trace of it.
+func (c *call) attempt(command arg) (output string, err error) {
+	src := c.entry.Source
+	text := strings.Repeat(" ", command.pos.Offset) + command.text
+	mark, engine, steps := c.session.Mark(), c.session.Engine, c.MaxSteps
+	defer func() {
+		c.session.Rewind(mark)
+		c.session.Engine, c.MaxSteps = engine, steps
+	}()
+	if steps == 0 || steps > goalSteps {
+		c.MaxSteps = goalSteps
+	}
+	return c.Capture(c.ctx, &script.Entry{Source: &diag.Source{Name: src.Name, Text: text, LinesBefore: src.LinesBefore}}, Console{})
+}

@@ -1,0 +1,123 @@
+package kernel
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"irlab/internal/notebook"
+)
+
+// A Location says where to register the kernel. The zero Location is the user's own folder, which
+// the variable JUPYTER_DATA_DIR overrides.
+type Location struct {
+	Prefix    string // use PREFIX/share/jupyter
+	SysPrefix bool   // use the prefix of the active Python environment
+}
+
+// spec is the file kernel.json.
+type spec struct {
+	Argv          []string `json:"argv"`
+	DisplayName   string   `json:"display_name"`
+	Language      string   `json:"language"`
+	InterruptMode string   `json:"interrupt_mode"`
+}
+
+// Install registers the running program as the kernel "irlab", replacing an earlier registration.
+// The flags are for `irlab kernel run`. It returns the folder that it wrote.
+func Install(where Location, flags ...string) (string, error) {
+	data, err := where.dataDir(runtime.GOOS)
+	if err != nil {
+		return "", err
+	}
+	dir, err := filepath.Abs(filepath.Join(data, "kernels", notebook.KernelName))
+	if err != nil {
+		return "", err
+	}
+	program, err := lastingPath()
+	if err != nil {
+		return "", err
+	}
+	argv := append([]string{program, "kernel", "run", "{connection_file}"}, flags...)
+	text, err := json.MarshalIndent(spec{argv, notebook.DisplayName, notebook.IRLab().Name, "message"}, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	file := filepath.Join(dir, "kernel.json")
+	if err := atomic.WriteFile(file, bytes.NewReader(append(text, '\n'))); err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(file, 0o644) // a class reads what its teacher installed
+}
+
+// lastingPath returns the path of the running program, unless "go run" is about to delete it.
+func lastingPath() (string, error) {
+	program, err := os.Executable()
+	if dir := filepath.Dir(program); strings.Contains(dir, "go-build") && (filepath.Base(dir) == "exe" || strings.HasSuffix(dir, "-d")) {
+		return "", errors.New(`this program was built by "go run", which will not keep it: run "go install ." and then "irlab kernel install"`)
+	}
+	return program, err
+}
+
+// dataDir follows jupyter_core.paths.
+func (where Location) dataDir(goos string) (string, error) {
+	switch {
+	case where.Prefix != "" && where.SysPrefix:
+		return "", errors.New("give --prefix or --sys-prefix, not both")
+	case where.Prefix != "":
+		return filepath.Join(where.Prefix, "share", "jupyter"), nil
+	case where.SysPrefix:
+		prefix, err := environmentPrefix()
+		return filepath.Join(prefix, "share", "jupyter"), err
+	case os.Getenv("JUPYTER_DATA_DIR") != "":
+		return os.Getenv("JUPYTER_DATA_DIR"), nil
+	}
+	platformDirs := !slices.Contains([]string{"", "no", "n", "false", "off", "0", "0.0"}, strings.ToLower(os.Getenv("JUPYTER_PLATFORM_DIRS")))
+	appData := "APPDATA"
+	if platformDirs {
+		appData = "LOCALAPPDATA"
+	}
+	home, err := os.UserHomeDir()
+	switch {
+	case goos == "windows" && os.Getenv(appData) != "":
+		return filepath.Join(os.Getenv(appData), "jupyter"), nil
+	case goos == "windows":
+		return filepath.Join(cmp.Or(os.Getenv("JUPYTER_CONFIG_DIR"), filepath.Join(home, ".jupyter")), "data"), err
+	case goos == "darwin" && platformDirs:
+		return filepath.Join(home, "Library", "Application Support", "Jupyter"), err
+	case goos == "darwin":
+		return filepath.Join(home, "Library", "Jupyter"), err
+	case os.Getenv("XDG_DATA_HOME") != "":
+		return filepath.Join(os.Getenv("XDG_DATA_HOME"), "jupyter"), nil
+	}
+	return filepath.Join(home, ".local", "share", "jupyter"), err
+}
+
+// environmentPrefix finds Python's sys.prefix without running Python: the active virtual or conda
+// environment, or else the one that the jupyter on PATH belongs to.
+func environmentPrefix() (string, error) {
+	if prefix := cmp.Or(os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")); prefix != "" {
+		return prefix, nil
+	}
+	if jupyter, err := exec.LookPath("jupyter"); err == nil {
+		if jupyter, err = filepath.EvalSymlinks(jupyter); err == nil {
+			prefix := filepath.Dir(filepath.Dir(jupyter))
+			if _, err := os.Stat(filepath.Join(prefix, "share", "jupyter")); err == nil {
+				return prefix, nil
+			}
+		}
+	}
+	return "", errors.New("--sys-prefix needs an active virtual or conda environment, or its jupyter on PATH; name the folder with --prefix")
+}

@@ -1,0 +1,41 @@
+"""The samples for jupyter-kernel-test."""
+import unittest
+
+import jupyter_kernel_test
+
+HELLO = r'''@hello = constant [13 x i8] c"hello, world\00"
+declare i32 @puts(ptr)
+define void @greet() {
+  call i32 @puts(ptr @hello)
+  ret void
+}
+'''
+COMPLAIN = r'''@oops = constant [6 x i8] c"oops\0A\00"
+@stderr = external global ptr
+declare i32 @fputs(ptr, ptr)
+define void @complain() {
+  %file = load ptr, ptr @stderr
+  call i32 @fputs(ptr @oops, ptr %file)
+  ret void
+}
+run @complain()'''
+ANSWER = "define i32 @answer() {\n  ret i32 42\n}\n"
+
+
+class Tests(jupyter_kernel_test.KernelTests):
+    kernel_name = language_name = "irlab"
+    file_extension = ".irl"
+    code_hello_world = HELLO + "run @greet()"
+    code_stderr = COMPLAIN
+    completion_samples = [{"text": "CreateFAd", "matches": {"CreateFAdd"}}]
+    complete_code_samples = ["show", ANSWER]
+    incomplete_code_samples = ["define i32 @f() {", "define i32 @f() {\n  ret i32 1\n"]
+    code_generate_error = "run @nowhere()"
+    code_inspect_sample = "CreateAdd"
+    code_execute_result = [{"code": "help undo"}, {"code": "help show", "mime": "text/plain"}]
+    code_display_data = [{"code": ANSWER + "cfg @answer\n" + HELLO.replace("hello =", "hi =").replace("@hello", "@hi") + "run @greet()", "mime": "text/html"}]
+    code_history_pattern = "help u?do*"
+    supported_history_operations = ("tail", "range", "search")
+
+
+unittest.main()
