@@ -1,0 +1,145 @@
+package notebooks_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"irlab/commands"
+	"irlab/internal/diag"
+	"irlab/internal/notebook"
+	"irlab/internal/view"
+	"irlab/notebooks"
+)
+
+var update = flag.Bool("update", false, "write the .ipynb files again")
+
+// A recorder stores a cell's output as Jupyter would after the kernel had sent it, but with no
+// regard to time: neighbouring results are one output, and so is a stream's text.
+type recorder struct {
+	cell   *notebook.Cell
+	views  view.Group
+	stream string
+	text   strings.Builder
+}
+
+func (r *recorder) flush(count int) {
+	if bundle := notebook.NewBundle(r.views); bundle != (notebook.Bundle{}) {
+		r.cell.AddResult(bundle, count)
+	} else if r.text.Len() > 0 {
+		r.cell.AddStream(r.stream, r.text.String())
+	}
+	r.views, r.stream = nil, ""
+	r.text.Reset()
+}
+
+func (r *recorder) show(v view.View) {
+	if r.stream != "" {
+		r.flush(0)
+	}
+	r.views = append(r.views, v)
+}
+
+type streamWriter struct {
+	*recorder
+	name string
+}
+
+func (w streamWriter) Write(p []byte) (int, error) {
+	if w.stream != w.name {
+		w.flush(0)
+	}
+	w.stream = w.name
+	return w.text.Write(p)
+}
+
+// A student runs the cells of one notebook.
+type student struct {
+	*testing.T
+	cells *commands.Cells
+	count int
+}
+
+// run runs a cell, gives it its outputs, and returns them.
+func (s *student) run(cell *notebook.Cell) string {
+	s.Helper()
+	s.count++
+	cell.SetCount(s.count)
+	cell.Outputs = cell.Outputs[:0]
+	r, src := &recorder{cell: cell}, &diag.Source{Name: fmt.Sprint("cell ", s.count), Text: string(cell.Source)}
+	console := commands.Console{Stdout: streamWriter{r, "stdout"}, Stderr: streamWriter{r, "stderr"}, Show: r.show, Confirm: r.show, Note: r.show}
+	if err := s.cells.Run(s.Context(), cell.ID, nil, src, console); err != nil {
+		s.Fatal(err)
+	}
+	r.flush(s.count)
+	return fmt.Sprintf("%s", cell.Outputs)
+}
+
+func TestCourse(t *testing.T) {
+	t.Setenv("PATH", "") // a lesson needs nothing installed
+	for _, lesson := range notebooks.Lessons() {
+		t.Run(lesson.Name, func(t *testing.T) {
+			if !strings.HasPrefix(lesson.Text, "; # ") || !strings.Contains(lesson.Text, "Goal") {
+				t.Error("a lesson opens with its title and its goal")
+			}
+			nb, s := notebook.FromScript(lesson.Text), &student{T: t, cells: commands.NewCells(commands.New(commands.Options{}))}
+			var code []*notebook.Cell
+			for i := range nb.Cells {
+				if cell := &nb.Cells[i]; cell.Kind == notebook.Code {
+					s.run(cell)
+					code = append(code, cell)
+				}
+			}
+			checkFresh(t, lesson.Name+".ipynb", nb)
+			solveExercise(s, lesson.Name, code)
+		})
+	}
+}
+
+func checkFresh(t *testing.T, file string, nb *notebook.Notebook) {
+	want, err := nb.Encode()
+	if err == nil && *update {
+		err = os.WriteFile(file, want, 0o644)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := os.ReadFile(file)
+	if got := strings.ReplaceAll(string(got), "\r\n", "\n"); err != nil || got != string(want) {
+		t.Errorf("%s is stale; run: go test ./notebooks -update\n%.1500s", file, view.String(view.Diff{Before: got, After: string(want)}))
+	}
+}
+
+// solveExercise puts the solution in the cell before the goals, and runs it and them again.
+func solveExercise(s *student, name string, code []*notebook.Cell) {
+	first := slices.IndexFunc(code, func(c *notebook.Cell) bool { return strings.HasPrefix(string(c.Source), "goal ") })
+	solution, err := os.ReadFile(filepath.Join("solutions", name+".irl"))
+	if first < 1 || err != nil {
+		s.Fatalf("a lesson ends in a cell of goals, and has a solution: %v", err)
+	}
+	goals := func() (said string) {
+		for _, cell := range code[first:] {
+			said += s.run(cell)
+		}
+		return said
+	}
+	if !strings.Contains(goals(), "not yet:") {
+		s.Error("the goals are met before the exercise is solved")
+	}
+	code[first-1].Source = notebook.Text(solution)
+	s.run(code[first-1])
+	if said := goals(); strings.Contains(said, "not yet:") || !strings.Contains(said, "met:") {
+		s.Errorf("the solution does not meet the goals:\n%s", said)
+	}
+}
+
+func TestEveryNotebookHasALesson(t *testing.T) {
+	files, err := filepath.Glob("*.ipynb")
+	if err != nil || len(files) != len(notebooks.Lessons()) {
+		t.Errorf("%d lessons, but these notebooks: %v, %v", len(notebooks.Lessons()), files, err)
+	}
+}
