@@ -203,11 +203,6 @@ func (c *call) replaceInstr(old *ir.Instr, text arg) error {
 			return text.errorf("this makes no instruction")
 		}
 		in, j := b.Made[len(b.Made)-1], c.journal()
-		for _, user := range usersOf(old) {
-			if slices.Contains(b.Made, user) && user.Op != ir.OpPhi {
-				return text.errorf("the new instruction cannot use %s, which it replaces", ir.Ref(old))
-			}
-		}
 		if in.Type() == old.Type() {
 			j.ReplaceUses(old, in)
 		} else if len(old.Uses()) > 0 {

@@ -155,11 +155,12 @@ func InternalError(cause string) error {
 	where := ""
 	callers := make([]uintptr, 32)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
-	for panicking, more := false, true; more && where == ""; {
+	for panicking, more := false, true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if panicking && strings.HasPrefix(frame.Function, "irlab/") {
-			where = fmt.Sprintf(" (in %s, line %d)", strings.TrimPrefix(frame.Function, "irlab/"), frame.Line)
+		// A panic may have been caught and raised again. The deepest is the first.
+		if name, ours := strings.CutPrefix(frame.Function, "irlab/"); ours && panicking {
+			where, panicking = fmt.Sprintf(" (in %s, line %d)", name, frame.Line), false
 		}
 		panicking = panicking || frame.Function == "runtime.gopanic"
 	}

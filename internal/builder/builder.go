@@ -159,7 +159,10 @@ func (b *Builder) assign(target, value expr) {
 	name, number := target.name()
 	object := b.object(b.eval(value))
 	in, _ := object.Value.(*ir.Instr)
-	fresh := slices.Contains(b.Made, in)
+	fresh := slices.Contains(b.Made, in) && in.Type() != ir.Void
+	if sigil && in != nil && in.Type() == ir.Void && in.Op != ir.OpSwitch && in.Op != ir.OpIndirectBr {
+		refuse(target.errorf("`%s` has no result, so it cannot have a name", in.Op))
+	}
 	switch g, _ := object.Value.(*ir.Global); {
 	case fresh && number >= 0:
 		b.journal.Rename(in, "")

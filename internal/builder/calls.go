@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"irlab/internal/ir"
+	"irlab/internal/script"
 )
 
 // A function is something that can be called in a statement.
@@ -70,7 +71,9 @@ func (b *Builder) call(whole, head, arguments expr) term {
 		f, ok = method, true
 		c.args = append(c.args, b.eval(receiver))
 	}
-	if !ok {
+	if word, rest := script.FirstWord(whole.text()); !ok && word != "new" && strings.HasPrefix(rest, " ") && word != name {
+		b.refuseUnknown(whole) // a misspelled `run @f(1)` or `call i32 @f()`
+	} else if !ok {
 		b.refuseCall(member, name)
 	}
 	for _, argument := range arguments.split() {

@@ -52,10 +52,7 @@ func (c *call) setInsertPoint() term {
 		t = c.args[0]
 		v = t.value
 	case t.kind == termName:
-		v = c.lookup(t)
-		if _, global := v.(ir.GlobalValue); global && t.text()[0] != '@' && c.cursor.Func(c.module()) != nil {
-			v = nil // a block may share its name with a function
-		}
+		v = c.place(t)
 	}
 	switch v := c.requireAtHand(t.expr, v).(type) {
 	case *ir.Instr:
@@ -69,6 +66,36 @@ func (c *call) setInsertPoint() term {
 		c.enter(c.block(t))
 	}
 	return term{}
+}
+
+// place returns the block, instruction or function that a name stands for, or nil for a new block of
+// the current function. A name that it lacks may be that of an instruction in one other function or,
+// with no current function, that of a block.
+func (c *call) place(t term) ir.Value {
+	current := c.cursor.Func(c.module())
+	v := c.lookup(t)
+	if _, global := v.(ir.GlobalValue); t.text()[0] == '@' || global && current == nil {
+		return c.resolve(t)
+	} else if v != nil && !global {
+		return v
+	}
+	if current != nil && t.text()[0] != '%' {
+		return nil
+	}
+	name, number := t.name()
+	var found []ir.Local
+	for f := range c.module().Definitions() {
+		if v := Local(f, name, number); v != nil && (current == nil || v.Type() != ir.Label) {
+			found = append(found, v)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0]
+	case len(found) > 1 && current == nil:
+		refuse(t.errorf("%d functions have a %s", len(found), t.text()).WithHint("say which: SetInsertPoint(%s:%s)", ir.Ref(found[0].Func()), t.text()))
+	}
+	return nil
 }
 
 func (c *call) clearInsertPoint() term {

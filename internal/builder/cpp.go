@@ -35,6 +35,7 @@ func cppFunctionTable() map[string]function {
 		"ConstantAggregateZero::get": constant(ir.Zero),
 		"UndefValue::get":            constant(ir.Undef),
 		"PoisonValue::get":           constant(ir.Poison),
+		"InlineAsm::get":             {"type, code, constraints, sideeffect?", (*call).inlineAsm},
 		"BlockAddress::get":          {"function?, block", (*call).blockAddress},
 
 		"Type::getIntNTy":        {"context, bits", (*call).intType},
@@ -132,6 +133,14 @@ func (c *call) intN() term {
 func (c *call) blockAddress() term {
 	block := c.block(c.args[len(c.args)-1])
 	return valueTerm(&ir.Const{Kind: ir.ConstBlockAddress, Typ: ir.Ptr, Elems: []ir.Value{block.Func(), block}})
+}
+
+func (c *call) inlineAsm() term {
+	code := &ir.InlineAsm{Code: c.args[1].string(), Constraints: c.args[2].string()}
+	if len(c.args) > 3 && c.args[3].boolean() {
+		code.Keywords = []string{"sideeffect"}
+	}
+	return valueTerm(&ir.Const{Kind: ir.ConstAsm, Typ: ir.Ptr, Asm: code})
 }
 
 func (c *call) functionType() term {

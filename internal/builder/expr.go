@@ -35,7 +35,14 @@ func newExpr(src *diag.Source, start, end int) expr {
 	return expr{src, first, last}
 }
 
-func (e expr) text() string    { return e.src.Text[e.start:e.end] }
+// text is "" for a term that the builder made up.
+func (e expr) text() string {
+	if e.src == nil {
+		return ""
+	}
+	return e.src.Text[e.start:e.end]
+}
+
 func (e expr) pos() diag.Pos   { return e.src.At(e.start) }
 func (e expr) from(i int) expr { return newExpr(e.src, e.start+i, e.end) }
 func (e expr) upTo(i int) expr { return newExpr(e.src, e.start, e.start+i) }

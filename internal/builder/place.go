@@ -82,6 +82,9 @@ func (b *Builder) insert(in *ir.Instr, at expr, operands []term) {
 	b.requireValid(in, block.Func(), at, operands)
 	for i, v := range in.Operands() {
 		if def, ok := v.(*ir.Instr); ok && in.Op != ir.OpPhi && before != nil && def.Block() == block && !def.Before(before) {
+			if def == b.Replacing {
+				refuse(operandText(at, operands, i).errorf("the new instruction cannot use %s, which it replaces", ir.Ref(def)))
+			}
 			refuse(operandText(at, operands, i).errorf("%s is defined after the insert point, so it has no value here yet", ir.Ref(def)))
 		}
 	}

@@ -41,7 +41,7 @@ const maxDepth = 100
 
 var literalWords = []string{
 	"true", "false", "null", "nullptr", "NULL", "undef", "poison", "zeroinitializer", "none", "inf", "nan",
-	"splat", "blockaddress", "dso_local_equivalent", "no_cfi", "asm",
+	"splat", "blockaddress", "dso_local_equivalent", "no_cfi",
 }
 
 func (b *Builder) eval(e expr) term {
@@ -66,6 +66,9 @@ func (b *Builder) evalTrimmed(e expr) term {
 	}
 	if text[0] == '"' {
 		return term{kind: termString, str: e.unquote()}
+	}
+	if t, ok := b.qualified(e); ok {
+		return t
 	}
 	if t, ok := b.evalTyped(e); ok {
 		return t
@@ -92,6 +95,21 @@ func (b *Builder) evalTrimmed(e expr) term {
 	}
 	b.refuseExpression(e)
 	return term{}
+}
+
+// qualified reads "@f:name", a value or block of another function.
+func (b *Builder) qualified(e expr) (term, bool) {
+	text := e.text()
+	end := script.NameEnd(text, 1)
+	if text[0] != '@' || !strings.HasPrefix(text[end:], ":") || !e.from(end+1).isName() {
+		return term{}, false
+	}
+	f, ok := b.resolve(term{expr: e.upTo(end)}).(*ir.Func)
+	name, number := e.from(end + 1).name()
+	if !ok || Local(f, name, number) == nil {
+		refuse(e.errorf("%s has no value or block named %s", text[:end], text[end+1:]))
+	}
+	return valueTerm(Local(f, name, number)), true
 }
 
 // evalTyped reads an IR type, or one followed by a value of that type.
@@ -136,8 +154,10 @@ func (b *Builder) object(t term) Object {
 			object.Items = append(object.Items, b.object(item))
 		}
 		return object
-	case t.kind == termType, t.kind == termName && b.lookup(t) == nil && b.namedType(t) != nil:
+	case b.isType(t):
 		return Object{Type: b.typ(t)}
+	case t.kind == termValue:
+		return Object{Value: t.value} // it may have no result, as a switch has not
 	}
 	return Object{Value: b.value(t, nil, "")}
 }

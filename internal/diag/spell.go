@@ -20,6 +20,9 @@ func Nearest(name string, candidates iter.Seq[string]) string {
 			continue
 		}
 		d := levenshtein.ComputeDistance(lower, strings.ToLower(c))
+		if d == 2 && swapsNeighbours(lower, strings.ToLower(c)) {
+			d = 1
+		}
 		if d >= len(name) {
 			continue // nothing of the name is left
 		}
@@ -28,6 +31,16 @@ func Nearest(name string, candidates iter.Seq[string]) string {
 		}
 	}
 	return best
+}
+
+// swapsNeighbours reports whether a is b with two neighbouring letters in the wrong order, which is one slip of the fingers.
+func swapsNeighbours(a, b string) bool {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] {
+			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+		}
+	}
+	return false
 }
 
 // Suggest gives e the hint "did you mean X?" if a candidate is close to name; sigil goes before X.

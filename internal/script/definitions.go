@@ -42,8 +42,14 @@ func firstName(code string, sigil byte) string {
 // and its users, whose numbers mean something only to each other.
 func (s *splitter) joinDefinitions() {
 	entries, spans := s.Entries[:0], s.spans[:0]
+	known := map[string]bool{}
 	for i := 0; i < len(s.Entries); {
-		reach := s.reaches(i)
+		reach := s.reaches(i, known)
+		for _, at := range s.spans[i : i+len(reach)] {
+			if name, ok := Defines(s.lines[at.first].code()); ok && strings.HasPrefix(name, "@") {
+				known[name] = true
+			}
+		}
 		for first, end := 0, 0; first < len(reach); first = end + 1 {
 			end = reach[first]
 			for k := first; k <= end; k++ {
@@ -59,8 +65,9 @@ func (s *splitter) joinDefinitions() {
 }
 
 // reaches takes the run of definitions that starts at entry first, or else that entry alone, and
-// gives for each member the last member that must be read together with it.
-func (s *splitter) reaches(first int) []int {
+// gives for each member the last member that must be read together with it. A global that the
+// text has defined before is known, and its users need not wait for its next definition.
+func (s *splitter) reaches(first int, known map[string]bool) []int {
 	defined := map[string]int{}
 	n, whole := 0, false
 	for i := first; i < len(s.Entries); i++ {
@@ -86,7 +93,8 @@ func (s *splitter) reaches(first int) []int {
 				if strings.IndexByte("@%!#$", c) < 0 {
 					continue
 				}
-				if other, ok := defined[l.text[i:NameEnd(l.text, i+1)]]; ok && (other > k || c == '!' || c == '#') {
+				name := l.text[i:NameEnd(l.text, i+1)]
+				if other, ok := defined[name]; ok && (other > k && !known[name] || c == '!' || c == '#') {
 					reach[min(k, other)] = max(reach[min(k, other)], k, other)
 				}
 			}

@@ -136,7 +136,16 @@ func (s *splitter) entry(first int) int {
 	}
 	s.add(at, unfinished)
 	s.expectation(line{text: text[at.start:], offset: s.lines[last].offset + at.start})
+	for s.lines[first].prompted && last+1 < len(s.lines) && confirms(s.lines[last+1].text) {
+		last++
+	}
 	return last
+}
+
+// confirms reports whether a line of a transcript is the terminal's answer to IR or a builder call.
+func confirms(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "+ ") || strings.HasPrefix(text, "new block ")
 }
 
 func (s *splitter) add(at span, unfinished bool) {
@@ -189,14 +198,20 @@ func (s *splitter) extent(first int) (last int, unfinished bool) {
 		needsDests = needsDests && !strings.Contains(code, "to label")
 		open := depth > 0 || needsDests || strings.HasSuffix(code, ",") || strings.HasSuffix(code, "=")
 		next := s.nextCode(last)
-		if open && !defines && s.startsCommand(next) && !strings.ContainsAny(next, ",)") {
-			return last, false // a bracket was left open by mistake
+		if open && !defines && (hasOpcode(opening, "for") || s.endsOpenEntry(last, next)) {
+			return last, false
 		}
 		if !open && !continues(opening, next) {
 			return last, false
 		}
 	}
 	return len(s.lines) - 1, true
+}
+
+// endsOpenEntry reports whether what follows line i shows that a bracket was left open by mistake.
+func (s *splitter) endsOpenEntry(i int, next string) bool {
+	expects := i+1 < len(s.lines) && strings.HasPrefix(strings.TrimSpace(s.lines[i+1].text), ";!")
+	return expects || s.startsCommand(next) && !strings.ContainsAny(next, ",)")
 }
 
 func (s *splitter) nextCode(i int) string {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -72,4 +73,12 @@ func Shared(t testing.TB, name string) string {
 		t.Skipf("../shared/%s is not here", name)
 	}
 	return path
+}
+
+// Count returns the number in an environment variable that asks for a longer sweep, or else quick.
+func Count(variable string, quick int) int {
+	if n, err := strconv.Atoi(os.Getenv(variable)); err == nil {
+		return n
+	}
+	return quick
 }
