@@ -64,10 +64,13 @@ func (p *printer) constant(c *ir.Const) {
 		p.operand(c.Elems[1])
 		p.char(')')
 	case ir.ConstWrapped:
-		if p.str(c.Text); c.Text == "ptrauth" {
-			p.enclosed(" (", c.Elems, ")")
-		} else {
-			p.char(' ')
+		switch c.Text {
+		case "ptrauth":
+			p.enclosed("ptrauth (", c.Elems, ")")
+		case "": // see ir.WithType
+			p.operand(c.Elems[0])
+		default:
+			p.str(c.Text + " ")
 			p.operand(c.Elems[0])
 		}
 	case ir.ConstAsm:
