@@ -32,7 +32,9 @@ const (
 )
 
 // Is reports whether a pass's name is that of a bridge. Running one starts a child process.
-func Is(name string) bool { return strings.HasPrefix(name, llvmPrefix) || strings.HasPrefix(name, execPrefix) }
+func Is(name string) bool {
+	return strings.HasPrefix(name, llvmPrefix) || strings.HasPrefix(name, execPrefix)
+}
 
 // Options say how to run a bridge.
 type Options struct {
