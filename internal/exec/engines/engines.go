@@ -8,6 +8,7 @@ import (
 	"irlab/internal/diag"
 	"irlab/internal/exec"
 	"irlab/internal/exec/checked"
+	"irlab/internal/exec/quick"
 )
 
 // An Engine is a row of the table.
@@ -22,6 +23,7 @@ type Engine struct {
 // All lists the engines. The first is the default.
 var All = []Engine{
 	{Name: "checked", Summary: "an interpreter that stops at undefined behaviour, and says where", Run: checked.Run},
+	{Name: "quick", Summary: "machine code at once, by way of WebAssembly, with few checks", Run: quick.Run},
 }
 
 // Names returns the engines' names.

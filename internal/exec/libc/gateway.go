@@ -1,6 +1,7 @@
 package libc
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -44,6 +45,7 @@ type Gateway struct {
 	temps   []string
 
 	tape    []answer
+	taped   int // its size in bytes
 	played  int
 	written int64    // bytes in this run, to anywhere
 	sent    [3]int64 // bytes in this run, by standard stream
@@ -57,6 +59,11 @@ type answer struct {
 	errno errno
 }
 
+const (
+	answerSize = 48
+	maxTape    = 64 << 20
+)
+
 // NewGateway returns a gateway, which must be closed.
 func NewGateway(opts Options) *Gateway {
 	if opts.MaxOutput == 0 {
@@ -68,7 +75,10 @@ func NewGateway(opts Options) *Gateway {
 	return &Gateway{opts: opts, started: time.Now(), files: map[int]*os.File{}}
 }
 
-// Rewind prepares a recording gateway for the same program to run again from its start, with a new
+// CanRewind reports whether the gateway is recording, and has not given that up as too long.
+func (g *Gateway) CanRewind() bool { return g.opts.Record && g.taped <= maxTape }
+
+// Rewind prepares a gateway that CanRewind for the same program to run again from its start, with a new
 // Lib. The run gets the same answers, and causes no output or other effect until it passes the
 // furthest point reached before.
 func (g *Gateway) Rewind() { g.played, g.written, g.sent = 0, 0, [3]int64{} }
@@ -92,14 +102,20 @@ func (g *Gateway) Close() error {
 
 // ask makes a request, unless the tape already holds its answer.
 func (g *Gateway) ask(request func() answer) answer {
-	if !g.opts.Record {
-		return request()
+	if g.played < len(g.tape) {
+		g.played++
+		return g.tape[g.played-1]
 	}
-	if g.played == len(g.tape) {
-		g.tape = append(g.tape, request())
+	a := request()
+	if !g.CanRewind() {
+		return a
 	}
-	g.played++
-	return g.tape[g.played-1]
+	a.data = bytes.Clone(a.data) // without the unused part of the buffer
+	g.tape, g.played = append(g.tape, a), g.played+1
+	if g.taped += answerSize + len(a.data); !g.CanRewind() {
+		g.tape, g.played = nil, 0
+	}
+	return a
 }
 
 func outcome(n int64, err error) answer {

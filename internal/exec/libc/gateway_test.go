@@ -1,6 +1,7 @@
 package libc
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -94,6 +95,19 @@ func TestRewindRepeatsAnswersButNotEffects(t *testing.T) {
 	log, _ := os.ReadFile(filepath.Join(dir, "log"))
 	if before[0] != after[0] || before[1] != after[1] || out.String() != "one two y" || string(log) != "ab" {
 		t.Errorf("saw %v then %v, printed %q, wrote %q", before, after, &out, log)
+	}
+}
+
+func TestLongRecordingIsDropped(t *testing.T) {
+	g := newLib(t, Options{Stdin: bytes.NewReader(make([]byte, maxTape+10)), Record: true}).gate
+	for range maxTape >> 20 {
+		if !g.CanRewind() {
+			t.Fatal("gave up early")
+		}
+		g.read(0, 1<<20)
+	}
+	if a := g.read(0, 100); g.CanRewind() || g.tape != nil || a.n != 10 {
+		t.Errorf("kept %d answers, and read %d bytes", len(g.tape), a.n)
 	}
 }
 

@@ -26,6 +26,8 @@ func (t *translator) call(op *lower.Op) {
 		t.passArguments(op)
 		t.code.with(opCall, t.m.function(callee).index)
 		t.popResults(site)
+	case isSetjmp(callee) && len(op.Args) > 0 && site.Sig.Result == ir.I32:
+		t.setjmp(op)
 	case t.isSqrt(op, callee):
 		// Only an argument below zero needs the library, to set errno.
 		t.compareFloats(ir.FloatOGE, op.Args[0], lower.Const(op.Args[0].Type, 0))

@@ -3,14 +3,10 @@ package quick
 import (
 	"context"
 	"slices"
-	"strings"
-
-	"github.com/tetratelabs/wazero/experimental"
 
 	"irlab/internal/exec"
 	"irlab/internal/exec/libc"
 	"irlab/internal/exec/lower"
-	"irlab/internal/exec/varargs"
 	"irlab/internal/ir"
 )
 
@@ -85,10 +81,7 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 	if s.Defined {
 		return m.linkProgram(sig, m.callable(s))
 	}
-	switch strings.TrimLeft(s.Name, "_") {
-	case "setjmp", "sigsetjmp", "setjmpex", "intrinsic_setjmp", "intrinsic_setjmpex":
-		return m.setjmp
-	case "longjmp", "siglongjmp", "longjmp_chk":
+	if isLongjmp(s) {
 		return m.longjmp
 	}
 	f := m.prog.Target.Lookup(s.Name)
@@ -220,125 +213,4 @@ func (m *machine) passExtra(sig *lower.Signature, f *function, scratch uint64) u
 		}
 	}
 	return sp
-}
-
-// A jump is what setjmp saves: a copy of the machine stack, which holds the stack pointer too.
-type jump struct {
-	stack   experimental.Snapshot
-	scratch uint64
-	sp      uint32
-	entry   int
-}
-
-func (m *machine) setjmp(scratch uint64) {
-	buffer := le.Uint64(m.Read(scratch, 8))
-	m.jumps[buffer] = jump{experimental.GetSnapshotter(m.hostCtx).Snapshot(), scratch, m.sp, m.entry}
-	m.putWords(buffer, buffer) // so that a copy of the jmp_buf works too
-	m.putWords(scratch, 0)
-}
-
-func (m *machine) longjmp(scratch uint64) {
-	args := m.Read(scratch, 16)
-	j, ok := m.jumps[le.Uint64(m.Read(le.Uint64(args), 8))]
-	switch {
-	case !ok || j.sp < m.sp:
-		panic(exec.Faultf(exec.DanglingStack, "longjmp is given a jmp_buf that no function still running has set"))
-	case j.entry != m.entry:
-		panic(exec.Faultf(exec.Unsupported, "longjmp out of a function that the C library has called is not supported"))
-	}
-	m.putWords(j.scratch, max(uint64(le.Uint32(args[8:])), 1))
-	j.stack.Restore(nil)
-}
-
-// The rest is the machine as the C library sees it.
-
-var _ libc.Machine = (*machine)(nil)
-
-func (m *machine) Span(p uint64) []byte {
-	switch at := p - nullSize; {
-	case at < m.memory.size():
-		return m.memory.bytes[at:]
-	case p < nullSize:
-		panic(exec.Faultf(exec.NullPointer, "the C library is given a null pointer"))
-	}
-	panic(errOutside())
-}
-
-func (m *machine) Read(p, n uint64) []byte {
-	b := m.Span(p)
-	if n > uint64(len(b)) {
-		panic(errOutside())
-	}
-	return b[:n]
-}
-
-func (m *machine) Write(p, n uint64) []byte {
-	if n == 0 {
-		return nil
-	}
-	return m.Read(p, n)
-}
-
-func (m *machine) Copy(dst, src, n uint64) { copy(m.Read(dst, n), m.Read(src, n)) }
-
-func (m *machine) Area(uint64) (*varargs.Layout, uint64) { return nil, 0 }
-
-// hopeless is a size that no real system would grant either, so that asking for it just fails.
-const hopeless = 1 << 40
-
-func (m *machine) Alloc(size, align uint64, by string) uint64 {
-	p := m.memory.alloc(size, align)
-	if p == 0 && size < hopeless {
-		panic(m.overLimit("a block from "+by, size))
-	}
-	return p
-}
-
-func (m *machine) Free(p uint64) { m.memory.free(p) }
-
-func (m *machine) BlockSize(p uint64) uint64 { return m.memory.block(p).blockSize }
-
-func (m *machine) Resize(p, size uint64) uint64 { return m.memory.resize(p, size) }
-
-func (m *machine) Static(size uint64, name string) uint64 { return m.static(size, 16, name) }
-
-func (m *machine) static(size, align uint64, name string) uint64 {
-	p := m.memory.allocStatic(size, align)
-	if p == 0 {
-		panic(m.overLimit(name, size))
-	}
-	return p
-}
-
-func (m *machine) overLimit(what string, size uint64) *exec.Fault {
-	f := exec.Faultf(exec.MemoryLimit, "%s needs %d bytes, and %d of the %d allowed are in use", what, size, m.memory.used, m.memory.limit)
-	if m.memory.limit < maxMemory {
-		f.Hint = "--max-memory sets the limit"
-	}
-	return f
-}
-
-type callback struct {
-	pointer uint64
-	args    int
-}
-
-func (m *machine) Call(pointer uint64, args ...uint64) uint64 {
-	if key := (callback{pointer, len(args)}); key != m.recent || m.recentLink == nil {
-		if m.callbacks[key] == nil {
-			m.callbacks[key] = m.link(m.integerSignature(len(args)), m.functionAt(pointer))
-		}
-		m.recent, m.recentLink = key, m.callbacks[key]
-	}
-	scratch := m.scratchFor(uint64(len(args)))
-	m.putWords(scratch, args...)
-	m.recentLink(scratch)
-	return le.Uint64(m.Read(scratch, 8))
-}
-
-// integerSignature returns the type of a call from the host that passes n integers and gets one back.
-func (m *machine) integerSignature(n int) *lower.Signature {
-	params := slices.Repeat([]*ir.Type{ir.I64}, n)
-	sig, _ := m.prog.CallSignature(ir.FuncOf(ir.I64, params, false), params) // integers always have parts
-	return sig
 }

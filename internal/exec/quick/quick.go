@@ -16,7 +16,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -64,6 +63,7 @@ type machine struct {
 	entry, entries int    // the number of the innermost of them, and of the latest
 	values         []libc.Value
 	words          []uint64
+	jumpValue      uint64 // what setjmp is to return next
 	jumps          map[uint64]jump
 	callbacks      map[callback]hostOp
 	recent         callback
@@ -125,7 +125,7 @@ func newMachine(prog *lower.Program, options exec.Options) *machine {
 		functions: map[*lower.Symbol]*function{}, addresses: map[*lower.Symbol]uint64{}, pointees: map[uint64]*lower.Symbol{},
 		shapes: map[string]uint64{}, thunks: map[funcType]*thunkPool{}, jumps: map[uint64]jump{}, callbacks: map[callback]hostOp{},
 	}
-	if slices.ContainsFunc(prog.Symbols, func(s *lower.Symbol) bool { return strings.Contains(s.Name, "setjmp") }) {
+	if slices.ContainsFunc(prog.Symbols, isSetjmp) {
 		m.ctx = experimental.WithSnapshotter(m.ctx) // slows every call to the host
 	}
 	return m

@@ -1,0 +1,53 @@
+package libc_test
+
+import (
+	osexec "os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"irlab/internal/exec"
+	"irlab/internal/exec/checked"
+	"irlab/internal/exec/exectest"
+	"irlab/internal/exec/quick"
+	"irlab/internal/testenv"
+)
+
+// expect runs a program on both engines that use the library.
+func expect(t *testing.T, text, input, want string) {
+	t.Helper()
+	for name, engine := range map[string]exec.Engine{"checked": checked.Run, "quick": quick.Run} {
+		var out strings.Builder
+		var options exec.Options
+		options.Stdin, options.Stdout, options.Dir = strings.NewReader(input), &out, t.TempDir()
+		if _, err := engine(t.Context(), exectest.Parse(t, text), exec.Call{}, options); err != nil || out.String() != want {
+			t.Errorf("%v\n%s", err, udiff.Unified("wanted", name, want, out.String()))
+		}
+	}
+}
+
+func natively(t *testing.T, compiler, path, input string) string {
+	if runtime.GOOS != "linux" {
+		t.Skip("the judge is glibc")
+	}
+	dir := t.TempDir()
+	testenv.Output(t, "", compiler, "-w", path, "-lm", "-o", filepath.Join(dir, "native"))
+	cmd := osexec.CommandContext(t.Context(), filepath.Join(dir, "native"))
+	cmd.Dir, cmd.Stdin = dir, strings.NewReader(input)
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
+}
+
+func TestTourMatchesGlibc(t *testing.T) {
+	const path, input = "testdata/tour.c", "12 apples\nsecond line\n3.5e1"
+	want := natively(t, "clang-19", path, input)
+	for _, flags := range [][]string{{"-O0"}, {"-O2"}, {"-O2", "-D_FORTIFY_SOURCE=2"}} {
+		t.Run(strings.Join(flags, " "), func(t *testing.T) { expect(t, exectest.Compile(t, "clang-19", path, flags...), input, want) })
+	}
+}
