@@ -35,7 +35,7 @@ func (h *htmlWriter) view(v View) {
 	switch v := v.(type) {
 	case nil:
 	case Group:
-		for _, member := range v {
+		for _, member := range joinChanges(v) {
 			h.view(member)
 		}
 	case Text:
@@ -61,6 +61,24 @@ func (h *htmlWriter) view(v View) {
 	default:
 		h.preformatted(v)
 	}
+}
+
+// joinChanges makes one listing of neighbouring untitled ones that start with a change, such as
+// those with which the lines of a cell are confirmed one by one.
+func joinChanges(g Group) Group {
+	var joined Group
+	var run []Line
+	for _, v := range append(slices.Clip(g), nil) {
+		if l, ok := v.(Listing); ok && l.Title == "" && len(l.Lines) > 0 && (l.Lines[0].Mark == Added || l.Lines[0].Mark == Removed) {
+			run = append(run, l.Lines...)
+			continue
+		}
+		if run != nil {
+			joined, run = append(joined, Listing{Lines: run}), nil
+		}
+		joined = append(joined, v)
+	}
+	return joined
 }
 
 func (h *htmlWriter) title(text string) {

@@ -60,6 +60,7 @@ try {
   await page.evaluate(() => window.jupyterapp.restored.then(() => {}));
   await command("application:toggle-left-area");
 
+  await page.addStyleTag({ content: ".Toastify { display: none }" }); // the offer of news
   await open("empty.ipynb");
   await run(0, sum(1), "i32 10");
   assert.ok(await cell(0).locator(".cm-line span[class]", { hasText: "; count" }).count(), "comments have no colour");
@@ -67,6 +68,8 @@ try {
   await write(1, "");
   await page.keyboard.type("cfg @su");
   await page.keyboard.press("Tab");
+  await page.locator(".jp-Completer-item", { hasText: "@sum" }).waitFor();
+  await page.keyboard.press("Enter");
   await cell(1).locator(".cm-content").getByText("@sum").waitFor();
   await page.keyboard.press("Shift+Enter");
   await seePicture(output(1));
