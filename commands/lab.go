@@ -127,10 +127,10 @@ func (l *Lab) PlayAll(ctx context.Context, src *diag.Source, console Console) er
 // Capture is Execute, and also returns as plain text what expectations are compared with:
 // the results, the notes and the output of the program.
 func (l *Lab) Capture(ctx context.Context, e *script.Entry, console Console) (output string, err error) {
-	var text strings.Builder
+	var text captured
 	tee := func(next func(view.View)) func(view.View) {
 		return func(v view.View) {
-			text.WriteString(view.String(v))
+			text.kept.WriteString(view.String(v))
 			if next != nil {
 				next(v)
 			}
@@ -139,7 +139,21 @@ func (l *Lab) Capture(ctx context.Context, e *script.Entry, console Console) (ou
 	console.Show, console.Note = tee(console.Show), tee(console.Note)
 	console.Stdout, console.Stderr = io.MultiWriter(&text, orDiscard(console.Stdout)), io.MultiWriter(&text, orDiscard(console.Stderr))
 	err = l.Execute(ctx, e, console)
-	return text.String(), err
+	return text.kept.String(), err
+}
+
+// maxCaptured is how much of a program's output is kept for expectations to look at.
+const maxCaptured = 16 << 20
+
+type captured struct{ kept strings.Builder }
+
+func (c *captured) Write(p []byte) (int, error) {
+	if c.kept.Len() < maxCaptured {
+		if c.kept.Write(p); c.kept.Len() >= maxCaptured {
+			c.kept.WriteString("\n")
+		}
+	}
+	return len(p), nil
 }
 
 func orDiscard(w io.Writer) io.Writer {

@@ -36,7 +36,7 @@ func init() {
 
 // quote spells a path as a word of a command.
 func quote(path string) string {
-	if strings.ContainsAny(path, " \t\"';()[]{}") || strings.HasPrefix(path, "-") || strings.HasPrefix(path, "//") {
+	if strings.ContainsAny(path, " \t\"';=()[]{}") || strings.HasPrefix(path, "-") || strings.HasPrefix(path, "//") {
 		return `"` + strings.ReplaceAll(path, `"`, `\"`) + `"`
 	}
 	return path
@@ -56,14 +56,14 @@ func extension(path string) string { return strings.ToLower(filepath.Ext(path)) 
 
 // OpeningCommand returns the command that brings a file of any kind into a session.
 func OpeningCommand(path string) string {
-	if isReplayFile(path) {
+	if IsReplayFile(path) {
 		return "source " + quote(path)
 	}
 	return "open " + quote(path)
 }
 
-// isReplayFile reports whether a file holds commands, and not a module.
-func isReplayFile(path string) bool { return extension(path) == ".irl" || extension(path) == ".ipynb" }
+// IsReplayFile reports whether a file holds commands, and not a module.
+func IsReplayFile(path string) bool { return extension(path) == ".irl" || extension(path) == ".ipynb" }
 
 func open(c *call) error {
 	file, rest := c.fileArg()
@@ -74,7 +74,7 @@ func open(c *call) error {
 	if err != nil {
 		return err
 	}
-	if isReplayFile(path) {
+	if IsReplayFile(path) {
 		return file.errorf("%s holds commands, not a module", file.value()).WithHint("`source %s` runs them", file.text)
 	}
 	var flags []string

@@ -11,6 +11,9 @@ func (t *Type) Append(b []byte) []byte {
 	case IntKind:
 		return strconv.AppendInt(append(b, 'i'), int64(t.Bits), 10)
 	case PtrKind:
+		if t.Elem != nil {
+			return t.appendTypedPtr(b)
+		}
 		if t.AddrSpace != 0 {
 			return append(strconv.AppendInt(append(b, "ptr addrspace("...), int64(t.AddrSpace), 10), ')')
 		}

@@ -79,6 +79,20 @@ func splitLines(text string) []line {
 	return lines
 }
 
+// Unwrap returns src with its prompts and Markdown fences blanked, for a paste that was saved as a file of IR.
+// Only a text that begins with one has any.
+func Unwrap(src *diag.Source) *diag.Source {
+	first, _, _ := strings.Cut(strings.TrimSpace(src.Text), "\n")
+	if lines := splitLines(first); len(lines) == 0 || lines[0].text != "" && !lines[0].prompted {
+		return src
+	}
+	var b strings.Builder
+	for _, l := range splitLines(src.Text) {
+		b.WriteString(l.text + "\n")
+	}
+	return &diag.Source{Name: src.Name, Text: b.String(), LinesBefore: src.LinesBefore}
+}
+
 type splitter struct {
 	Script
 	src       *diag.Source

@@ -1,0 +1,100 @@
+package repl
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"irlab/internal/view"
+)
+
+// Marks are what one submission earned.
+type Marks struct {
+	File   string  `json:"file"`
+	Points float64 `json:"points"`
+	Max    float64 `json:"max"`
+	// Error is the first thing that went wrong in loading the submission, which costs no points of itself.
+	Error string      `json:"error,omitempty"`
+	Tests []TestMarks `json:"tests"`
+}
+
+// TestMarks are what one test gave.
+type TestMarks struct {
+	Name   string  `json:"name"`
+	Passed bool    `json:"passed"`
+	Points float64 `json:"points"`
+	Max    float64 `json:"max"`
+	Error  string  `json:"error,omitempty"`
+}
+
+// Score adds up the outcomes that Mark reported. Tests that have none failed for the reason given.
+func (x *Exam) Score(file string, outcomes []Outcome, cutShort string) Marks {
+	for len(outcomes) <= len(x.Tests) {
+		outcomes = append(outcomes, Outcome{cutShort})
+	}
+	marks := Marks{File: file, Error: outcomes[0].Error}
+	for i, test := range x.Tests {
+		row := TestMarks{Name: test.Name, Max: test.Points, Error: outcomes[i+1].Error}
+		if row.Passed = row.Error == ""; row.Passed {
+			row.Points = test.Points
+		}
+		marks.Points, marks.Max, marks.Tests = marks.Points+row.Points, marks.Max+row.Max, append(marks.Tests, row)
+	}
+	return marks
+}
+
+func points(n float64) string { return strconv.FormatFloat(n, 'g', 10, 64) }
+
+// brief puts an error on one line, without the excerpt and its caret.
+func brief(message string) string {
+	lines := strings.Split(message, "\n")
+	var kept []string
+	for i, line := range lines {
+		isCaret := func(i int) bool { return i < len(lines) && strings.HasPrefix(strings.TrimSpace(lines[i]), "^") }
+		if !isCaret(i) && (i == 0 || !isCaret(i+1)) && len(kept) < 3 {
+			kept = append(kept, strings.TrimSpace(line))
+		}
+	}
+	return view.Shorten(strings.Join(kept, " "), 300)
+}
+
+// Sheet returns a row for each submission, with a column for each test and the first error.
+func (x *Exam) Sheet(all []Marks) view.Table {
+	table := view.Table{Header: []string{"file", "points", "max"}}
+	for _, test := range x.Tests {
+		table.Header = append(table.Header, test.Name)
+	}
+	table.Header = append(table.Header, "first error")
+	for _, marks := range all {
+		row, first := []string{marks.File, points(marks.Points), points(marks.Max)}, marks.Error
+		for _, test := range marks.Tests {
+			row, first = append(row, points(test.Points)), cmp.Or(first, test.Error)
+		}
+		table.Rows = append(table.Rows, append(row, brief(first)))
+	}
+	return table
+}
+
+// Summary returns the sheet for a screen, where the errors come below it.
+func (x *Exam) Summary(all []Marks) view.View {
+	table := x.Sheet(all)
+	last := len(table.Header) - 1
+	table.Header = table.Header[:last]
+	var errors []string
+	for i, marks := range all {
+		table.Rows[i] = table.Rows[i][:last]
+		if marks.Error != "" {
+			errors = append(errors, fmt.Sprintf("%s: loading: %s", marks.File, brief(marks.Error)))
+		}
+		for _, test := range marks.Tests {
+			if test.Error != "" && test.Error != marks.Error {
+				errors = append(errors, fmt.Sprintf("%s: %s: %s", marks.File, test.Name, brief(test.Error)))
+			}
+		}
+	}
+	if errors == nil {
+		return table
+	}
+	return view.Group{table, view.Text{Text: "\n" + strings.Join(errors, "\n")}}
+}
