@@ -192,11 +192,7 @@ func (m *missedMoves) view() view.View {
 	views := view.Group{view.Textf(view.Warning, "missed %s: %s makes %d on the original, and can still make these", words.Count(m.Missed, "move"), m.Pass, m.Possible)}
 	left := m.Missed
 	for _, s := range m.Steps {
-		step := view.Step{Title: s.Func + ": " + s.Title}
-		for _, move := range s.Moves {
-			step.Moves = append(step.Moves, view.Move{Action: move.Kind, Code: move.What, From: move.From, To: move.To, Reason: move.Why})
-		}
-		views, left = append(views, step), left-len(s.Moves)
+		views, left = append(views, stepView(m.Pass, s)), left-len(s.Moves)
 	}
 	if left > 0 {
 		views = append(views, view.Textf(view.Note, "and %d more", left))

@@ -60,8 +60,10 @@ func (r *Result) View() view.View {
 	}
 	views = append(views, view.Picture{Figure: r.Chart(), Twin: view.Group{}})
 	for _, rows := range r.programs() {
-		for i, row := range rows {
-			if row.Problem != "" && (i == 0 || row.Problem != rows[i-1].Problem) {
+		told := map[string]bool{"": true}
+		for _, row := range rows {
+			if kind, _, _ := strings.Cut(row.Problem, ", in @"); !told[kind] { // the same fault has other line numbers after a pass
+				told[kind] = true
 				views = append(views, view.Textf(view.Error, "%s, %s: %s", row.Program, row.Pipeline, row.Problem))
 			}
 		}

@@ -1,0 +1,126 @@
+package commands
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"irlab/internal/diag"
+	"irlab/internal/loopgen"
+	"irlab/internal/testenv"
+	"irlab/internal/tools"
+)
+
+// TestCheckOnGeneratedLoops wants no alarm after sound passes, and some after each unsound rule.
+// IRLAB_CHECKS asks for more programs.
+func TestCheckOnGeneratedLoops(t *testing.T) {
+	programs, err := strconv.Atoi(os.Getenv("IRLAB_CHECKS"))
+	if err != nil {
+		programs = 12
+	}
+	caught := map[string]int{"invariant-operands": 0, "same-pointer": 0, "store-to-exit": 0}
+	for seed := range uint64(programs) {
+		lab := New(Options{})
+		lab.Dir = t.TempDir()
+		if err := os.WriteFile(filepath.Join(lab.Dir, "loops.ll"), []byte(loopgen.Program(seed)), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		play(t, lab, fmt.Sprint("seed ", seed), "open loops.ll\ncheckpoint start\npass "+
+			"mem2reg,inline,function-attrs,sccp,simplifycfg,loop-rotate,lcssa,licm,cse,dce\ncheck --trials 60")
+		for rule := range caught {
+			play(t, lab, rule, "restore start\npass mem2reg\npass licm --unsound-"+rule)
+			if err := lab.PlayAll(t.Context(), &diag.Source{Text: "check --trials 60"}, Console{}); err != nil && strings.Contains(err.Error(), "differs") {
+				caught[rule]++
+			}
+		}
+	}
+	for rule, n := range caught {
+		if t.Logf("%s: caught in %d of %d programs", rule, n, programs); n == 0 {
+			t.Errorf("%s was never caught", rule)
+		}
+	}
+}
+
+// TestPlugin builds a student's pass, which takes a while, so it needs IRLAB_PLUGIN to name an LLVM version.
+func TestPlugin(t *testing.T) {
+	version := os.Getenv("IRLAB_PLUGIN")
+	if version == "" {
+		t.Skip("set IRLAB_PLUGIN=19 to build a plugin against that LLVM")
+	}
+	t.Setenv(tools.Opt.Setting, "opt-"+version)
+	lab := newTestLab(t, "testdata/bridge")
+	flags := strings.Fields(testenv.Output(t, "", testenv.Tool(t, "llvm-config-"+version), "--cxxflags"))
+	testenv.Output(t, "", testenv.Tool(t, "clang++-"+version), append(flags, "-shared", "-fPIC", "-o", filepath.Join(lab.Dir, "hasty.so"), "testdata/bridge/hasty.cpp")...)
+	play(t, lab, "plugin", `
+open work.ll
+pass llvm:hasty --plugin hasty.so
+assert %ab in entry
+check --against licm
+;= hoist %s = load i32, ptr @scale, align 4 (%loop -> %entry)
+define i32 @guarded(i32 %d) {
+entry:
+  br label %loop
+loop:
+  %safe = icmp ne i32 %d, 0
+  br i1 %safe, label %divide, label %done
+divide:
+  %q = udiv i32 9, %d
+  br i1 false, label %loop, label %done
+done:
+  ret i32 %d
+}
+pass llvm:hasty --plugin hasty.so
+check
+;! @guarded(0) differs: there is new undefined behaviour
+`)
+}
+
+func TestRestrictedBench(t *testing.T) {
+	lab := newTestLab(t, "testdata/bench")
+	lab.Restricted, lab.Root = true, lab.Dir
+	outside := testenv.Root(t)
+	manifest := fmt.Sprintf("programs: [{sources: echo.ll, args: a, input: %q}]", filepath.Join(outside, "go.mod"))
+	if err := os.WriteFile(filepath.Join(lab.Dir, "peek.yaml"), []byte(manifest), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	play(t, lab, "restricted", `
+bench . --only squares -p licm
+bench squares.ll -p llvm:licm
+;! a restricted session may not run other programs
+bench squares.ll -o out.csv
+;! a restricted session may not write files
+bench peek.yaml
+;! failed
+bench `+quote(filepath.Join(outside, "bench"))+`
+;! its own folder
+`)
+}
+
+func TestOwnSuite(t *testing.T) {
+	testenv.Tool(t, "clang-19")
+	play(t, New(Options{}), "suite", "bench ../bench -p none -p mem2reg,inline,function-attrs,sccp,simplifycfg,loop-rotate,licm,cse,dce\n"+
+		";= geometric means relative to none, over 8 of 8 programs")
+}
+
+// TestBenchLinksSources also has a manifest and an expected output as Windows editors save them.
+func TestBenchLinksSources(t *testing.T) {
+	testenv.Tool(t, "clang-19")
+	testenv.Tool(t, "llvm-link-19")
+	lab := New(Options{})
+	lab.Dir = t.TempDir()
+	for name, text := range map[string]string{
+		"bench.yaml": "\ufeffprograms:\r\n  - sources: [a.c, b.c]\r\n    flags: -DN=4 -I.\r\n    expected: a.txt\r\n",
+		"a.c":        "#include <stdio.h>\nstatic int own = 1;\nint b(void);\nint main(void) { printf(\"%d\\n\", own + b()); }",
+		"b.c":        "#include <b.h>\nint b(void) { return own * N; }",
+		"b.h":        "static int own = 10;",
+		"a.txt":      "\ufeff41\r\n",
+	} {
+		if err := os.WriteFile(filepath.Join(lab.Dir, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	play(t, lab, "link", "bench . -p none\n;= geometric means relative to none, over 1 of 1 programs")
+}

@@ -1,0 +1,3 @@
+programs:
+  - sources: a.ll
+    expect: a.out

@@ -1,0 +1,3 @@
+#!/bin/sh
+echo "looked at it" >&2
+cat

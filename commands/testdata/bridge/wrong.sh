@@ -1,0 +1,2 @@
+#!/bin/sh
+sed 's/icmp slt/icmp sle/'
