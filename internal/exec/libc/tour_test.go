@@ -51,3 +51,16 @@ func TestTourMatchesGlibc(t *testing.T) {
 		t.Run(strings.Join(flags, " "), func(t *testing.T) { expect(t, exectest.Compile(t, "clang-19", path, flags...), input, want) })
 	}
 }
+
+func TestOtherSystems(t *testing.T) {
+	for target, last := range map[string]string{
+		"arm64-apple-macos":      "5000000000 0 1804289383",
+		"x86_64-apple-macos":     "5000000000 0 1804289383",
+		"x86_64-pc-windows-msvc": "2147483647 34 41",
+	} {
+		t.Run(target, func(t *testing.T) {
+			text := exectest.Compile(t, "clang-19", "testdata/systems.c", "-O1", "--target="+target)
+			expect(t, text, "", "10 [-12 0.5] 2 -12 0.5 01 3\n"+last+"\n")
+		})
+	}
+}

@@ -259,6 +259,7 @@ func (t *translator) locate(v lower.Value) place {
 			reg.located = t.newLocal(i32)
 		}
 		reg.locatedAt = t.clock
+		t.checks++
 		t.pushAddress(v)
 		t.code.with(opLocalSet, reg.located)
 	}

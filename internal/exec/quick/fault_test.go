@@ -3,6 +3,7 @@ package quick
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -181,6 +182,17 @@ func TestMemoryLimit(t *testing.T) {
 	}
 	_, err := runMain(t.Context(), t, strings.Replace(loop, "FREE", "", 1), options)
 	wantFault(t, err, exec.MemoryLimit)
+}
+
+func TestWhatWouldCompileTooSlowlyIsRefused(t *testing.T) {
+	var blocks strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&blocks, "br label %%b%d | b%[1]d: |", i)
+	}
+	for _, lines := range []string{blocks.String(), "%a = add i8000000 1, 1"} {
+		_, err := runMain(t.Context(), t, lines, exec.Options{})
+		wantFault(t, err, exec.Unsupported)
+	}
 }
 
 func TestCallGivesAValue(t *testing.T) {

@@ -76,6 +76,7 @@ func (n *node) fallsThrough() bool {
 func (t *translator) node(n, next *node) {
 	t.beginBlock()
 	if n.block == nil {
+		t.weigh(n)
 		t.code.with(opLocalGet, t.labelLocal)
 		t.code.with(opBrTable, len(n.out)-1)
 		for _, e := range n.out {
@@ -95,6 +96,7 @@ func (t *translator) node(n, next *node) {
 		t.op(&ops[i])
 	}
 	n.touched = t.covered
+	t.weigh(n)
 	last := &ops[len(ops)-1]
 	t.mark(last)
 	switch last.Code {
@@ -109,6 +111,27 @@ func (t *translator) node(n, next *node) {
 		t.code.op(opReturn)
 	default:
 		t.code.op(opUnreachable)
+	}
+}
+
+// wazero takes time and memory that grow with the square of the length of a function's longest
+// paths, and of the size of a call. These limits keep one function to a few seconds.
+const (
+	maxWeight    = 12_000_000
+	maxLoopDepth = 1000
+	maxWords     = 4096 // in one scalar, or in the arguments or the result of one call
+)
+
+// weigh estimates that cost. Each block carries a list of the checks and blocks that dominate it.
+func (t *translator) weigh(n *node) {
+	for _, e := range n.in {
+		if h := e.from.history; h > 0 && (n.history == 0 || h < n.history) {
+			n.history = h
+		}
+	}
+	n.history, t.checks = n.history+1+t.checks, 0
+	if t.weight += n.history; t.weight > maxWeight {
+		panic(errTooLarge(t.fn, "has too many blocks in a row"))
 	}
 }
 

@@ -14,15 +14,16 @@ import (
 // function is the stack pointer.
 type translator struct {
 	body
-	m      *machine
-	fn     *lower.Func
-	regs   []register
-	params int
-	depth  int  // of open blocks
-	calls  bool // whether it calls other code of the program
-	clock  int  // counts the blocks and writes so far
-	began  int  // the clock when this block began
-	held   heldValue
+	m              *machine
+	fn             *lower.Func
+	regs           []register
+	params         int
+	depth          int  // of open blocks
+	calls          bool // whether it calls other code of the program
+	clock          int  // counts the blocks and writes so far
+	began          int  // the clock when this block began
+	held           heldValue
+	checks, weight int // see weigh
 
 	frameLocal, zeroLocal, labelLocal, areaLocal int
 
@@ -104,10 +105,20 @@ func (m *machine) translate(f *lower.Func) body {
 	return t.body
 }
 
-// survey counts the uses of each register, and sees whether the function needs a frame.
+// survey counts the uses of each register, sees whether the function calls any other, and refuses values that are too large.
 func (t *translator) survey() {
+	limit := func(words int) {
+		if words > maxWords {
+			panic(errTooLarge(t.fn, "uses values that are too large"))
+		}
+	}
+	limit(max(t.params, len(wasmTypes(t.fn.Sig.Results))))
+	for _, r := range t.fn.Regs {
+		limit(lower.Words(r.Type))
+	}
 	use := func(values ...lower.Value) {
 		for _, v := range values {
+			limit(lower.Words(v.Type))
 			if v.Kind == lower.InReg {
 				t.regs[v.Reg].uses++
 			}
@@ -119,6 +130,7 @@ func (t *translator) survey() {
 			use(op.Args...)
 			if op.Call != nil {
 				use(op.Call.Callee)
+				limit(max(len(op.Args), len(op.Call.Results)))
 				callee := t.directCallee(op)
 				t.calls = t.calls || callee == nil || callee.Defined
 			}

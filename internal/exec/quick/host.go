@@ -93,22 +93,27 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 	if err != nil {
 		return failing(exec.Faultf(exec.BadCall, "%v", err))
 	}
-	types, mask := argumentTypes(sig), ^uint64(0)
+	var wide []bool
+	for _, t := range argumentTypes(sig) {
+		wide = append(wide, isWide(t))
+	}
+	mask := ^uint64(0)
 	if len(sig.Results) > 0 {
 		mask = lower.WordMask(sig.Results[0].Type, 0)
 	}
 	return func(scratch uint64) {
-		first, b := len(m.values), m.Span(scratch)
-		for _, t := range types {
+		first, b := len(m.values), m.memory.bytes[scratch-nullSize:]
+		for _, twoWords := range wide {
 			v := libc.Value{Lo: le.Uint64(b)}
-			if isWide(t) {
-				v.Hi = le.Uint64(b[8:])
+			if b = b[8:]; twoWords {
+				v.Hi, b = le.Uint64(b), b[8:]
 			}
-			m.values, b = append(m.values, v), b[8*lower.Words(t):]
+			m.values = append(m.values, v)
 		}
 		r := binding.Call(m.lib, m.values[first:])
-		m.values = m.values[:first]
-		m.putWords(scratch, r.Lo&mask, r.Hi)
+		m.values, b = m.values[:first], m.memory.bytes[scratch-nullSize:][:16]
+		le.PutUint64(b, r.Lo&mask)
+		le.PutUint64(b[8:], r.Hi)
 	}
 }
 

@@ -24,6 +24,7 @@ type node struct {
 
 	label   int      // the depth of the block or loop that a branch to the node names
 	touched coverage // at its end
+	history int      // see translator.weigh
 }
 
 type edge struct {
@@ -40,6 +41,8 @@ type item struct {
 }
 
 type structurer struct {
+	fn         *lower.Func
+	depth      int
 	clock      int // numbers regions, components and visits
 	stack      []*node
 	components [][]*node
@@ -56,7 +59,7 @@ func structure(f *lower.Func) []item {
 			connect(&edge{from: nodes[i], to: nodes[e.To.Index], moves: e.Moves, label: -1})
 		}
 	}
-	return new(structurer).order(nodes, nodes[:1])
+	return (&structurer{fn: f}).order(nodes, nodes[:1])
 }
 
 func connect(e *edge) {
@@ -66,6 +69,9 @@ func connect(e *edge) {
 
 // order arranges the nodes of a region that can be reached from the roots without leaving it.
 func (s *structurer) order(region, roots []*node) []item {
+	if s.depth++; s.depth > maxLoopDepth {
+		panic(errTooLarge(s.fn, "nests its loops too deeply"))
+	}
 	s.clock++
 	id := s.clock
 	for _, n := range region {
@@ -93,6 +99,7 @@ func (s *structurer) order(region, roots []*node) []item {
 		members = slices.DeleteFunc(members, func(n *node) bool { return n == header })
 		items = append(items, item{header, true, s.order(members, next)})
 	}
+	s.depth--
 	return items
 }
 

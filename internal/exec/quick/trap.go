@@ -75,6 +75,12 @@ func errSpoiltHeap() *exec.Fault {
 	return hinted(exec.Faultf(exec.Crashed, "a free heap block has been overwritten"))
 }
 
+func errTooLarge(f *lower.Func, why string) *exec.Fault {
+	fault := exec.Faultf(exec.Unsupported, "@%s %s for the quick engine", ir.AppendName(nil, f.Symbol.Name), why)
+	fault.Hint = "the checked engine can run it"
+	return fault
+}
+
 func errStackOverflow() *exec.Fault {
 	return exec.Faultf(exec.StackOverflow, "the calls in progress have filled the stack")
 }
