@@ -26,7 +26,7 @@ const (
 	maxHTMLPages = 200
 	outlineFrom  = 40   // nodes, from which a graph is first shown without code
 	widestFitted = 1200 // pixels; a wider picture scrolls and does not shrink
-	tallestShown = 1400 // pixels; a taller one scrolls
+	tallestShown = 2400 // pixels; a taller one scrolls
 )
 
 type htmlWriter struct{ strings.Builder }
@@ -56,6 +56,8 @@ func (h *htmlWriter) view(v View) {
 		h.tree(v)
 	case Picture:
 		h.picture(v.Figure.Draw(), v.Twin)
+	case Rich:
+		h.view(v.View)
 	case Chart:
 		h.picture(v.Draw(), v)
 	default:
@@ -283,7 +285,7 @@ func (h *htmlWriter) picture(c *Canvas, twin View) {
 		return
 	}
 	h.image(c)
-	if twin != nil {
+	if String(twin) != "" {
 		h.folded("as text", false, func() {
 			if _, drawn := twin.(Figure); drawn {
 				h.preformatted(twin)

@@ -36,6 +36,8 @@ func figures(v View) []Figure {
 		found = append(found, v)
 	case Picture:
 		found = append(found, v.Figure)
+	case Rich:
+		found = figures(v.View)
 	case Group:
 		for _, member := range v {
 			found = append(found, figures(member)...)

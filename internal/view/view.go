@@ -118,6 +118,13 @@ type Picture struct {
 
 func (pic Picture) print(p *printer) { p.view(pic.Twin) }
 
+// Rich is a view for a notebook, with the shorter one that stands for it in a terminal.
+type Rich struct {
+	View, Twin View
+}
+
+func (r Rich) print(p *printer) { p.view(r.Twin) }
+
 // JSON returns a report as indented JSON. A nil slice in it comes out as null, not as [].
 func JSON[T any](report T) (View, error) {
 	var b bytes.Buffer

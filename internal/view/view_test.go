@@ -59,7 +59,7 @@ func everyView(s string) []View {
 		Text{Error, s}, listing, Diff{s, s, s + "2"}, Table{s, []string{s}, [][]string{{s}}}, graph, step,
 		Tree{s, []TreeNode{{Label: s, Note: s, Details: []string{s}, Children: []TreeNode{{Label: s, Code: true}}}}},
 		Chart{s, s, []string{s}, []Series{{s, []float64{1}}, {s, nil}}},
-		Pages{s, []Page{{s, step}}, false}, Picture{graph, listing}, Group{graph, step},
+		Pages{s, []Page{{s, step}}, false}, Picture{graph, listing}, Group{graph, step}, Rich{graph, listing},
 	}
 }
 
