@@ -1,6 +1,11 @@
 package ditype
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
 
 // An Allocator is a function that hands out heap memory. It is plain data that never changes.
 type Allocator struct {
@@ -41,4 +46,15 @@ func KnownAllocators() []Allocator {
 		{"_FortranAAllocatableAllocate", 0, nil}, {"_FortranAPointerAllocate", 0, nil},
 		{"_FortranAAllocatableAllocateSource", 0, nil}, {"_FortranAPointerAllocateSource", 0, nil},
 	})
+}
+
+// AllocatorName returns what the source calls a function, such as "new[]" for _Znam.
+func AllocatorName(symbol string) string {
+	switch {
+	case strings.HasPrefix(symbol, "_FortranA"):
+		return "allocate"
+	case strings.HasPrefix(symbol, "_Z"):
+		return strings.TrimPrefix(demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(10)), "operator ")
+	}
+	return symbol
 }

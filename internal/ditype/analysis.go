@@ -165,11 +165,7 @@ func (a *Analysis) TypesOf(v ir.Local) []Candidate {
 	w := a.newWalk()
 	parts := w.held(v, 0, v.Func())
 	if v.Type().IsPtr() && !slices.ContainsFunc(parts, isTypedPointer) {
-		for _, r := range w.referents(v, v.Func()) {
-			if p, ok := w.addressOf(r); ok {
-				parts = append(parts, p)
-			}
-		}
+		parts = append(parts, w.addresses(v, v.Func())...)
 	}
 	var candidates []Candidate
 	for _, p := range parts {

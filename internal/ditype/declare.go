@@ -181,3 +181,55 @@ func fortranTitle(t *Type) string {
 	}
 	return fmt.Sprintf("%s(%d)", t.Name, kind)
 }
+
+// Definition returns the lines that define a record, an enum or a typedef in its source language,
+// leaving out methods and access. For any other type it is nil.
+func (t *Type) Definition() []string {
+	switch {
+	case t.Kind == Typedef:
+		return []string{"typedef " + t.Elem.Declare(t.Scope+t.Name) + ";"}
+	case t.Kind != Enum && !t.IsRecord():
+		return nil
+	case t.Language == Fortran:
+		lines := []string{"type :: " + t.Name}
+		for _, m := range t.Fields {
+			lines = append(lines, "  "+m.Type.Declare(m.Name))
+		}
+		return append(lines, "end type")
+	}
+	head := join(t.Kind.String(), t.Scope+t.Name)
+	if hasFlag(t.Node, "DIFlagEnumClass") {
+		head = "enum class " + t.Scope + t.Name + " : " + t.Elem.String()
+	}
+	if t.Incomplete {
+		return []string{head + ";"}
+	}
+	separator := " : "
+	for _, base := range t.Bases {
+		if head, separator = head+separator, ", "; base.Virtual {
+			head += "virtual "
+		}
+		head += base.Type.String()
+	}
+	lines := []string{head + " {"}
+	for _, m := range t.Fields {
+		if !m.IsVtablePointer() {
+			lines = append(lines, "  "+m.Declare()+";")
+		}
+	}
+	for _, m := range t.Statics {
+		lines = append(lines, "  static "+m.Declare()+";")
+	}
+	for _, e := range t.Enumerators {
+		lines = append(lines, "  "+e.Name+" = "+t.EnumeratorValue(e)+",")
+	}
+	return append(lines, "};")
+}
+
+// Declare returns the declaration of a field, with its width if it is a bit-field.
+func (m Member) Declare() string {
+	if m.Bits != 0 {
+		return fmt.Sprintf("%s : %d", m.Type.Declare(m.Name), m.Bits)
+	}
+	return m.Type.Declare(m.Name)
+}

@@ -232,7 +232,7 @@ func (a *Analysis) cookieOf(call *ir.Instr, t *Type, size sum) int64 {
 	if !strings.HasPrefix(calleeName(call), "_Zna") || !t.IsRecord() || t.Size == 0 {
 		return 0
 	}
-	cookie := int64(max(a.pointerSize, a.Align(t)))
+	cookie := int64(max(a.pointerSize, a.alignOf(t, true, 0)))
 	count, ok := size.plus(constant(-cookie)).over(t.Size)
 	if !ok || count.constant < 0 {
 		return 0

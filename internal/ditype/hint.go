@@ -3,10 +3,10 @@ package ditype
 import (
 	"slices"
 	"strconv"
-"strings"
+	"strings"
 
 	"irlab/internal/ir"
-"irlab/internal/words"
+	"irlab/internal/words"
 )
 
 // A hint is an instruction's own word on which record it works on: the struct in a getelementptr,

@@ -37,7 +37,7 @@ type Row struct {
 type Layout struct {
 	Type    *Type
 	Size    uint64
-	Align   uint64
+	Align   uint64 // 0 if not known
 	Rows    []Row
 	Padding uint64   // in bits
 	Struct  *ir.Type // or nil
@@ -51,21 +51,30 @@ const maxRows = 2000
 // records are opened; arrays are not.
 func (tb *Table) Layout(t *Type) *Layout {
 	record := tb.Complete(t.Underlying())
-	l := &Layout{Type: t, Size: record.Size, Align: tb.Align(record), Struct: tb.StructFor(t)}
+	l := &Layout{Type: t, Size: record.Size, Align: tb.Align(record)}
+	if t.ir == nil {
+		l.Struct = tb.StructFor(t)
+	}
 	b := layoutBuilder{tb: tb, Layout: l}
 	b.addMembers(record, 0, 0, true)
 	b.addPadding()
-	var offsets []uint64
-	if l.Struct != nil {
-		offsets = tb.module.Layout().Struct(l.Struct).Offsets
-	}
-	for i := range l.Rows {
-		after, _ := slices.BinarySearch(offsets, l.Rows[i].Start/8+1)
-		if l.Rows[i].Field = after - 1; l.Rows[i].Start >= l.Size*8 && l.Rows[i].Bits > 0 {
-			l.Rows[i].Field = -1
-		}
+	for i, row := range l.Rows {
+		l.Rows[i].Field = tb.fieldHolding(l.Struct, row)
 	}
 	return l
+}
+
+func (tb *Table) fieldHolding(s *ir.Type, row Row) int {
+	if s == nil || row.Bits == 0 && row.Kind != FieldRow {
+		return -1
+	}
+	layout, at := tb.module.Layout(), row.Start/8
+	offsets := layout.Struct(s).Offsets
+	after, _ := slices.BinarySearch(offsets, at+1)
+	if after == 0 || at >= offsets[after-1]+layout.Size(s.Fields[after-1]) && (row.Bits != 0 || at != offsets[after-1]) {
+		return -1
+	}
+	return after - 1
 }
 
 type layoutBuilder struct {
@@ -177,4 +186,25 @@ func (b *layoutBuilder) addPadding() {
 		}
 	}
 	b.Rows = rows[:len(rows)-1]
+}
+
+// FromIR describes an IR type as if the source had it, so that it can be laid out with no debug
+// information. Fields are named by their index.
+func (tb *Table) FromIR(t *ir.Type) *Type { return tb.fromIR(t, map[*ir.Type]*Type{}, 0) }
+
+func (tb *Table) fromIR(t *ir.Type, made map[*ir.Type]*Type, depth int) *Type {
+	if made[t] != nil {
+		return made[t]
+	}
+	layout := tb.module.Layout()
+	result := &Type{Kind: Basic, Language: CPlusPlus, Name: t.String(), Size: layout.Size(t), ir: t}
+	made[t] = result
+	if t.Kind == ir.StructKind && depth < maxDepth {
+		result.Kind = Struct
+		for i, offset := range layout.Struct(t).Offsets {
+			field := tb.fromIR(t.Fields[i], made, depth+1)
+			result.Fields = append(result.Fields, Member{Name: fmt.Sprint(i), Type: field, Offset: offset, Size: field.Size})
+		}
+	}
+	return result
 }

@@ -52,10 +52,9 @@ func (tb *Table) index() *nameIndex {
 			tb.names.tables[name] = append(tb.names.tables[name], g)
 		}
 	}
-	for _, n := range tb.module.Nodes() {
-		if !n.Is("DICompositeType") && !n.Is("DIBasicType") && (!n.Is("DIDerivedType") || n.Text("tag") != "DW_TAG_typedef") {
-			continue
-		}
+	for _, n := range tb.module.NodesWhere(func(n *ir.Node) bool {
+		return n.Is("DICompositeType") || n.Is("DIBasicType") || n.Is("DIDerivedType") && n.Text("tag") == "DW_TAG_typedef"
+	}) {
 		if name := bareName(n.Text("name")); name != "" {
 			tb.names.byName[name] = append(tb.names.byName[name], n)
 		}

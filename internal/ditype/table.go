@@ -3,6 +3,7 @@ package ditype
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"irlab/internal/ir"
@@ -22,7 +23,7 @@ type Table struct {
 	types       map[*ir.Node]*Type
 	pointers    map[*Type]*Type
 	unfilled    []*Type // records whose members are yet to be read
-	definitions map[string]*ir.Node
+	definitions map[*Type]*Type
 	names       *nameIndex
 	structs     map[*ir.Type][]*Type
 	derived     map[*ir.Global]*Type
@@ -38,7 +39,7 @@ func NewTable(m *ir.Module) *Table {
 		module: m, pointerSize: max(m.Layout().Size(ir.Ptr), 1),
 		types: map[*ir.Node]*Type{}, pointers: map[*Type]*Type{}, virtual: map[*Type]virtualBases{},
 		dataSizes: map[*Type]uint64{}, dynamic: map[*Type]bool{}, aligns: map[alignKey]uint64{},
-		structs: map[*ir.Type][]*Type{}, derived: map[*ir.Global]*Type{},
+		definitions: map[*Type]*Type{}, structs: map[*ir.Type][]*Type{}, derived: map[*ir.Global]*Type{},
 	}
 	for _, unit := range m.NamedNodes("llvm.dbg.cu") {
 		tb.language = max(tb.language, languageOf(unit))
@@ -96,23 +97,19 @@ func (tb *Table) Complete(t *Type) *Type {
 	if !t.Incomplete {
 		return t
 	}
-	if tb.definitions == nil {
-		tb.definitions = map[string]*ir.Node{}
-		for _, n := range tb.module.Nodes() {
-			if !n.Is("DICompositeType") || hasFlag(n, "DIFlagFwdDecl") {
-				continue
-			}
-			key := definitionKey(n)
-			if _, twice := tb.definitions[key]; twice {
-				n = nil // C lets two files give one tag different meanings
-			}
-			tb.definitions[key] = n
+	complete, known := tb.definitions[t]
+	if !known {
+		complete = t
+		found := slices.DeleteFunc(slices.Clone(tb.index().byName[bareName(t.Name)]), func(n *ir.Node) bool {
+			return hasFlag(n, "DIFlagFwdDecl") || definitionKey(n) != definitionKey(t.Node)
+		})
+		// C lets two files give one tag different meanings.
+		if len(found) > 0 && !slices.ContainsFunc(found, func(n *ir.Node) bool { return n.SourceLine() != found[0].SourceLine() }) {
+			complete = tb.Of(found[0])
 		}
+		tb.definitions[t] = complete
 	}
-	if n := tb.definitions[definitionKey(t.Node)]; n != nil && t.Name != "" {
-		return tb.Of(n)
-	}
-	return t
+	return complete
 }
 
 func definitionKey(n *ir.Node) string {

@@ -97,7 +97,8 @@ type Type struct {
 	Enumerators []Enumerator
 	Node        *ir.Node // nil for a type that the debug information does not spell out
 
-	depth int // how many types lie between this one and the records and basic types it is made of
+	ir    *ir.Type // for a type made by Table.FromIR
+	depth int      // how many types lie between this one and the records and basic types it is made of
 }
 
 // A Dim is one dimension of an array.
@@ -145,6 +146,15 @@ func (t *Type) Underlying() *Type {
 // Unqualified returns t without the qualifiers around it. Those inside a typedef stay.
 func (t *Type) Unqualified() *Type {
 	for t.Kind == Qualified {
+		t = t.Elem
+	}
+	return t
+}
+
+// Telling returns t, or what it stands for if t is a class's own typedef: a name such as
+// std::vector<int>::pointer says less than int *.
+func (t *Type) Telling() *Type {
+	for t.Kind == Typedef && t.Node.Child("scope").Is("DICompositeType") {
 		t = t.Elem
 	}
 	return t

@@ -119,7 +119,7 @@ func (tb *Table) virtualTables(t *Type) map[uint64][]int64 {
 // gives t its size. It leaves alone the hierarchies in which a virtual base with no data of its own
 // may share a place with another subobject.
 func (tb *Table) placeVirtual(t *Type, bases []Member) bool {
-	end, align := tb.dataSize(t, 0), tb.Align(t)
+	end, align := tb.dataSize(t, 0), tb.alignOf(t, true, 0)
 	for i := range bases {
 		class := tb.classOf(bases[i])
 		size := tb.dataSize(class, 0)
@@ -175,15 +175,22 @@ func (tb *Table) isDynamic(t *Type, depth int) bool {
 	return tb.dynamic[t]
 }
 
-// Align returns the alignment of t. Debug information states it only where the source does, so
-// otherwise it is that of the most aligned member, lowered until it agrees with every offset.
-func (tb *Table) Align(t *Type) uint64 { return tb.alignOf(t, true, 0) }
+// Align returns the alignment of t, or 0 if it is not known. Debug information has it only where the
+// source states it, and has no trace of packing.
+func (tb *Table) Align(t *Type) uint64 {
+	if t.ir != nil {
+		return tb.module.Layout().Align(t.ir)
+	}
+	return number(t.Node, "align") / 8
+}
 
 type alignKey struct {
 	t        *Type
 	complete bool
 }
 
+// alignOf estimates an alignment: that of the most aligned member, lowered until it agrees with
+// every offset. Unless t is complete, its virtual bases do not count.
 func (tb *Table) alignOf(t *Type, complete bool, depth int) uint64 {
 	key := alignKey{t, complete}
 	if align, ok := tb.aligns[key]; ok || depth > maxDepth {

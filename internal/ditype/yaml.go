@@ -44,11 +44,13 @@ func (a *Analysis) YAML(list []*Allocation) (string, error) {
 	return w.result()
 }
 
-// TypeYAML returns a document that has a type and no place.
-func (tb *Table) TypeYAML(t *Type) (string, error) {
+// TypesYAML returns a document with no place for each type.
+func (tb *Table) TypesYAML(types []*Type) (string, error) {
 	w := tb.newYAMLWriter()
-	w.text.WriteString("---\n")
-	w.typed(0, flatten(t))
+	for _, t := range types {
+		w.text.WriteString("---\n")
+		w.typed(0, flatten(t))
+	}
 	return w.result()
 }
 

@@ -14,7 +14,7 @@ struct Left : virtual Shared { int left; };
 struct Right : virtual Shared { int right; };
 struct Diamond : Left, Right { int own; };
 struct Tidy { int n; ~Tidy(); };
-struct Remote { virtual void key(); float *hidden; };
+struct Remote { virtual void key(); int *hidden; };
 struct Pooled { long n[2]; static void *operator new(size_t); };
 struct Owner { float pad; Second part; };
 template <class T> struct Box { long n; T *items; T *&get() { return items; } };
@@ -28,7 +28,7 @@ void virtual_base(Left *l) { l->shared = (unsigned *)malloc(8); } //= unsigned i
 void virtual_complete() { diamond.shared = (unsigned *)malloc(8); } //= unsigned int *
 void downcast(Top *t) { static_cast<Bottom *>(t)->bottom = (float *)malloc(8); } //= float *
 void downcast_back(Second *s) { static_cast<Both *>(s)->own = (char **)malloc(8); } //= char **
-void only_declared(Remote *r) { r->hidden = (float *)malloc(8); } //= ? | note -fstandalone-debug
+void only_declared(Remote *r) { r->hidden = (int *)malloc(8); } //= ? | note -fstandalone-debug
 void member_pointer(Owner *o, Second Owner::*part) { (o->*part).second = (double *)malloc(8); } //= double *
 void member_pointer_alone(Both *b, char **Both::*m) { b->*m = (char **)malloc(8); } //= char **
 void reference(Box<short> &b) { b.get() = (short *)malloc(8); } //= short *

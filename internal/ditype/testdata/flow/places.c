@@ -27,6 +27,7 @@ void global_first(void) { global.first = malloc(4); } //= int * | count 1 | name
 void global_element(int i) { array[i].m = malloc(16); } //= double * | name array[…].m
 void global_constant(void) { array[3].m = malloc(16); } //= double * | name array[3].m
 void global_extern(void) { elsewhere.m = malloc(16); } //= char **
+void pointer_extern(void) { extern long *untold; untold = malloc(8); } //= ? | note no debug information says
 void thread_local(void) { per_thread.m = malloc(16); } //= double *
 void indirect(struct S **pp) { (*pp)->m = malloc(8); } //= double * | name (*pp)->m
 void neighbour(struct S *p) { p[2].m = malloc(8); } //= double * | name p[2].m
