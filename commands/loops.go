@@ -36,7 +36,8 @@ type loopRow struct {
 	Latches     []string           `json:"latches"`
 	Exits       []string           `json:"exits"`
 	SharedExits []string           `json:"shared_exits"`
-	Blocks      []string           `json:"blocks"`
+	Blocks      []string           `json:"blocks"` // those that are in no child
+	Size        int                `json:"size"`   // how many blocks it has, its children's included
 	Inductions  []inductionRow     `json:"inductions"`
 	TripCount   *big.Int           `json:"trip_count"`
 	MaxTrips    *big.Int           `json:"max_trip_count"`
@@ -90,10 +91,13 @@ func (c *call) describeLoops(f *ir.Func, forest *analysis.Forest) ([]loopRow, vi
 			row.count(l)
 			row.Invariant = append(row.Invariant, invariants[i]...)
 		}
-		node := row.node()
+		row.Size = len(row.Blocks)
+		var children []view.TreeNode
 		for _, child := range l.Children {
-			node.Children = append(node.Children, nodes[child])
+			row.Size, children = row.Size+rows[child].Size, append(children, nodes[child])
 		}
+		node := row.node()
+		node.Children = children
 		nodes[l], rows[l] = node, row
 	}
 	tree := view.Tree{Title: "loops of " + ir.Ref(f)}
@@ -119,7 +123,7 @@ func newLoopRow(l *analysis.Loop) loopRow {
 	exits := l.Exits()
 	row := loopRow{
 		Function: ir.Ref(l.Header.Func()), Header: blockName(l.Header), Depth: l.Depth, Line: loopLine(l),
-		Latches: blockNames(l.Latches), Exits: blockNames(exits), Blocks: blockNames(l.Blocks()),
+		Latches: blockNames(l.Latches), Exits: blockNames(exits), Blocks: blockNames(l.OwnBlocks()),
 		SharedExits: blockNames(slices.DeleteFunc(exits, func(b *ir.Block) bool { return l.SharedWith(b) == nil })),
 		Inductions:  []inductionRow{}, Invariant: []passes.Invariant{},
 	}
@@ -168,7 +172,7 @@ func (row *loopRow) count(l *analysis.Loop) {
 }
 
 func (row *loopRow) node() view.TreeNode {
-	node := view.TreeNode{Label: "loop " + row.Header, Note: fmt.Sprintf("depth %d, %s", row.Depth, words.Count(len(row.Blocks), "block"))}
+	node := view.TreeNode{Label: "loop " + row.Header, Note: fmt.Sprintf("depth %d, %s", row.Depth, words.Count(row.Size, "block"))}
 	if row.Line > 0 {
 		node.Note += fmt.Sprint(", line ", row.Line)
 	}

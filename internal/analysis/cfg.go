@@ -21,6 +21,7 @@ type CFG struct {
 
 	hasFrontiers bool
 	forest       *Forest
+	variables    map[*ir.Instr]*variable
 }
 
 type node struct {
@@ -43,7 +44,7 @@ var nowhere = &node{rpo: -1}
 // NewCFG analyses f, which may be a declaration.
 func NewCFG(f *ir.Func) *CFG {
 	blocks := f.Blocks()
-	g := &CFG{Func: f, version: f.CFGVersion(), nodes: make(map[*ir.Block]*node, len(blocks))}
+	g := &CFG{Func: f, version: f.CFGVersion(), nodes: make(map[*ir.Block]*node, len(blocks)), variables: map[*ir.Instr]*variable{}}
 	nodes := make([]node, len(blocks))
 	for i, b := range blocks {
 		nodes[i] = node{block: b, text: i, rpo: -1}

@@ -15,29 +15,30 @@ import (
 // It stays true while instructions that are none of those leave the loop.
 type Guarantee struct {
 	loop   *Loop
-	sure   map[*ir.Block]bool // the blocks that are sure to be entered
-	cutOff *ir.Instr          // a barrier inside the last of them
+	blocks []progress // by position in reverse post-order, counted from the header
+	cutOff *ir.Instr  // the barrier that the sweep stopped at, if it was inside a block
 	first  map[ir.Value]ir.Value
-	ends   map[*Loop]bool
 }
 
 // Guarantee analyses l's first trip, in time near-linear in l.
 func (l *Loop) Guarantee() *Guarantee {
-	g := &Guarantee{loop: l, sure: map[*ir.Block]bool{}, first: map[ir.Value]ir.Value{}, ends: map[*Loop]bool{}}
+	g := &Guarantee{loop: l, first: map[ir.Value]ir.Value{}}
 	// Sweep forward from the header. While no barrier has been met, a block is sure if it is the
 	// only one that has been reached and not yet visited.
-	waiting, reached := &sweep{l.own[0]}, map[*node]bool{l.own[0]: true}
+	waiting := &sweep{l.own[0]}
 	for waiting.Len() > 0 {
 		n := heap.Pop(waiting).(*node)
-		g.sure[n.block] = waiting.Len() == 0
+		if waiting.Len() == 0 {
+			*g.progress(n) = sure
+		}
 		if g.cutOff = firstBarrier(n.block); g.cutOff != nil {
 			break
 		}
 		for _, s := range n.succs {
 			switch g.classify(n, s) {
 			case onward:
-				if !reached[s] {
-					reached[s] = true
+				if p := g.progress(s); *p == unreached {
+					*p = reached
 					heap.Push(waiting, s)
 				}
 			case leaves, repeats, spins:
@@ -47,6 +48,22 @@ func (l *Loop) Guarantee() *Guarantee {
 		}
 	}
 	return g
+}
+
+type progress uint8
+
+const (
+	unreached progress = iota
+	reached
+	sure // every path enters the block before any barrier
+)
+
+func (g *Guarantee) progress(n *node) *progress {
+	i := n.rpo - g.loop.own[0].rpo
+	if i >= len(g.blocks) {
+		g.blocks = append(g.blocks, make([]progress, i+1-len(g.blocks))...)
+	}
+	return &g.blocks[i]
 }
 
 // A sweep gives blocks in reverse post-order, but finishes an inner loop before it goes past it.
@@ -71,7 +88,7 @@ func (s *sweep) Pop() any {
 
 func firstBarrier(b *ir.Block) *ir.Instr {
 	for in := range b.Instrs() {
-		if IsVolatile(in) || MayUnwind(in) || MayNotReturn(in) {
+		if in.Flags.Has(ir.FlagVolatile) || in.IsCall() && (MayUnwind(in) || MayNotReturn(in) || IsVolatile(in)) {
 			return in
 		}
 	}
@@ -103,12 +120,7 @@ func (g *Guarantee) classify(from, to *node) edgeKind {
 	case !to.dominates(from):
 		return spins
 	}
-	ends, known := g.ends[to.loop]
-	if !known {
-		ends = to.loop.Ends()
-		g.ends[to.loop] = ends
-	}
-	if ends {
+	if to.loop.Ends() {
 		return harmless
 	}
 	return spins
@@ -176,7 +188,7 @@ func (g *Guarantee) onFirstTrip(v ir.Value, depth int) ir.Value {
 
 // Runs reports whether an instruction of the loop is sure to run once the loop is entered.
 func (g *Guarantee) Runs(in *ir.Instr) bool {
-	return g.sure[in.Block()] && (g.cutOff == nil || g.cutOff.Block() != in.Block() || !g.cutOff.Before(in))
+	return *g.progress(g.loop.cfg.nodes[in.Block()]) == sure && (g.cutOff == nil || g.cutOff.Block() != in.Block() || !g.cutOff.Before(in))
 }
 
 // WhyNot describes a path on which an instruction does not run. atTop says that the only such path

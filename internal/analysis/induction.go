@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"sort"
 
 	"irlab/internal/ir"
 )
@@ -97,20 +98,51 @@ func (l *Loop) onEveryTrip(b *ir.Block) bool {
 	return !slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return !l.cfg.Dominates(b, latch) })
 }
 
-// storesTo counts l's stores to an alloca. It fails unless the alloca is a plain variable, whose
-// address is used only to load and store it whole.
-func (l *Loop) storesTo(slot *ir.Instr) (stores int, ok bool) {
-	for _, u := range slot.Uses() {
-		in := u.User
-		switch {
-		case MarksLifetime(in) && !l.Defines(in):
-		case !in.IsSimpleAccess() || Captures(u) || in.AccessType() != slot.Elem:
-			return 0, false
-		case in.Op == ir.OpStore && l.Defines(in):
-			stores++
+// A variable is what is known of an alloca at one version of its function.
+type variable struct {
+	version uint64
+	plain   bool // its address is used only to load and store it whole, and to mark its lifetime
+	stores  []*ir.Instr
+	// For each store and each lifetime marker that is in a loop, that loop's index; sorted.
+	storeLoops, markerLoops []int
+}
+
+func (g *CFG) variable(slot *ir.Instr) *variable {
+	if v := g.variables[slot]; v != nil && v.version == g.Func.Version() {
+		return v
+	}
+	v := &variable{version: g.Func.Version(), plain: true}
+	note := func(loops *[]int, in *ir.Instr) {
+		if l := g.Loops().Of(in.Block()); l != nil {
+			*loops = append(*loops, l.index)
 		}
 	}
-	return stores, true
+	for _, u := range slot.Uses() {
+		switch in := u.User; {
+		case IsLifetimeMarker(in):
+			note(&v.markerLoops, in)
+		case MarksLifetime(in):
+			for _, marker := range in.Uses() {
+				note(&v.markerLoops, marker.User)
+			}
+		case !in.IsSimpleAccess() || Captures(u) || in.AccessType() != slot.Elem:
+			v.plain = false
+		case in.Op == ir.OpStore:
+			v.stores = append(v.stores, in)
+			note(&v.storeLoops, in)
+		}
+	}
+	slices.Sort(v.storeLoops)
+	slices.Sort(v.markerLoops)
+	g.variables[slot] = v
+	return v
+}
+
+// storesTo counts l's stores to an alloca. It fails unless that is a plain variable that lives through l.
+func (l *Loop) storesTo(slot *ir.Instr) (stores int, ok bool) {
+	inside := func(loops []int) int { return sort.SearchInts(loops, l.index+1) - sort.SearchInts(loops, l.first) }
+	v := l.cfg.variable(slot)
+	return inside(v.storeLoops), v.plain && inside(v.markerLoops) == 0
 }
 
 // MarksLifetime reports whether in is a lifetime marker, or the cast that typed pointers needed for one.
@@ -122,12 +154,7 @@ func MarksLifetime(in *ir.Instr) bool {
 // storedOnEntry returns what a plain variable holds whenever l is entered, or nil: the value of a
 // store on the one way into l, or of the only store there is if that comes before l.
 func (l *Loop) storedOnEntry(slot *ir.Instr) ir.Value {
-	var stores []*ir.Instr
-	for _, u := range slot.Uses() {
-		if u.User.Op == ir.OpStore {
-			stores = append(stores, u.User)
-		}
-	}
+	stores := l.cfg.variable(slot).stores
 	if len(stores) == 1 && !l.Defines(stores[0]) && l.cfg.Dominates(stores[0].Block(), l.Header) {
 		return stores[0].Operand(0)
 	}

@@ -17,7 +17,8 @@ type Forest struct {
 	// Irreducible has an edge that closes each cycle with several entries. Those are not loops.
 	Irreducible []Edge
 
-	cfg *CFG
+	cfg      *CFG
+	hasExits bool
 }
 
 // A Loop is a natural loop of reachable blocks; all the back edges to one header make one loop.
@@ -32,7 +33,9 @@ type Loop struct {
 	cfg          *CFG
 	own          []*node // the blocks that are in no child, in reverse post-order
 	first, index int     // Forest.All from first to index is this loop's subtree
-	outermost    *Loop   // a short cut to the root while the forest grows
+	exits        []Edge
+	ends         bool  // Ends has been proved, which no edit that keeps the meaning undoes
+	outermost    *Loop // a short cut to the root while the forest grows
 }
 
 // Loops returns the function's loops.
@@ -197,15 +200,17 @@ func (l *Loop) Preheader() *ir.Block {
 
 // ExitEdges returns the edges that leave l, in reverse post-order of their sources.
 func (l *Loop) ExitEdges() []Edge {
-	var edges []Edge
-	for _, n := range l.nodes() {
-		for _, s := range n.succs {
-			if !l.Encloses(s.loop) {
-				edges = append(edges, Edge{n.block, s.block})
+	if f := l.cfg.forest; !f.hasExits {
+		f.hasExits = true
+		for _, n := range l.cfg.order {
+			for _, s := range n.succs {
+				for left := n.loop; left != nil && !left.Encloses(s.loop); left = left.Parent {
+					left.exits = append(left.exits, Edge{n.block, s.block})
+				}
 			}
 		}
 	}
-	return edges
+	return slices.Clone(l.exits)
 }
 
 // Exits returns the blocks outside l that have a predecessor in it, once each, in text order.

@@ -8,7 +8,7 @@ import (
 )
 
 // Pointers answers, for one function, where a pointer comes from and what it may overlap.
-// It remembers its answers. They stay true while instructions are only moved; see [Pointers.Forget].
+// It remembers its answers. They stay true while instructions are only moved; see [Pointers.Replacing].
 type Pointers struct {
 	Func   *ir.Func
 	layout *ir.Layout
@@ -28,21 +28,34 @@ type Pointers struct {
 // NewPointers returns an analysis of f, which is in a module and verifies. It does no work yet.
 func NewPointers(f *ir.Func) *Pointers {
 	p := &Pointers{
-		Func: f, layout: f.Module().Layout(),
+		Func: f, layout: f.Module().Layout(), targets: map[ir.Value][]Target{},
 		escapes: map[ir.Value]*ir.Instr{}, alive: map[*ir.Instr]map[*ir.Block]bool{},
 	}
-	p.Forget(ir.Ptr)
+	p.Forget()
 	return p
 }
 
-// Forget must be called after values of type t have been replaced by others, as when a load gives
-// way to the value that was stored. No edit may make an object escape that did not.
-func (p *Pointers) Forget(t *ir.Type) {
+// Replacing must be called before v's uses are given to another value, as when a load gives way to
+// the value that was stored, and Forget before the next question. No edit may make an object
+// escape that did not.
+func (p *Pointers) Replacing(v ir.Local) {
+	for stale := []ir.Local{v}; len(stale) > 0; stale = stale[1:] {
+		if _, known := p.targets[stale[0]]; !known {
+			continue
+		}
+		delete(p.targets, stale[0])
+		for _, u := range stale[0].Uses() {
+			if p.derives(u) {
+				stale = append(stale, u.User)
+			}
+		}
+	}
+}
+
+// Forget drops every [Place], since values that they were made from have been replaced.
+func (p *Pointers) Forget() {
 	p.places, p.roots = map[ir.Value]Place{}, map[root]*root{}
 	p.classes, p.shapes = map[ir.Value]ir.Value{}, map[shape]ir.Value{}
-	if t.IsPtr() {
-		p.targets = map[ir.Value][]Target{}
-	}
 }
 
 // A BaseKind says what is known of the object that a pointer starts from.

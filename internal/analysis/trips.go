@@ -243,7 +243,8 @@ func (e CountedExit) certain() bool {
 // Ends reports whether l's back edges are known to be taken only finitely often, once it is entered.
 // That is so if it counts towards a bound, or if it must make progress and has no way to.
 func (l *Loop) Ends() bool {
-	return slices.ContainsFunc(l.CountedExits(), CountedExit.certain) || l.mustProgress() && !l.interacts()
+	l.ends = l.ends || slices.ContainsFunc(l.CountedExits(), CountedExit.certain) || l.mustProgress() && !l.interacts()
+	return l.ends
 }
 
 func (l *Loop) mustProgress() bool {

@@ -41,7 +41,7 @@ func (l *loop) noPreheader() pass.Obstacle {
 func (l *loop) foresee() {
 	l.leaving = map[*ir.Instr]bool{}
 	for in := range l.instrs() {
-		if in.Op != ir.OpStore && l.pinned(in).ok() && l.varying(in) == nil && l.judgeHoist(in).ok() {
+		if in.Op != ir.OpStore && l.candidate(in) && l.judgeHoist(in).ok() {
 			l.leaving[in] = true
 		}
 	}
@@ -136,9 +136,6 @@ func (l *loop) explainChain(in *ir.Instr) pass.Obstacle {
 	return o
 }
 
-// candidate reports whether an instruction has invariant inputs and is of a kind that can move.
-func (l *loop) candidate(in *ir.Instr) bool { return l.pinned(in).ok() && l.varying(in) == nil }
-
 // excuse says why nothing left a loop.
 func (l *loop) excuse() pass.Obstacle {
 	for in := range l.instrs() {
@@ -185,7 +182,7 @@ func (l *loop) invariants() []Invariant {
 	free := map[ir.Value]bool{}
 	for _, b := range l.OwnBlocks() {
 		for in := range b.Instrs() {
-			if in.Type() == ir.Void || in.Op == ir.OpPhi || !l.candidate(in) || !l.steady(in) {
+			if in.Type() == ir.Void || !l.candidate(in) || !l.steady(in) {
 				continue
 			}
 			if l.leaving[in] = true; l.preheader != nil {

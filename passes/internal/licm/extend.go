@@ -77,7 +77,7 @@ func (l *loop) regroup() {
 		return
 	}
 	l.Step(l.cfg.Func, words.Say("regroup addresses in %s", l.name()))
-	for outer := range l.instrs() {
+	for outer := range instrsOf(l.OwnBlocks()) {
 		if inner := l.regroupable(outer); inner != nil {
 			l.swap(outer, inner)
 		}
@@ -94,8 +94,7 @@ func (l *loop) regroupable(outer *ir.Instr) *ir.Instr {
 	if !l.Defines(outer.Operand(0)) || inner.Op != ir.OpGEP || len(inner.Uses()) != 1 || l.Defines(inner.Operand(0)) {
 		return nil
 	}
-	// From further in, the varying part would be computed more often than it was.
-	if safe, _ := analysis.Speculatable(outer); !safe || l.cfg.Loops().Of(inner.Block()) != l.cfg.Loops().Of(outer.Block()) {
+	if safe, _ := analysis.Speculatable(outer); !safe || l.cfg.Loops().Of(inner.Block()) != l.Loop {
 		return nil
 	}
 	return inner
@@ -111,7 +110,6 @@ func (l *loop) swap(outer, inner *ir.Instr) {
 	j.Apply(ir.SetOperands{Instr: outer, Values: slices.Concat([]ir.Value{fixed}, inner.Operands()[1:])})
 	j.SetProps(outer, func(p *ir.Props) { p.Flags, p.Elem = 0, inner.Elem })
 	j.Erase(inner)
-	l.rewritten = append(l.rewritten, ir.I64)
 	l.moved(pass.Move{
 		Kind: "regroup", What: words.Whole(outer), From: outer.Block(), To: l.preheader, Instrs: []*ir.Instr{outer, inner, fixed},
 		Why: words.Say("it adds an invariant offset to %s, which varies; now %s adds that offset first, once", inner, fixed),

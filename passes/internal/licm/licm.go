@@ -5,8 +5,6 @@
 package licm
 
 import (
-	"slices"
-
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/words"
@@ -71,11 +69,15 @@ type function struct {
 	pointers *analysis.Pointers
 	// settled has the loads that can no longer be charged, because they have been or because the pass
 	// made them, and the addresses that regrouping made.
-	settled map[*ir.Instr]bool
+	settled    map[*ir.Instr]bool
+	remainders map[*analysis.Loop]*remainder
 }
 
 func newFunction(c *pass.Context, f *ir.Func) *function {
-	return &function{Context: c, cfg: c.CFG(f), pointers: analysis.NewPointers(f), settled: map[*ir.Instr]bool{}}
+	return &function{
+		Context: c, cfg: c.CFG(f), pointers: analysis.NewPointers(f),
+		settled: map[*ir.Instr]bool{}, remainders: map[*analysis.Loop]*remainder{},
+	}
 }
 
 // mostExcuses is for how many loops a run that has moved nothing yet works out why.
@@ -89,7 +91,8 @@ func run(c *pass.Context) {
 			if !c.InScope(each) {
 				continue
 			}
-			switch l := fn.newLoop(each); {
+			l := fn.newLoop(each)
+			switch l.start(); {
 			case l.preheader == nil:
 				c.Count(countNoPreheader, 1)
 				c.Blocked(l.noPreheader())
@@ -101,13 +104,13 @@ func run(c *pass.Context) {
 			default:
 				c.Blocked(pass.Obstacle{Why: words.Say("nothing can leave %s", l.name())})
 			}
+			l.finish()
 		}
 	}
 }
 
 // optimise iterates until nothing moves, and reports whether anything did.
 func (l *loop) optimise() (changed bool) {
-	l.scan()
 	for iteration := 1; ; iteration++ {
 		l.Step(l.cfg.Func, words.Say("iteration %d on %s", iteration, l.name()))
 		moves := l.moves
@@ -119,9 +122,6 @@ func (l *loop) optimise() (changed bool) {
 	}
 	l.charge()
 	l.regroup()
-	for _, t := range slices.Compact(l.rewritten) {
-		l.forget(t)
-	}
 	return l.moves > 0
 }
 
@@ -143,6 +143,9 @@ func (l *loop) iterate() {
 		left = append(left, in)
 	}
 	rewritten := l.sinkStores(left)
+	if rewritten {
+		l.forget()
+	}
 	for _, in := range left {
 		if in.Op == ir.OpLoad && l.Defines(in) {
 			if plan, v := l.judgeLoadSink(in); v.ok() {
@@ -153,7 +156,7 @@ func (l *loop) iterate() {
 		}
 	}
 	if rewritten {
-		l.scan()
+		l.restart()
 	}
 }
 

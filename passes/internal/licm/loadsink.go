@@ -89,6 +89,7 @@ func (l *loop) findLiveExits(load *ir.Instr) (*sinking, verdict) {
 // sinkLoad moves the load itself to the first exit, so that it keeps its name, and copies it to the others.
 func (l *loop) sinkLoad(plan *sinking, v verdict) {
 	j, load, from := l.Journal, plan.load, plan.load.Block()
+	l.pointers.Replacing(load)
 	for _, phi := range plan.phis {
 		j.ReplaceUses(phi, load)
 		j.Erase(phi)
@@ -119,9 +120,6 @@ func (l *loop) sinkLoad(plan *sinking, v verdict) {
 	why := v.why
 	if len(made) > 1 {
 		why = words.Say("%s\nthere is a copy in each exit that needs it: %s", why, plan.exits)
-	}
-	if len(made) > 1 || len(plan.phis) > 0 {
-		l.rewritten = append(l.rewritten, load.Type())
 	}
 	l.Count(countLoadSink, 1)
 	l.moved(pass.Move{Kind: "sink", What: words.Whole(load), From: from, To: plan.exits[0], Why: why, Instrs: append(made, u.Phis...)})

@@ -20,11 +20,10 @@ type loop struct {
 
 	// An instruction joins a queue at the moment that it becomes invariant, so a long chain of
 	// iterations costs no more than one pass over the loop.
-	plain    queue // those that touch no memory
-	accesses queue // simple loads and stores, of which only the address need be invariant
-	stuck    []*ir.Instr
-	// rewritten has the types of the values that sinking loads and regrouping have replaced.
-	rewritten []*ir.Type
+	plain    queue       // those that touch no memory
+	accesses queue       // simple loads and stores, of which only the address need be invariant
+	offered  []*ir.Instr // all that have joined one
+	stuck    []*ir.Instr // the loads that could not leave
 
 	// leaving has the instructions that an explanation takes to be out of the loop already.
 	leaving map[*ir.Instr]bool
@@ -40,16 +39,85 @@ func (f *function) newLoop(l *analysis.Loop) *loop {
 
 func (l *loop) name() words.Text { return words.Say("loop %s in %s", l.Header, l.cfg.Func) }
 
-// instrs yields the loop's instructions in reverse post-order, without debug records.
-func (l *loop) instrs() iter.Seq[*ir.Instr] {
+// instrsOf yields the instructions of some blocks, without debug records.
+func instrsOf(blocks []*ir.Block) iter.Seq[*ir.Instr] {
 	return func(yield func(*ir.Instr) bool) {
-		for _, b := range l.Blocks() {
+		for _, b := range blocks {
 			for in := range b.Instrs() {
 				if in.Op != ir.OpDebug && !yield(in) {
 					return
 				}
 			}
 		}
+	}
+}
+
+// instrs yields the loop's instructions in reverse post-order.
+func (l *loop) instrs() iter.Seq[*ir.Instr] { return instrsOf(l.Blocks()) }
+
+// A remainder is all that matters of a finished loop to its parent, which need not read it again.
+type remainder struct {
+	invariant []*ir.Instr // what is invariant in the parent is invariant in the child
+	touching  []*ir.Instr // what may access memory, or is a call
+}
+
+// gather returns the instructions of the loop's own blocks that pass a test, and those in one part
+// of each child's remainder that are still there.
+func (l *loop) gather(test func(*ir.Instr) bool, part func(*remainder) []*ir.Instr) []*ir.Instr {
+	var found []*ir.Instr
+	add := func(blocks []*ir.Block) {
+		for in := range instrsOf(blocks) {
+			if test(in) {
+				found = append(found, in)
+			}
+		}
+	}
+	add(l.OwnBlocks())
+	for _, child := range l.Children {
+		r := l.remainders[child]
+		if r == nil {
+			add(child.Blocks())
+			continue
+		}
+		for _, in := range part(r) {
+			if child.Defines(in) {
+				found = append(found, in)
+			}
+		}
+	}
+	return found
+}
+
+func (l *loop) touching() []*ir.Instr {
+	return l.gather(func(in *ir.Instr) bool { return in.IsCall() || analysis.MemoryMode(in) != 0 }, func(r *remainder) []*ir.Instr { return r.touching })
+}
+
+// hopeless reports whether the parent need not look at an instruction: it has gone, or what keeps
+// it here is another access, which is in the parent too. A load that is held has been charged.
+func (l *loop) hopeless(in *ir.Instr) bool {
+	switch {
+	case !l.Defines(in):
+		return true
+	case l.preheader == nil || !in.IsSimpleAccess():
+		return false
+	case in.Op == ir.OpLoad:
+		writer, _ := l.writer(in)
+		return writer != nil
+	}
+	c := l.memory().cells[in]
+	return !l.Option(unsoundStoreToExit) && in == c.stores[0] && !l.untouched(c).ok()
+}
+
+// finish leaves the loop's remainder in place of its children's.
+func (l *loop) finish() {
+	if l.Parent != nil {
+		l.remainders[l.Loop] = &remainder{slices.DeleteFunc(l.offered, l.hopeless), l.touching()}
+	}
+	if l.moves > 0 {
+		l.pointers.Forget()
+	}
+	for _, child := range l.Children {
+		delete(l.remainders, child)
 	}
 }
 
@@ -71,22 +139,35 @@ func (l *loop) varying(in *ir.Instr) *ir.Instr {
 	return nil
 }
 
-// scan starts afresh from the instructions that are invariant now.
-func (l *loop) scan() {
-	l.plain, l.accesses, l.stuck = nil, nil, nil
+// start fills the queues for the first iteration.
+func (l *loop) start() {
+	for _, in := range l.gather(l.candidate, func(r *remainder) []*ir.Instr { return r.invariant }) {
+		l.offer(in)
+	}
+}
+
+// restart fills the queues afresh, since replacing loads can make anything invariant.
+func (l *loop) restart() {
+	l.plain, l.accesses, l.offered, l.stuck = nil, nil, nil, nil
 	for in := range l.instrs() {
 		l.offer(in)
 	}
 }
 
+// candidate reports whether an instruction has invariant inputs and is of a kind that can move.
+func (l *loop) candidate(in *ir.Instr) bool {
+	return in.Op != ir.OpPhi && !in.IsTerminator() && l.varying(in) == nil && l.pinned(in).ok()
+}
+
 func (l *loop) offer(in *ir.Instr) {
-	switch {
-	case in.Op == ir.OpPhi || in.IsTerminator() || l.varying(in) != nil:
-	case in.IsSimpleAccess():
-		heap.Push(&l.accesses, queued{in, l.cfg.Order(in.Block())})
-	default:
-		heap.Push(&l.plain, queued{in, l.cfg.Order(in.Block())})
+	if !l.candidate(in) {
+		return
 	}
+	q := &l.plain
+	if l.offered = append(l.offered, in); in.IsSimpleAccess() {
+		q = &l.accesses
+	}
+	heap.Push(q, queued{in, l.cfg.Order(in.Block())})
 }
 
 // offerUsers is called when an instruction has left the loop.

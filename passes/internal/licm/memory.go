@@ -7,6 +7,7 @@ import (
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/words"
+	"irlab/passes/internal/ssa"
 )
 
 // memory is everything that a loop does to memory. Moving a load out does not make it wrong, since
@@ -45,7 +46,9 @@ func (l *loop) memory() *memory {
 		typ   *ir.Type
 	}
 	cells := map[key]*cell{}
-	for in := range l.instrs() {
+	touching := l.touching()
+	ssa.SortInstrs(l.cfg, touching)
+	for _, in := range touching {
 		m.add(p, in)
 		if !in.IsSimpleAccess() {
 			continue

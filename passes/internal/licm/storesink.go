@@ -40,15 +40,12 @@ func (l *loop) sinkStores(accesses []*ir.Instr) bool {
 	for _, plan := range plans {
 		l.promote(plan)
 	}
-	for _, plan := range plans {
-		l.forget(plan.model.AccessType())
-	}
 	return len(plans) > 0
 }
 
-// forget is called when values of type t have been replaced, or accesses other than unwritten loads removed.
-func (l *loop) forget(t *ir.Type) {
-	l.pointers.Forget(t)
+// forget is called when stores have left the loop.
+func (l *loop) forget() {
+	l.pointers.Forget()
 	l.knownMemory, l.knownGuarantee = nil, nil
 }
 
@@ -259,6 +256,7 @@ func (l *loop) promote(plan *promotion) {
 			r.Value = before
 		}
 		why = mention(why, r, len(reads))
+		l.pointers.Replacing(r.Load)
 		j.ReplaceUses(r.Load, r.Value)
 		j.Erase(r.Load)
 	}
@@ -325,7 +323,6 @@ func (l *loop) moveStoresBlindly(accesses []*ir.Instr) (changed bool) {
 			l.Journal.SetOperand(store, 0, u.AtEntry(to))
 		}
 		l.putStore(store, to)
-		l.forget(value.Type())
 		changed = true
 		l.Count(countStoreSink, 1)
 		l.moved(pass.Move{
