@@ -38,7 +38,9 @@ func (args *arguments) next(k Kind) Value {
 		args.check(err)
 		return args.l.loadValue(p, want.Size)
 	}
-	args.check(varargs.Match(args.types, args.taken, want))
+	if !args.l.Forgiving || !k.isInteger() || args.taken == len(args.types) || args.types[args.taken].Kind > varargs.Pointer {
+		args.check(varargs.Match(args.types, args.taken, want))
+	}
 	args.taken++
 	return args.values[args.taken-1]
 }

@@ -155,6 +155,17 @@ func TestMisuse(t *testing.T) {
 	}
 }
 
+func TestForgiving(t *testing.T) {
+	l := newLib(t, Options{})
+	l.Forgiving = true
+	s := l.newString("", "........")
+	l.call("sprintf", ptr(word(s)), str("ab%d"), i64(1<<32|7))
+	if l.call("strcpy", ptr(word(s)), ptr(word(s+1))); l.text(s) != "b7" {
+		t.Errorf("got %q", l.text(s))
+	}
+	wantFault(t, MistypedArgument, "double", func() { l.call("printf", str("%d"), f64(1)) })
+}
+
 func TestBind(t *testing.T) {
 	l := newLib(t, Options{})
 	for _, c := range []struct {

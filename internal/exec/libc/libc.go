@@ -92,6 +92,10 @@ func fault(kind FaultKind, format string, args ...any) *Fault {
 
 // Lib is the library's state for one run of a program.
 type Lib struct {
+	// Forgiving lets pass two mistakes that hardware usually does: a variadic integer of the wrong
+	// width, and a copy between regions that overlap.
+	Forgiving bool
+
 	m       Machine
 	gate    *Gateway
 	target  Target

@@ -7,22 +7,23 @@ import (
 
 // state is what C keeps in its static variables.
 type state struct {
-	statics  map[string]uint64
-	errnoAt  uint64
-	std      [3]*stream
-	streams  map[uint64]*stream
-	recent   *stream // the stream last looked up
-	env      []uint64
-	handlers []func()
-	token    uint64 // where strtok goes on
-	random   additive
-	rand48   congruential
-	scratch  []byte // printf's buffer
+	statics    map[string]uint64
+	errnoAt    uint64
+	std        [3]*stream
+	streams    map[uint64]*stream
+	cxxStreams map[uint64]cxxStream
+	recent     *stream // the stream last looked up
+	env        []uint64
+	handlers   []func()
+	token      uint64 // where strtok goes on
+	random     additive
+	rand48     congruential
+	scratch    []byte // printf's buffer
 }
 
 var groups = []func(table){
 	defStdio, defPrintf, defScanf, defPosix, defString, defCtype, defStdlib, defNumbers, defRandom,
-	defMath, defTime, defWide, defFortified, defCxx, defWindows,
+	defMath, defTime, defWide, defFortified, defCxx, defIostream, defWindows,
 }
 
 var le = binary.LittleEndian
@@ -46,6 +47,9 @@ func (l *Lib) Global(name string) uint64 {
 		return l.runeLocale()
 	case "__dso_handle", "_ZSt7nothrow", "signgam", "__libc_single_threaded":
 		return l.static(name, 8, nil)
+	}
+	if fd, ok := cxxDescriptors[name]; ok {
+		return l.newCxxStream(name, fd)
 	}
 	return 0
 }

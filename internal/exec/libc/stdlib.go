@@ -116,7 +116,12 @@ func defHeap(t table) {
 	})
 }
 
+const maxHandlers = 1 << 20
+
 func (l *Lib) atExit(fn uint64, args ...uint64) Value {
+	if len(l.handlers) == maxHandlers {
+		return l.fail(enomem)
+	}
 	l.handlers = append(l.handlers, func() { l.m.Call(fn, args...) })
 	return Value{}
 }

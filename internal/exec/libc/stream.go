@@ -280,7 +280,7 @@ func (l *Lib) getc(s *stream) int {
 }
 
 func (l *Lib) ungetc(s *stream, c int) int {
-	if c == eof {
+	if c == eof || len(s.pushed) == blockSize {
 		return eof
 	}
 	s.pushed = append(s.pushed, byte(c))

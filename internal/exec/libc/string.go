@@ -22,7 +22,7 @@ func defString(t table) {
 
 // disjoint faults if a copy that C defines only for separate regions is given ones that overlap.
 func (l *Lib) disjoint(dst, dstSize, src, srcSize uint64) {
-	if dstSize > 0 && srcSize > 0 && (src-dst < dstSize || dst-src < srcSize) {
+	if !l.Forgiving && dstSize > 0 && srcSize > 0 && (src-dst < dstSize || dst-src < srcSize) {
 		panic(fault(BadCall, "the source and destination of %s overlap; use memmove", l.name()))
 	}
 }

@@ -163,6 +163,9 @@ func defCalendar(t table) {
 			return l.storeTM(l.static("the result of gmtime and localtime", 56, nil), l.loadTime(a[0].Lo, f.zone(l.gate)))
 		})
 		t.def(f.split+"_r", "p:pp", func(l *Lib, a []Value) Value { return l.storeTM(a[1].Lo, l.loadTime(a[0].Lo, f.zone(l.gate))) })
+		t.def("_"+f.split+"64_s", "i:pp", func(l *Lib, a []Value) Value {
+			return signed(einval * errno(truth(l.storeTM(a[0].Lo, l.loadTime(a[1].Lo, f.zone(l.gate))).Lo == 0).Lo))
+		})
 		t.def(f.join, "z:p", func(l *Lib, a []Value) Value {
 			l.m.Read(a[0].Lo, 24)
 			fields := l.loadTM(a[0].Lo)

@@ -64,3 +64,11 @@ func TestOtherSystems(t *testing.T) {
 		})
 	}
 }
+
+func TestStreamsMatchLibstdcxx(t *testing.T) {
+	const path, input = "testdata/streams.cpp", "3 -4 x 2.5 ff 7 8 nine"
+	want := natively(t, "clang++-19", path, input)
+	for _, level := range []string{"-O0", "-O2"} {
+		t.Run(level, func(t *testing.T) { expect(t, exectest.Compile(t, "clang++-19", path, level), input, want) })
+	}
+}

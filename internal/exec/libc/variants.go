@@ -28,7 +28,7 @@ func defFortified(t table) {
 	t.def("__stack_chk_fail", "v:", func(*Lib, []Value) Value { panic(fault(Aborted, "stack smashing detected")) })
 }
 
-// defCxx defines what C++ needs without its standard library, under the Itanium and Microsoft names.
+// defCxx defines what the C++ language itself needs, under the Itanium and Microsoft names.
 func defCxx(t table) {
 	allocate := func(l *Lib, size, align uint64) Value {
 		p := l.m.Alloc(size, max(align, 16), "new")
@@ -55,8 +55,6 @@ func defCxx(t table) {
 	t.def("__cxa_guard_abort", "v:p", constant(0))
 	t.def("__cxa_pure_virtual _purecall", "v:", func(*Lib, []Value) Value { panic(fault(Aborted, "pure virtual method called")) })
 	t.def("_ZSt9terminatev", "v:", func(*Lib, []Value) Value { panic(fault(Aborted, "the program called std::terminate")) })
-	// <iostream> runs these in every program that includes it, whether or not a stream is used.
-	t.def("_ZNSt8ios_base4InitC1Ev _ZNSt8ios_base4InitD1Ev", "v:p", constant(0))
 }
 
 // defWindows defines what the inline functions in the headers of Microsoft's C library call.

@@ -86,6 +86,7 @@ func Run(ctx context.Context, module *ir.Module, call exec.Call, options exec.Op
 	options.Interrupt = ctx.Done()
 	gate := libc.NewGateway(options.Options)
 	m.lib = libc.New(prog.Target, m, gate)
+	m.lib.Forgiving = true
 	m.interrupted.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { m.interrupted.Store(true) })()
 

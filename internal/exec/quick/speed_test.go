@@ -1,8 +1,11 @@
+//go:build unix
+
 package quick
 
 import (
 	"math"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -29,23 +32,41 @@ exit:
   ret i32 %more
 }`)
 	call := exec.Call{Func: m.Func("sum"), Args: []ir.Value{ir.NewInt(ir.I32, 100)}}
-	for b.Loop() {
-		if result, err := Run(b.Context(), m, call, exec.Options{}); err != nil || result.Value.Text() != "5050" {
-			b.Fatal(result.Value, err)
+	used := cpuTime(b, func() {
+		for b.Loop() {
+			if result, err := Run(b.Context(), m, call, exec.Options{}); err != nil || result.Value.Text() != "5050" {
+				b.Fatal(result.Value, err)
+			}
 		}
-	}
+	})
+	b.ReportMetric(used.Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
 
-// againstLLI reports the time to read, compile and run a program as a multiple of that of lli -O0.
-// It takes the best of three turns each, which shrugs off other work on the machine.
+// cpuTime returns the processor time that work takes, in this process and its children.
+func cpuTime(b *testing.B, work func()) time.Duration {
+	used := func() (total time.Duration) {
+		for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+			var r syscall.Rusage
+			if err := syscall.Getrusage(who, &r); err != nil {
+				b.Fatal(err)
+			}
+			total += time.Duration(r.Utime.Nano() + r.Stime.Nano())
+		}
+		return total
+	}
+	before := used()
+	work()
+	return used() - before
+}
+
+// againstLLI reports the processor time to read, compile and run a program, as a multiple of that
+// of lli -O0. Each gets the best of three turns.
 func againstLLI(b *testing.B, text string) {
 	ours, theirs := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
 	for range 3 * b.N {
-		start := time.Now()
-		want := testenv.Output(b, text, "lli-19", "-O0")
-		theirs, start = min(theirs, time.Since(start)), time.Now()
-		exectest.Expect(b, Run, text, want)
-		ours = min(ours, time.Since(start))
+		var want string
+		theirs = min(theirs, cpuTime(b, func() { want = testenv.Output(b, text, "lli-19", "-O0") }))
+		ours = min(ours, cpuTime(b, func() { exectest.Expect(b, Run, text, want) }))
 	}
 	b.ReportMetric(float64(ours), "ns/op")
 	b.ReportMetric(float64(ours)/float64(theirs), "of-lli")
