@@ -1,4 +1,4 @@
-// Counts a word in standard input. The loops are short and leave early, so hoisting can cost more than it saves.
+// Counts a word in standard input. The inner loop is short and leaves early, so there is little to gain.
 #include <stdio.h>
 #include <string.h>
 

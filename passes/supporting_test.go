@@ -168,3 +168,20 @@ func TestCompiledPrograms(t *testing.T) {
 		})
 	}
 }
+
+func TestInliningKeepsNamesShort(t *testing.T) {
+	name := func(n int) string { return fmt.Sprint("@", strings.Repeat("mangled", 200), n) }
+	text := "define void " + name(0) + "() {\nentry:\nbr label %next\nnext:\nret void\n}\n"
+	for n := range 3 {
+		text += "define void " + name(n+1) + "() {\nentry:\ncall void " + name(n) + "()\nret void\n}\n"
+	}
+	j := mustParse(t, text)
+	if moves := walkThrough(t, j, "inline", passes.ToEnd); moves["inline"] != 3 {
+		t.Fatalf("moves: %v", moves)
+	}
+	for v := range j.Module().Func(name(3)[1:]).Locals() {
+		if len(v.Name()) > 1024 {
+			t.Errorf("a name has %d bytes, which LLVM refuses", len(v.Name()))
+		}
+	}
+}

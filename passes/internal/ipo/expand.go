@@ -48,14 +48,9 @@ func expand(e *surgery.Editor, call *ir.Instr, blocks []*ir.Block) []*ir.Instr {
 
 	from, rest := call.Block(), x.continuation()
 	for _, b := range blocks {
-		name := "inlined"
-		if !x.callee.IsNumbered() {
-			name = x.callee.Name()
-		}
-		if b.Name() != "" {
-			name += "." + b.Name()
-		} else if b.Prev() != nil {
-			name = ""
+		name := surgery.Suffixed(b, "i")
+		if b.Prev() == nil {
+			name = surgery.Name(x.callee, "entry")
 		}
 		copied := x.NewBlock(name, rest)
 		copied.Origin, x.values[b] = b.Origin, copied
@@ -114,10 +109,7 @@ func (x *expansion) declareMemcpy(ptr *ir.Type) *ir.Func {
 
 // continuation makes the block that the callee's returns will go to.
 func (x *expansion) continuation() *ir.Block {
-	from, name := x.call.Block(), x.callee.Name()+".done"
-	if x.callee.IsNumbered() {
-		name = "done"
-	}
+	from, name := x.call.Block(), surgery.Name(x.callee, "done")
 	if x.call.Op == ir.OpCall {
 		return x.SplitBefore(x.call.Next(), name)
 	}

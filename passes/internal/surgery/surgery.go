@@ -29,11 +29,14 @@ func New(j *ir.Journal, f *ir.Func) *Editor {
 }
 
 // Name makes a name for something that derives from v: "loop.exit", or "exit" if v has no name.
-func Name(v ir.Local, role string) string {
-	if v.Name() == "" {
+// A long name is cut, since LLVM refuses local names past 1024 bytes.
+func Name(v ir.Named, role string) string {
+	const longest = 64
+	name := v.Name()
+	if g, ok := v.(ir.GlobalValue); name == "" || ok && g.Sym().IsNumbered() {
 		return role
 	}
-	return v.Name() + "." + role
+	return name[:min(len(name), longest)] + "." + role
 }
 
 // Suffixed is like Name, but what derives from an unnamed value has no name either.
