@@ -12,10 +12,11 @@ import (
 
 func init() {
 	register(&command{
-		name: "why", group: groupTransform, usage: "INSTRUCTION", minArgs: 1, maxArgs: many, flags: []flag{jsonFlag},
+		name: "why", group: groupTransform, usage: "INSTRUCTION", minArgs: 1, maxArgs: many,
+		flags:    []flag{{name: "pass", value: "NAME", help: "ask only that pass"}, jsonFlag},
 		complete: completeValues,
 		summary:  "say why an instruction moved, or what keeps it where it is",
-		help: "It gives the steps that moved the instruction since the last edit, and then what LICM makes of it now: " +
+		help: "It gives the steps that moved the instruction since the last edit, and then what LICM and the latest pass make of it now: " +
 			"the exact obstacle and, where there is one, the cure. No pass need have run. " +
 			"A value that a pass has deleted can still be asked about by name. For an allocation it also tells how its source type was found.\n\n" + selectorHelp,
 		example: "pass licm\nwhy %i",
@@ -27,9 +28,10 @@ func init() {
 var whyElsewhere []func(c *call, v ir.Value) view.View
 
 type whyReport struct {
-	Subject string          `json:"subject"`
-	Moves   []movedBy       `json:"moves"`
-	Reasons []passes.Reason `json:"reasons"`
+	Subject    string             `json:"subject"`
+	Moves      []movedBy          `json:"moves"`
+	Reasons    []passes.Reason    `json:"reasons"`
+	Allocation *allocationReasons `json:"allocation,omitempty"`
 }
 
 type movedBy struct {
@@ -42,46 +44,78 @@ func why(c *call) error {
 	if err != nil {
 		return c.whyDeleted(err)
 	}
-	var more view.Group
-	for _, ask := range whyElsewhere {
-		if answer := ask(c, v); answer != nil {
-			more = append(more, answer)
-		}
+	r := whyReport{Subject: ir.Ref(v), Moves: []movedBy{}, Reasons: []passes.Reason{}}
+	var typed view.View
+	if !c.has("pass") {
+		r.Allocation, typed = whyAllocation(c, v)
 	}
 	in, ok := v.(*ir.Instr)
 	if !ok {
-		return c.whyNoInstruction(v, more)
+		return c.whyNoInstruction(v, r, typed)
 	}
-	r := whyReport{Subject: asm.Brief(in), Moves: []movedBy{}, Reasons: []passes.Reason{}}
-	rules, latest := passes.Spec{Pass: "licm"}, true
-	var earlier []passes.Spec
-	if err := c.session.VisitPasses(c.ctx, in, func(run *passes.Run, in *ir.Instr) {
-		r.addHistory(run, in)
-		if latest {
-			r.Reasons = append(r.Reasons, run.Obstacles(in)...)
-		}
-		earlier, latest = append(earlier, run.Spec()), false
-	}); err != nil {
+	r.Subject = asm.Brief(in)
+	ran, err := c.recall(&r, in)
+	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(earlier, func(s passes.Spec) bool { return s.Pass == rules.Pass }); i >= 0 {
-		rules.Options = earlier[i].Options
-	}
-	specs := []passes.Spec{rules}
-	if in.Op == ir.OpAlloca || len(earlier) > 0 && earlier[0].Pass == "mem2reg" {
-		specs = append(specs, passes.Spec{Pass: "mem2reg"})
+	specs, err := c.whoToAsk(in, ran)
+	if err != nil {
+		return err
 	}
 	for _, spec := range specs {
 		reasons, err := passes.Explain(c.journal(), spec, in)
-		if err != nil && more == nil {
+		if err != nil && typed == nil {
 			return err
 		}
 		r.Reasons = append(r.Reasons, reasons...)
 	}
-	if len(r.Moves)+len(r.Reasons)+len(more) == 0 {
-		r.Reasons = append(r.Reasons, passes.Reason{Why: "it is in " + ir.Ref(in.Block()) + ", which is in no loop, and no pass has moved it since the last edit"})
+	if len(r.Moves)+len(r.Reasons) == 0 && typed == nil {
+		nothing := "it is in " + ir.Ref(in.Block()) + ", which is in no loop, and no pass has moved it since the last edit"
+		if c.has("pass") {
+			nothing = specs[0].Pass + " has nothing to say about it"
+		}
+		r.Reasons = append(r.Reasons, passes.Reason{Why: nothing})
 	}
-	return report(c, r, view.Group{r.view(), more})
+	return report(c, r, view.Group{r.view(), typed})
+}
+
+// recall adds what the passes since the last edit did with an instruction. It returns them, newest first.
+func (c *call) recall(r *whyReport, in *ir.Instr) (ran []passes.Spec, err error) {
+	only, confined := c.flag("pass")
+	err = c.session.VisitPasses(c.ctx, in, func(run *passes.Run, in *ir.Instr) {
+		if ran = append(ran, run.Spec()); confined && run.Spec().Pass != only.text {
+			return
+		}
+		if r.addHistory(run, in); len(ran) == 1 {
+			r.Reasons = append(r.Reasons, run.Obstacles(in)...)
+		}
+	})
+	return ran, err
+}
+
+// whoToAsk returns the passes whose view of an instruction is wanted, with the options that they last ran with.
+func (c *call) whoToAsk(in *ir.Instr, ran []passes.Spec) ([]passes.Spec, error) {
+	names := []string{"licm"}
+	if in.Op == ir.OpAlloca {
+		names = append(names, "mem2reg")
+	}
+	if len(ran) > 0 && !slices.Contains(names, ran[0].Pass) {
+		names = slices.Insert(names, 0, ran[0].Pass)
+	}
+	if only, ok := c.flag("pass"); ok {
+		if names = []string{only.text}; !passes.Exists(only.text) {
+			return nil, only.errorf("irlab has no pass named %s", only.text).WithHint("`pass --list` has them all")
+		}
+	}
+	var specs []passes.Spec
+	for _, name := range names {
+		spec := passes.Spec{Pass: name}
+		if i := slices.IndexFunc(ran, func(s passes.Spec) bool { return s.Pass == name }); i >= 0 {
+			spec.Options = ran[i].Options
+		}
+		specs = append(specs, spec)
+	}
+	return specs, nil
 }
 
 func (r *whyReport) addHistory(run *passes.Run, in *ir.Instr) {
@@ -135,13 +169,11 @@ func (c *call) whyDeleted(notFound error) error {
 	return report(c, r, r.view())
 }
 
-func (c *call) whyNoInstruction(v ir.Named, more view.Group) error {
-	r := whyReport{Subject: ir.Ref(v), Moves: []movedBy{}}
+func (c *call) whyNoInstruction(v ir.Named, r whyReport, typed view.View) error {
 	_, isParam := v.(*ir.Param)
 	switch {
-	case more != nil:
-		r.Reasons = []passes.Reason{{Why: view.String(more)}}
-		return report(c, r, more)
+	case typed != nil:
+		return report(c, r, typed)
 	case isParam:
 		r.Reasons = []passes.Reason{{Why: r.Subject + " is a parameter, so it is invariant in every loop and never moves"}}
 		return report(c, r, reasonsView(r.Reasons, ""))

@@ -82,7 +82,7 @@ func (s *Session) NoteOutsidePass(spec passes.Spec) {
 	s.State.Pass, s.State.BeforePass = p, s.Head()
 }
 
-// AdvancePass takes the pass in progress on by a stride, inside Do. It returns the run before and after.
+// AdvancePass takes the pass in progress, which is not Done, on by a stride, inside Do. It returns the run before and after.
 func (s *Session) AdvancePass(ctx context.Context, stride passes.Stride) (from, to *passes.Run, err error) {
 	p, err := s.live(ctx, s.State.Pass)
 	if err != nil {
@@ -92,9 +92,7 @@ func (s *Session) AdvancePass(ctx context.Context, stride passes.Stride) (from, 
 	if to, err = p.run.Advance(ctx, stride); err != nil {
 		return nil, nil, err
 	}
-	if s.State.Pass = p; to != p.run {
-		s.State.Pass = p.at(to, s.journal.Since(mark))
-	}
+	s.State.Pass = p.at(to, s.journal.Since(mark))
 	return p.run, to, nil
 }
 

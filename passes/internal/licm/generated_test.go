@@ -14,6 +14,7 @@ import (
 	"irlab/internal/testenv"
 	"irlab/internal/verify"
 	"irlab/passes"
+	"irlab/passes/internal/licm"
 )
 
 func read(t testing.TB, text string) *ir.Journal {
@@ -78,6 +79,18 @@ func TestEveryMoveVerifies(t *testing.T) {
 			}
 			if err != nil {
 				t.Fatalf("seed %d, %v: %v", seed, spec, err)
+			}
+		}
+	}
+}
+
+func TestEachOptionKeepsTheModuleValid(t *testing.T) {
+	for _, option := range licm.Pass.Options {
+		for seed := range seeds(12) {
+			j := read(t, loopgen.Program(seed))
+			apply(t, j, "mem2reg,licm<"+option.Name+">")
+			if err := verify.Check(j.Module()); err != nil {
+				t.Fatalf("seed %d, %s: %v", seed, option.Name, err)
 			}
 		}
 	}

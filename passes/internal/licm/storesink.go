@@ -50,6 +50,8 @@ func (l *loop) forget() {
 }
 
 func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
+	// An unsound rule may have hoisted one of the loads.
+	c.accesses = slices.DeleteFunc(c.accesses, func(in *ir.Instr) bool { return !l.Defines(in) })
 	plan := &promotion{cell: c, model: c.stores[0], align: l.pointers.AlignOf(c.stores[0])}
 	for _, in := range c.accesses {
 		if l.varying(in) != nil {

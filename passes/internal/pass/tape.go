@@ -2,6 +2,7 @@ package pass
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"runtime"
 	"slices"
@@ -60,7 +61,7 @@ func Start(j *ir.Journal, p *Pass, scope Scope, options []string) *Player {
 	resume, stop := iter.Pull(func(yield func(struct{}) bool) {
 		defer func() {
 			if r := recover(); r != nil && r != (abandoned{}) {
-				panic(r)
+				panic(fmt.Sprintf("%s: %v", p.Name, r))
 			}
 		}()
 		c.yield = yield

@@ -1,0 +1,110 @@
+package commands
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"irlab/internal/view"
+	"irlab/internal/words"
+	"irlab/passes"
+	"irlab/passes/bridge"
+	"irlab/session"
+)
+
+// This file has the handlers of step, back and stats, whose rows are in pass.go.
+
+func stepPass(c *call) error {
+	specs, err := c.passSpecs()
+	switch open := c.session.State.Pass; {
+	case err != nil:
+		return err
+	case specs == nil && !open.IsOpen():
+		return c.noPass()
+	case len(specs) > 1:
+		return joinArgs(c.args).errorf("only one pass can be stepped at a time").WithHint("run the earlier ones with `pass`")
+	case specs != nil && bridge.Is(specs[0].Pass):
+		return c.args[0].errorf("%s runs outside irlab, so it cannot be stopped half way", specs[0].Pass).WithHint("use `pass`")
+	case specs != nil && (!continues(open, specs[0]) || open.Done && open.Steps == 0):
+		if err := c.startPass(specs[0]); err != nil {
+			return err
+		}
+	}
+	if p := c.session.State.Pass; p.Done {
+		return report(c, stateReport(p), finished(p.Spec.Pass, p.Steps))
+	}
+	stride := passes.OneStep
+	if c.has("move") {
+		stride = passes.OneMove
+	}
+	from, to, err := c.session.AdvancePass(c.ctx, stride)
+	if err != nil {
+		return err
+	}
+	r := newPassReport(to)
+	steps, views := describeSteps(from, to, 1)
+	switch r.Steps = append(r.Steps, steps...); {
+	case len(views) > 0:
+		c.session.State.Focus = to.Func()
+		return report(c, r, view.Group{views[0], numberingNote(steps)})
+	case r.Changed:
+		return report(c, r, finished(r.Pass, to.Steps()))
+	}
+	return report(c, r, idleView(r))
+}
+
+func finished(pass string, steps int) view.View {
+	return view.Textf(view.Good, "%s is finished: nothing more can be done after %s", pass, words.Count(steps, "step"))
+}
+
+// stateReport says how a run stands, and tells of no step.
+func stateReport(p *session.PassState) passReport {
+	return passReport{Pass: p.Spec.Pass, Changed: p.Steps > 0, Done: p.Done, Steps: []*passes.Step{}, Counters: p.Stats[len(p.Stats)-1].Counters}
+}
+
+// backElsewhere has what `back` may mean before it means the pass. Each reports whether it applied.
+var backElsewhere []func(c *call) (done bool, err error)
+
+func back(c *call) error {
+	for _, try := range backElsewhere {
+		if done, err := try(c); done || err != nil {
+			return err
+		}
+	}
+	if !c.session.State.Pass.IsOpen() {
+		return c.noPass()
+	}
+	steps, err := c.session.BackPass(c.ctx, 1)
+	if err != nil {
+		return err
+	}
+	r := stateReport(c.session.State.Pass)
+	if r.Steps = append(r.Steps, steps...); len(steps) == 0 {
+		return report(c, r, view.Textf(view.Plain, "took back the end of %s, which moved nothing; `back` again takes back its last step", r.Pass))
+	}
+	return report(c, r, undoneView(r.Pass, steps[0]))
+}
+
+func stats(c *call) error {
+	var all []session.PassStats
+	p := c.session.State.Pass
+	if p != nil {
+		all = p.Stats
+	}
+	if !slices.ContainsFunc(all, func(s session.PassStats) bool { return s.Pass == "licm" }) {
+		all = append(slices.Clip(all), session.PassStats{Pass: "licm", Counters: passes.Counters("licm")})
+	}
+	var text strings.Builder
+	values := map[string]int{}
+	for _, s := range all {
+		for _, counter := range s.Counters {
+			values[counter.Name] = counter.Value
+			fmt.Fprintf(&text, "%s = %d\n", counter.Name, counter.Value)
+		}
+	}
+	var aside view.View
+	if p.IsOpen() && !p.Done {
+		aside = view.Textf(view.Note, "%s is in progress, after %s", p.Spec.Pass, words.Count(p.Steps, "step"))
+	}
+	return report(c, values, view.Group{view.Text{Text: text.String()}, aside})
+}
