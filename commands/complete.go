@@ -104,9 +104,8 @@ func symbolsLike(l *Lab, word string, test func(ir.GlobalValue) bool) (words []s
 	if word != "" && word[0] != '@' {
 		return nil
 	}
-	prefix := strings.TrimLeft(word, `@"`)
-	for g := range l.session.Module().Symbols() {
-		if strings.HasPrefix(g.Name(), prefix) && test(g) {
+	for _, g := range l.session.Module().WithPrefix(strings.TrimLeft(word, `@"`)) {
+		if test(g) {
 			words = append(words, ir.Ref(g))
 		}
 	}

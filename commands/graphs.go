@@ -125,7 +125,7 @@ func blockRoles(flow *analysis.CFG) [][]string {
 func loopRegions(loops []*analysis.Loop) []view.Region {
 	var regions []view.Region
 	for _, loop := range loops {
-		region := view.Region{Label: "loop " + blockName(loop.Header), Regions: loopRegions(loop.Children)}
+		region := view.Region{Label: "loop " + ir.Ref(loop.Header), Regions: loopRegions(loop.Children)}
 		for _, b := range loop.OwnBlocks() {
 			region.Nodes = append(region.Nodes, b.Index())
 		}

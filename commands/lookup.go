@@ -134,7 +134,7 @@ func (c *call) local(a arg, f *ir.Func) (ir.Local, error) {
 		}
 		return nil
 	})
-	if object, _ := c.session.State.Handle(a.text); len(found) == 0 && f == nil {
+	if object, _ := c.session.State.Handles.Get(a.text); len(found) == 0 && f == nil {
 		if v, ok := object.Value.(ir.Local); ok && v.Func() != nil && v.Func().Module() == c.module() {
 			return v, nil
 		}

@@ -180,7 +180,7 @@ func (b *Builder) assign(target, value expr) {
 		} else if sigil && b.cursor.Func(b.module()) != nil {
 			b.requireFree(target, name)
 		}
-		b.cursor.Handles = b.cursor.Handles.Push(Handle{name, object})
+		b.cursor.Handles = b.cursor.Handles.With(name, object)
 	}
 }
 
@@ -194,7 +194,7 @@ func (b *Builder) declareVector(e expr) {
 	if e.isCall() {
 		refuse(e.errorf("irlab does not know this constructor").WithHint("list the members in braces: {a, b}"))
 	}
-	b.cursor.Handles = b.cursor.Handles.Push(Handle{e.lastWord().text(), object})
+	b.cursor.Handles = b.cursor.Handles.With(e.lastWord().text(), object)
 }
 
 // definition adds top-level IR to the module. A define with no body opens an empty function.

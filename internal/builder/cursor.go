@@ -13,16 +13,11 @@ type Cursor struct {
 	Block  *ir.Block // the insert point, or nil
 	Before *ir.Instr // nil for the end of Block
 	// Focus is the function that was last defined or worked on.
-	Focus   *ir.Func
-	Handles *list.List[Handle]
+	Focus *ir.Func
+	// Handles are the C++ variables.
+	Handles *list.Map[Object]
 	// Awaited are the values that phis have named before their definition.
 	Awaited *list.List[*ir.Placeholder]
-}
-
-// A Handle is a C++ variable.
-type Handle struct {
-	Name   string
-	Object Object
 }
 
 // An Object is a value, a type or a std::vector of objects.
@@ -55,14 +50,4 @@ func (c *Cursor) Func(m *ir.Module) *ir.Func {
 		return b.Func()
 	}
 	return nil
-}
-
-// Handle returns what a C++ variable holds.
-func (c *Cursor) Handle(name string) (Object, bool) {
-	for h := range c.Handles.All() {
-		if h.Name == name {
-			return h.Object, true
-		}
-	}
-	return Object{}, false
 }

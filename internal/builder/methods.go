@@ -109,11 +109,11 @@ func (c *call) setBody() term {
 
 func (c *call) pushBack() term {
 	name := c.args[0].text()
-	vector, _ := c.cursor.Handle(name)
+	vector, _ := c.cursor.Handles.Get(name)
 	if !vector.IsList {
 		refuse(c.args[0].errorf("%s is not a std::vector", name).WithHint("declare it first: std::vector<Value*> %s;", name))
 	}
 	vector.Items = append(slices.Clip(vector.Items), c.object(c.args[1]))
-	c.cursor.Handles = c.cursor.Handles.Push(Handle{name, vector})
+	c.cursor.Handles = c.cursor.Handles.With(name, vector)
 	return term{}
 }

@@ -54,7 +54,7 @@ func (b *Builder) local(name string, number int) ir.Value {
 			return v
 		}
 	}
-	object, _ := b.cursor.Handle(name)
+	object, _ := b.cursor.Handles.Get(name)
 	return object.Value
 }
 
@@ -95,9 +95,7 @@ func (b *Builder) undefined(spelling string, pos diag.Pos) *diag.Error {
 	if spelling[0] == '@' {
 		err.Hint = "define it first, or declare it: declare TYPE " + spelling + "(TYPES)"
 	} else if spelling[0] != '%' {
-		for h := range b.cursor.Handles.All() {
-			known = append(known, h.Name)
-		}
+		known = slices.AppendSeq(known, b.cursor.Handles.Keys())
 	}
 	if b.module().LookupType(strings.TrimPrefix(spelling, "%"), false) != nil {
 		return err.WithHint("%s is a type, and a value is needed here", spelling)

@@ -61,7 +61,7 @@ func (b *Builder) evalTrimmed(e expr) term {
 	if text == "" {
 		refuse(e.errorf("an argument is missing here"))
 	}
-	if object, ok := b.cursor.Handle(text); ok {
+	if object, ok := b.cursor.Handles.Get(text); ok {
 		return objectTerm(object, e)
 	}
 	if text[0] == '"' {

@@ -139,7 +139,7 @@ func (e SetSymbolName) apply(j *Journal) Edit {
 	delete(j.module.symbols, symbolKey{s.name, s.numbered})
 	s.name, e.Name = e.Name, s.name
 	s.numbered, e.Numbered = e.Numbered, s.numbered
-	j.module.symbols[symbolKey{s.name, s.numbered}] = e.Symbol
+	j.module.symbols[symbolKey{s.name, s.numbered}], j.module.sorted = e.Symbol, nil
 	j.touchedAll()
 	return e
 }

@@ -4,7 +4,9 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sort"
 	"strconv"
+	"strings"
 )
 
 // A Module is a unit of IR.
@@ -18,6 +20,7 @@ type Module struct {
 	nodes       map[int]*Node
 	nextNode    int
 	layout      *Layout
+	sorted      []GlobalValue // by name; nil when stale
 }
 
 type symbolKey struct {
@@ -100,6 +103,15 @@ func (m *Module) Lookup(name string) GlobalValue { return m.symbols[symbolKey{na
 // LookupNumber returns the global or function such as @0, or nil.
 func (m *Module) LookupNumber(n int) GlobalValue { return m.symbols[symbolKey{strconv.Itoa(n), true}] }
 
+// WithPrefix returns the globals and functions whose names begin with prefix, in alphabetical order.
+func (m *Module) WithPrefix(prefix string) []GlobalValue {
+	if m.sorted == nil {
+		m.sorted = slices.SortedFunc(m.Symbols(), func(a, b GlobalValue) int { return strings.Compare(a.Name(), b.Name()) })
+	}
+	from := m.sorted[sort.Search(len(m.sorted), func(i int) bool { return m.sorted[i].Name() >= prefix }):]
+	return from[:sort.Search(len(from), func(i int) bool { return !strings.HasPrefix(from[i].Name(), prefix) })]
+}
+
 // Func returns the function with a name, or nil.
 func (m *Module) Func(name string) *Func {
 	f, _ := m.Lookup(name).(*Func)
@@ -131,7 +143,7 @@ func (m *Module) insert(g, before GlobalValue) {
 	} else {
 		m.first = g
 	}
-	m.symbols[symbolKey{s.name, s.numbered}] = g
+	m.symbols[symbolKey{s.name, s.numbered}], m.sorted = g, nil
 }
 
 func (m *Module) remove(g GlobalValue) {
@@ -147,7 +159,7 @@ func (m *Module) remove(g GlobalValue) {
 		m.last = s.prev
 	}
 	delete(m.symbols, symbolKey{s.name, s.numbered})
-	s.module, s.prev, s.next = nil, nil, nil
+	s.module, s.prev, s.next, m.sorted = nil, nil, nil, nil
 }
 
 // Types returns the named structs in the order that they were added.

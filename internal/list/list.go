@@ -1,5 +1,5 @@
-// Package list has a list that never changes, so that every history entry can keep its own
-// version of it for the price of a pointer.
+// Package list has a list and a map that never change, so that every history entry can keep its own
+// version of one for the price of a pointer.
 package list
 
 import (

@@ -1,0 +1,42 @@
+# `goreleaser release --snapshot --clean` builds everything into dist/. See docs/install.md.
+version: 2
+project_name: irlab
+
+before:
+  hooks:
+    - mkdir -p completions
+    - sh -c 'for shell in bash zsh fish; do go run . completion $shell > completions/irlab.$shell; done'
+
+builds:
+  - env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [README.md, docs, notebooks/*.ipynb, completions]
+
+nfpms:
+  - formats: [deb]
+    maintainer: The irlab project <maintainers@irlab.invalid>
+    section: devel
+    description: |-
+      A laboratory for LLVM IR
+      Build functions, step passes, ask why, and run the code, in a terminal or in Jupyter.
+    dependencies: [libc6]
+    suggests: [clang, llvm, libgccjit-12-dev]
+    contents:
+      - {src: completions/irlab.bash, dst: /usr/share/bash-completion/completions/irlab}
+      - {src: completions/irlab.zsh, dst: /usr/share/zsh/vendor-completions/_irlab}
+      - {src: completions/irlab.fish, dst: /usr/share/fish/vendor_completions.d/irlab.fish}
+      - {src: README.md, dst: /usr/share/doc/irlab/README.md}
+      - {src: docs, dst: /usr/share/doc/irlab/docs, type: tree}
+      - {src: notebooks/*.ipynb, dst: /usr/share/doc/irlab/notebooks/}
+
+changelog:
+  disable: true
