@@ -200,7 +200,12 @@ func runCode(c *call) error {
 		return err
 	}
 	output := c.keepOutput(&options)
-	result, err := engine.Run(c.ctx, c.module(), what, options)
+	var result *exec.Result
+	if c.closeRun(); engine.Name == engines.All[0].Name {
+		result, err = c.runRecorded(what, options)
+	} else {
+		result, err = engine.Run(c.ctx, c.module(), what, options)
+	}
 	if err != nil {
 		return c.runFailure(err)
 	}
@@ -216,6 +221,7 @@ func shortDuration(d time.Duration) string {
 
 // compareEngines shows the output once and a row for each engine. It fails if they disagree, or if the run does.
 func (c *call) compareEngines(what exec.Call, options exec.Options) error {
+	c.closeRun()
 	trials := engines.Compare(c.ctx, c.module(), what, options)
 	table := view.Table{Header: []string{"engine", "compile", "run", "result"}}
 	var data []runReport

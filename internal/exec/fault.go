@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"irlab/internal/asm"
@@ -70,6 +71,7 @@ type Fault struct {
 	Stack   []Frame // innermost first; empty if no code was running
 	Notes   []Note
 	Hint    string
+	Object  uint64 // the address of the freed block, for a use after free or a double free; 0 if not known
 	// Source, if not nil, gives the text of a line of the program's source, or "".
 	Source func(ir.SourceLine) string
 }
@@ -158,7 +160,7 @@ func (f *Fault) writeInstr(b *strings.Builder, in *ir.Instr) {
 // Place says where an instruction came from: its line in the source program if it has one, then
 // the file or command that made it. It is "" if neither is known.
 func Place(in *ir.Instr) string {
-	if in == nil {
+	if in == nil || in.Func() == nil {
 		return ""
 	}
 	origin := ""
@@ -169,12 +171,12 @@ func Place(in *ir.Instr) string {
 	if line.Line == 0 {
 		return origin
 	}
-	source := fmt.Sprintf("%s:%d", line.File, line.Line)
+	source := fmt.Sprintf("%s:%d", filepath.Base(line.File), line.Line)
 	if line.Column > 0 {
 		source += fmt.Sprint(":", line.Column)
 	}
-	if origin == "" {
-		return source
+	if origin == "" || strings.HasSuffix(in.Origin.Source.Name, " (IR)") {
+		return source // IR that irlab had compiled from the source is in no file
 	}
 	return source + " (" + origin + ")"
 }
@@ -188,7 +190,7 @@ func (f Frame) String() string {
 	if f.Instr != nil {
 		for at, n := f.Instr.Loc.Child("inlinedAt"), 0; at != nil && n < 8; at, n = at.Child("inlinedAt"), n+1 {
 			line := at.SourceLine()
-			text += fmt.Sprintf(", inlined at %s:%d", line.File, line.Line)
+			text += fmt.Sprintf(", inlined at %s:%d", filepath.Base(line.File), line.Line)
 		}
 	}
 	return text

@@ -69,6 +69,7 @@ func (m *Machine) appendWords(words []reg, v exec.Value) []reg {
 type Object struct {
 	Kind     ObjectKind
 	Name     string // "@table", "%buffer", "heap#3", or the name given to NewBuffer
+	Number   int    // of a heap block, in the order of allocation
 	Address  uint64
 	Size     uint64
 	Dead     bool // freed, out of scope or returned from; then Size may not be known, and Bytes is nil
@@ -108,7 +109,7 @@ func (m *Machine) Object(address uint64) (Object, bool) {
 	case s.symbol != nil:
 		d.Symbol, d.ReadOnly = s.symbol.IR, s.symbol.ReadOnly
 	case s.kind == Heap:
-		d.Name = fmt.Sprint("heap#", o.number)
+		d.Name, d.Number = fmt.Sprint("heap#", o.number), int(o.number)
 	}
 	switch {
 	case s.kind == Function || s.broken != nil:

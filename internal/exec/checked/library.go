@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"unsafe"
 
 	"irlab/internal/exec"
 	"irlab/internal/exec/libc"
@@ -114,6 +115,36 @@ func (h *host) Alloc(size, align uint64, by string) uint64 {
 	o.forget()
 	m.allocations++
 	o.number = m.allocations
+	return o.base
+}
+
+// Resize gives a heap block a new identity and a larger size, and hands its memory on. Room is added
+// in proportion, so that growing a block by a little at a time takes linear time in all.
+func (h *host) Resize(p, size uint64) uint64 {
+	m := (*Machine)(h)
+	if size <= h.BlockSize(p) || size > lower.MaxObject {
+		return 0
+	}
+	old := *m.find(p)
+	h.Free(p)
+	o := m.find(h.Alloc(0, 16, m.doing))
+	m.reserve(size, o.site)
+	m.used -= objectOverhead
+	o.size, o.room, o.data = size, old.room, old.data
+	if size > old.room {
+		o.room = size + size/4
+		o.data = unsafe.Pointer(unsafe.SliceData(make([]byte, 2*o.room)))
+		data, shadow := o.bytes()
+		oldData, oldShadow := old.bytes()
+		copy(data, oldData)
+		copy(shadow, oldShadow)
+	}
+	_, shadow := o.bytes()
+	fillBytes(shadow[old.size:], 0xff)
+	if old.origins != nil {
+		o.origins = new(append(*old.origins, make([]originID, size-old.size)...))
+	}
+	o.open()
 	return o.base
 }
 

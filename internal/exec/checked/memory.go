@@ -43,7 +43,10 @@ func (m *Machine) accessFault(address, n uint64, verb string) *exec.Fault {
 	if m.doing != "" {
 		what += " by " + m.doing
 	}
-	o := m.find(address)
+	o, whatIn := m.find(address), what+" to"
+	if verb == "load" || verb == "read" {
+		whatIn = what + " from"
+	}
 	switch {
 	case address == 0:
 		return exec.Faultf(exec.NullPointer, "%s through a null pointer", what)
@@ -55,9 +58,9 @@ func (m *Machine) accessFault(address, n uint64, verb string) *exec.Fault {
 		f := *o.site.broken
 		return &f
 	case o.site.kind == Function:
-		return exec.Faultf(exec.InvalidPointer, "%s in the code of %s", what, o.site.describe())
+		return exec.Faultf(exec.InvalidPointer, "%s the code of %s", whatIn, o.site.describe())
 	case o.isDead() || o.isStale(address):
-		return m.deadFault(o, address, what+" in")
+		return m.deadFault(o, address, whatIn)
 	}
 	offset := int64(address - o.base)
 	switch {
@@ -67,9 +70,9 @@ func (m *Machine) accessFault(address, n uint64, verb string) *exec.Fault {
 		f := exec.Faultf(exec.OutOfBounds, "%s at offset %d of %s, which has %s", what, offset, o.site.describe(), words.Count(int(o.size), "byte"))
 		return o.site.noteOn(f)
 	case o.isExpired():
-		return o.site.noteOn(exec.Faultf(exec.DanglingStack, "%s in %s, whose lifetime has ended", what, o.site.describe()))
+		return o.site.noteOn(exec.Faultf(exec.DanglingStack, "%s %s, whose lifetime has ended", whatIn, o.site.describe()))
 	}
-	return exec.Faultf(exec.StoreToConstant, "%s in %s, which is constant", what, o.site.describe())
+	return exec.Faultf(exec.StoreToConstant, "%s %s, which is constant", whatIn, o.site.describe())
 }
 
 func (m *Machine) deadFault(o *object, address uint64, what string) *exec.Fault {
@@ -79,6 +82,7 @@ func (m *Machine) deadFault(o *object, address uint64, what string) *exec.Fault 
 		return exec.Faultf(exec.UseAfterFree, "%s a heap block that was freed long ago", what)
 	case s.kind == Heap:
 		f := exec.Faultf(exec.UseAfterFree, "%s a heap block of %s that has been freed", what, words.Count(int(o.size), "byte"))
+		f.Object = o.base
 		return s.noteOn(f.Note(m.program.frees[o.freedBy], "the block was freed here:"))
 	case s.kind == Arguments && !forgotten:
 		return exec.Faultf(exec.DanglingStack, "%s the variadic arguments of a call that has returned", what).Note(s.instr, "the call is here:")
@@ -146,6 +150,14 @@ func (m *Machine) load(dst []reg, t *ir.Type, address uint64) {
 		}
 	}
 	s := m.access(address, lower.Bytes(t), "load", false)
+	m.decode(dst, t, s)
+	if s.isExpired() { // LLVM may load early from such an object, so only a use of the value is wrong
+		undefine(dst, t, m.program.intern(origin{kind: fromExpired, site: s.site}))
+	}
+}
+
+// decode reads the scalar that a span holds.
+func (m *Machine) decode(dst []reg, t *ir.Type, s span) {
 	clear(dst)
 	for i, b := range s.data {
 		word, shift := &dst[i/8], i%8*8
@@ -159,9 +171,6 @@ func (m *Machine) load(dst []reg, t *ir.Type, address uint64) {
 	last := len(dst) - 1
 	dst[last].v &= lower.WordMask(t, last)
 	dst[last].u &= lower.WordMask(t, last)
-	if s.isExpired() { // LLVM may load early from such an object, so only a use of the value is wrong
-		undefine(dst, t, m.program.intern(origin{kind: fromExpired, site: s.site}))
-	}
 }
 
 func (m *Machine) store(address uint64, value []reg, t *ir.Type) {

@@ -56,20 +56,20 @@ type site struct {
 
 // An object is a slot's present or latest occupant.
 type object struct {
-	base     uint64
-	loadEnd  uint64 // where plain loads must end: base for an object that needs a closer look, and 0 when it is dead
-	storeEnd uint64
-	size     uint64
-	data     unsafe.Pointer // size bytes, and then as many of shadow
-	site     *site
-	origins  *[]originID // of each undefined byte; nil while all are the object's own
-	number   uint32      // of a heap block, in the order of allocation
-	freedBy  uint32      // an index into Program.frees
+	base       uint64
+	loadEnd    uint64 // where plain loads must end: base for an object that needs a closer look, and 0 when it is dead
+	storeEnd   uint64
+	size, room uint64         // room is more than size once realloc has made the block grow
+	data       unsafe.Pointer // room bytes, and then as many of shadow
+	site       *site
+	origins    *[]originID // of each undefined byte; nil while all are the object's own
+	number     uint32      // of a heap block, in the order of allocation
+	freedBy    uint32      // an index into Program.frees
 }
 
 func (o *object) bytes() (data, shadow []byte) {
-	both := unsafe.Slice((*byte)(o.data), 2*o.size)
-	return both[:o.size:o.size], both[o.size:]
+	both := unsafe.Slice((*byte)(o.data), 2*o.room)
+	return both[:o.size:o.size], both[o.room:][:o.size]
 }
 
 func (o *object) isDead() bool { return o.loadEnd == 0 }
@@ -137,7 +137,7 @@ func (m *Machine) newSlot() uint32 {
 func (m *Machine) occupy(slot uint32, s *site, size, align uint64) *object {
 	o := &m.objects[slot]
 	align = min(max(align, 1), firstPlace/4)
-	*o = object{base: ir.AlignUp(o.base, align), size: size, site: s, data: unsafe.Pointer(unsafe.SliceData(make([]byte, 2*size)))}
+	*o = object{base: ir.AlignUp(o.base, align), size: size, room: size, site: s, data: unsafe.Pointer(unsafe.SliceData(make([]byte, 2*size)))}
 	o.open()
 	return o
 }

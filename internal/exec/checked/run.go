@@ -594,7 +594,7 @@ func (m *Machine) readable(address *reg, n uint64) (data, shadow unsafe.Pointer)
 	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u == 0 {
 		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.loadEnd {
 			data = unsafe.Add(o.data, address.v-o.base)
-			return data, unsafe.Add(data, o.size)
+			return data, unsafe.Add(data, o.room)
 		}
 	}
 	return nil, nil
@@ -605,7 +605,7 @@ func (m *Machine) writable(address *reg, n uint64) (data, shadow unsafe.Pointer)
 	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u == 0 {
 		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.storeEnd {
 			data = unsafe.Add(o.data, address.v-o.base)
-			return data, unsafe.Add(data, o.size)
+			return data, unsafe.Add(data, o.room)
 		}
 	}
 	return nil, nil

@@ -238,3 +238,10 @@ func (l *lowerer) inMemory(t *ir.Type, values []Value) ([]Part, []Value) {
 	}
 	return parts, values
 }
+
+// Constant returns the scalars of a constant or a global, or false if it takes code to compute them.
+func (p *Program) Constant(v ir.Value) (values []Value, ok bool) {
+	l := &lowerer{Program: p, fn: &Func{}}
+	ok = ir.IsConstant(v) && attempt(func() { values = l.values(v) }) == nil
+	return values, ok && len(l.ops) == 0
+}

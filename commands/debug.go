@@ -1,0 +1,173 @@
+package commands
+
+import (
+	"errors"
+	"strings"
+
+	"irlab/internal/exec"
+	"irlab/internal/exec/debug"
+	"irlab/internal/ir"
+)
+
+var lineFlag = flag{name: "line", help: "go by lines of the source, not by instructions"}
+
+func init() {
+	register(&command{
+		name: "debug", group: groupRun, usage: "[@f(ARGUMENTS)]", maxArgs: many, complete: completeFunctions,
+		flags:   runFlags(flag{name: "end", help: "close the debug run, so that `back` means the pass again"}, jsonFlag),
+		summary: "start a run, and stop before its first instruction",
+		help: "Each stop shows the next instruction with the values of its operands, below the result of the one before. " +
+			"Move with `next`, `into`, `finish`, `continue` and `back`; look with `print`, `where` and `memory`. " +
+			"A `run` that faults opens the debugger too, at the fault. An edit, or another run, closes it.",
+		example: "debug @work(2, 5, 4)\nnext\nback",
+		run:     startDebugging,
+	}, &command{
+		name: "next", group: groupRun, usage: "[N]", maxArgs: 1, flags: []flag{lineFlag, jsonFlag},
+		summary: "execute one instruction of the debug run, or N, going over calls",
+		help:    "A breakpoint in a function that is called still stops it.",
+		example: "debug @work(2, 5, 4)\nnext 3",
+		run:     func(c *call) error { return c.moveBy(debug.Next, debug.NextLine) },
+	}, &command{
+		name: "into", group: groupRun, usage: "[N]", maxArgs: 1, flags: []flag{lineFlag, jsonFlag},
+		summary: "execute one instruction of the debug run, or N, going into calls",
+		help:    "A function of the C library has no instructions, so a call to it is one step, unless it calls back into the program.",
+		example: "debug\ninto 2",
+		run:     func(c *call) error { return c.moveBy(debug.Into, debug.IntoLine) },
+	}, &command{
+		name: "finish", group: groupRun, flags: []flag{jsonFlag},
+		summary: "run until the present function returns",
+		help:    "The stop shows the call with its result.",
+		example: "debug\ninto 2\nfinish",
+		run:     func(c *call) error { return c.moveBy(debug.Finish, debug.Finish) },
+	}, &command{
+		name: "continue", group: groupRun, flags: []flag{{name: "back", help: "run backwards"}, jsonFlag},
+		summary: "run to the next breakpoint, or to the end",
+		help: "With --back it goes to the latest breakpoint that was passed, or else to the start. From a fault it also stops at " +
+			"the cause: the call that freed the block, or the latest run of the instruction that made the bad value or object.",
+		example: "break loop if %i == 2\ndebug @work(2, 5, 4)\ncontinue\ncontinue\n;= the run has ended: i32 83\ncontinue --back",
+		run:     continueRun,
+	})
+	backElsewhere = append(backElsewhere, debugBack)
+}
+
+func startDebugging(c *call) error {
+	if c.has("end") {
+		if !c.liveRuns().isOpen {
+			return c.noDebugRun()
+		}
+		c.closeRun()
+		c.confirm("the debug run is closed")
+		return nil
+	}
+	what, err := c.callOf(c.args)
+	if err != nil {
+		return err
+	}
+	if what.Func != nil && what.Func.IsDeclaration() {
+		return c.args[0].errorf("%s is only declared, so it has no instructions to step through", ir.Ref(what.Func))
+	}
+	options, err := c.runOptions()
+	if err != nil {
+		return err
+	}
+	run, err := debug.Start(c.ctx, c.module(), what, options)
+	if err != nil {
+		return err
+	}
+	c.keepRun(run, true)
+	return c.showStop(run, debug.Stop{})
+}
+
+// runRecorded runs on the checked engine, and keeps the run for the debugger.
+func (c *call) runRecorded(what exec.Call, options exec.Options) (*exec.Result, error) {
+	run, result, err := debug.Record(c.ctx, c.module(), what, options)
+	c.keepRun(run, run != nil && run.Faulted())
+	if fault, ok := errors.AsType[*exec.Fault](err); ok && run != nil {
+		return result, withDebugHint(fault)
+	}
+	return result, err
+}
+
+func withDebugHint(f *exec.Fault) *exec.Fault {
+	hinted := *f
+	hinted.Hint = strings.TrimPrefix(f.Hint+"\n  hint: the debugger is open here; try `print`, `memory`, `back` or `continue --back`", "\n  hint: ")
+	return &hinted
+}
+
+func (c *call) noDebugRun() error {
+	return c.name().errorf("there is no debug run").WithHint("`debug @f(ARGUMENTS)` starts one")
+}
+
+// debugRun returns the open debug run, ready for this command. With orEnded, the latest plain run will do.
+func (c *call) debugRun(orEnded bool) (*debug.Run, error) {
+	s := c.liveRuns()
+	if s.run == nil || !s.isOpen && !orEnded {
+		return nil, c.noDebugRun()
+	}
+	streams := exec.Options{Warn: c.warnOf}
+	if streams.Stdout, streams.Stderr = c.stdout, c.stderr; !s.ownInput {
+		streams.Stdin = c.stdin
+	}
+	return s.run, s.run.Attach(c.ctx, streams)
+}
+
+// moveBy moves by one stride or, with --line, the other, as many times as the command says.
+func (c *call) moveBy(stride, byLine debug.Stride) error {
+	times := 1
+	if len(c.args) > 0 {
+		var err error
+		if times, err = c.args[0].count(); err != nil {
+			return err
+		}
+	}
+	run, err := c.debugRun(false)
+	if err != nil {
+		return err
+	}
+	if end := run.Ending(); end != nil && end.Fault != nil {
+		return c.name().errorf("the run cannot go on past its fault (%s)", end.Fault.Kind).WithHint("`back` goes backwards from it")
+	} else if end != nil {
+		return c.name().errorf("the run has ended").WithHint("`back` goes backwards from its end, and `debug` starts another")
+	}
+	if c.has("line") {
+		stride = byLine
+	}
+	var stop debug.Stop
+	for breakpoints := c.liveBreakpoints(); times > 0 && stop.Why == "" && run.Ending() == nil && c.ctx.Err() == nil; times-- {
+		stop = run.Move(c.ctx, stride, breakpoints)
+	}
+	return c.showStop(run, stop)
+}
+
+func continueRun(c *call) error {
+	if !c.has("back") {
+		return c.moveBy(debug.Continue, debug.Continue)
+	}
+	run, err := c.debugRun(false)
+	if err != nil {
+		return err
+	}
+	stop, err := run.Reverse(c.ctx, c.liveBreakpoints())
+	if err != nil {
+		return err
+	}
+	return c.showStop(run, stop)
+}
+
+// debugBack is `back` while a debug run is open.
+func debugBack(c *call) (done bool, err error) {
+	if !c.liveRuns().isOpen {
+		return false, nil
+	}
+	run, err := c.debugRun(false)
+	if err != nil {
+		return true, err
+	}
+	stop, err := run.Back(c.ctx)
+	if errors.Is(err, debug.ErrAtStart) {
+		return true, c.name().errorf("%v", err).WithHint("after `debug --end`, `back` takes back a step of the pass")
+	} else if err != nil {
+		return true, err
+	}
+	return true, c.showStop(run, stop)
+}
