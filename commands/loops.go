@@ -1,9 +1,11 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"irlab/internal/analysis"
@@ -77,7 +79,39 @@ func loops(c *call) error {
 	case trees == nil:
 		trees = view.Group{view.Textf(view.Note, "there are no loops")}
 	}
-	return report(c, rows, trees)
+	if len(rows) == 0 {
+		return report(c, rows, trees)
+	}
+	return report(c, rows, view.Rich{View: view.Group{trees, loopTable(rows)}, Twin: trees})
+}
+
+func loopTable(rows []loopRow) view.Table {
+	table := view.Table{Header: []string{"function", "loop", "depth", "preheader", "latches", "exits", "induction", "trips", "invariant"}}
+	for _, row := range rows {
+		preheader, variables := "-", []string{}
+		if row.Preheader != nil {
+			preheader = *row.Preheader
+		}
+		for _, iv := range row.Inductions {
+			variables = append(variables, iv.Variable)
+		}
+		table.Rows = append(table.Rows, []string{
+			row.Function, row.Header, strconv.Itoa(row.Depth), preheader, strings.Join(row.Latches, ", "), strings.Join(row.Exits, ", "),
+			strings.Join(variables, ", "), cmp.Or(row.trips(), "-"), strconv.Itoa(len(row.Invariant)),
+		})
+	}
+	return table
+}
+
+// trips words the trip count, or returns "" if nothing is known of it.
+func (row *loopRow) trips() string {
+	switch {
+	case row.TripCount != nil:
+		return row.TripCount.String()
+	case row.MaxTrips != nil:
+		return "at most " + row.MaxTrips.String()
+	}
+	return ""
 }
 
 func (c *call) describeLoops(f *ir.Func, forest *analysis.Forest) ([]loopRow, view.Tree) {
@@ -195,10 +229,8 @@ func (row *loopRow) node() view.TreeNode {
 	for _, iv := range row.Inductions {
 		detail("induction variable", iv.String())
 	}
-	if row.TripCount != nil {
-		detail("trip count", row.TripCount.String())
-	} else if row.MaxTrips != nil {
-		detail("trip count", "at most "+row.MaxTrips.String())
+	if trips := row.trips(); trips != "" {
+		detail("trip count", trips)
 	}
 	var invariant []string
 	for _, each := range row.Invariant {

@@ -3,6 +3,7 @@ package commands
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"irlab/internal/view"
@@ -96,15 +97,33 @@ func stats(c *call) error {
 	}
 	var text strings.Builder
 	values := map[string]int{}
+	table := view.Table{Header: []string{"counter", "value"}}
 	for _, s := range all {
 		for _, counter := range s.Counters {
 			values[counter.Name] = counter.Value
 			fmt.Fprintf(&text, "%s = %d\n", counter.Name, counter.Value)
+			table.Rows = append(table.Rows, []string{counter.Name, strconv.Itoa(counter.Value)})
 		}
 	}
 	var aside view.View
 	if p.IsOpen() && !p.Done {
 		aside = view.Textf(view.Note, "%s is in progress, after %s", p.Spec.Pass, words.Count(p.Steps, "step"))
 	}
-	return report(c, values, view.Group{view.Text{Text: text.String()}, aside})
+	return report(c, values, view.Group{
+		view.Rich{View: view.Group{table, counterChart(all)}, Twin: view.Text{Text: text.String()}}, aside,
+	})
+}
+
+// counterChart draws the counters of the latest pass that has one above zero, or nothing.
+func counterChart(all []session.PassStats) view.View {
+	for _, s := range slices.Backward(all) {
+		chart := view.Chart{Title: s.Pass, Series: make([]view.Series, 1)}
+		for _, counter := range s.Counters {
+			chart.Categories, chart.Series[0].Values = append(chart.Categories, counter.Name), append(chart.Series[0].Values, float64(counter.Value))
+		}
+		if slices.ContainsFunc(s.Counters, func(c passes.Counter) bool { return c.Value > 0 }) {
+			return view.Picture{Figure: chart}
+		}
+	}
+	return nil
 }

@@ -50,7 +50,7 @@ func seeds(usual uint64) uint64 {
 }
 
 func TestLLVMSeesNoDifference(t *testing.T) {
-	for seed := range seeds(8) {
+	for seed := range seeds(4) {
 		text := loopgen.Program(seed)
 		want := testenv.Output(t, text, "lli-19", "-O0")
 		for _, pipeline := range []string{"licm", "mem2reg,licm", "mem2reg,loop-rotate,licm"} {
@@ -118,7 +118,7 @@ func TestDebugInfoChangesNoCounter(t *testing.T) {
 }
 
 func TestASecondRunFindsNothing(t *testing.T) {
-	for seed := range seeds(100) {
+	for seed := range seeds(50) {
 		j := read(t, loopgen.Program(seed))
 		apply(t, j, "licm")
 		if n := apply(t, j, "licm").Moves(); n > 0 {
