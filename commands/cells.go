@@ -62,10 +62,10 @@ func (cs *Cells) Run(ctx context.Context, id string, deleted []string, src *diag
 	if at >= 0 {
 		later = cs.rewind(at)[1:]
 	}
+	start := cs.lab.session.Head()
 	err := cs.play(ctx, fresh, text.Entries, console)
 	if err != nil && ctx.Err() == nil {
-		undo()
-		return err
+		return cs.fail(err, start, undo)
 	}
 	cs.reapply(context.WithoutCancel(ctx), later) // they have no edits, and only keep their places
 	return err
@@ -198,6 +198,15 @@ func (cs *Cells) rerun(ctx context.Context, at int, fresh cell, entries []*scrip
 		}
 	}
 	held.release()
+	return cs.fail(err, nil, undo)
+}
+
+// fail takes a cell back. If the session has moved on from start, the error says so, since the
+// cell's earlier commands have already been confirmed.
+func (cs *Cells) fail(err error, start *session.Entry, undo func()) error {
+	if cs.lab.session.Head() != start {
+		err = fmt.Errorf("%w\nnote: the module is as it was before this cell was run", err)
+	}
 	undo()
 	return err
 }

@@ -48,7 +48,7 @@ func TestCells(t *testing.T) {
 			"a|" + open + "%y = CreateAdd(%a, 1)|cell 2 no longer applies|cell 2:2|applied the edits of cell 3", "|show|@h|not @g",
 			"a|" + open + "%x = CreateAdd(%a, 2)|not no longer", "|run @f(1)|i32 3"},
 		"a failing cell changes nothing": {
-			"a|@g = global i32 1", "b|@h = global i32 2\nnonsense|FAILED: cell 2:2", "|show|not @h",
+			"a|@g = global i32 1", "b|@h = global i32 2\nnonsense|FAILED: cell 2:2|as it was before", "|show|not @h",
 			"c|@i = global ptr @g", "a|@g = global i32 9\nnonsense|FAILED", "|show|global i32 1|@i"},
 		"a look is from the cell's place": {
 			"a|@g = global i32 1", "b|show", "c|@h = global i32 2", "b|show|@g|not @h|before the edits of cell 3", "|show|@h"},

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fatih/color"
+
 	"irlab/commands"
 	"irlab/internal/diag"
 	"irlab/internal/jupyter"
@@ -105,7 +107,7 @@ func (k *kernel) fail(ctx context.Context, m *jupyter.Message, req executeReques
 // sends its cells in a burst, and the first can fail before the last has been sent. Since the
 // failure is announced only afterwards, none of these was sent in answer to it.
 func (k *kernel) takeQueued(ctx context.Context) []*jupyter.Message {
-	const quiet, longest = 30 * time.Millisecond, 2 * time.Second
+	const quiet, longest = 20 * time.Millisecond, 2 * time.Second
 	var queued []*jupyter.Message
 	for deadline := time.Now().Add(longest); time.Now().Before(deadline); {
 		select {
@@ -127,9 +129,9 @@ func newFailure(err error) failure {
 		lines[i] = view.Printable(line)
 	}
 	f := failure{Name: "Error", Value: lines[0], Traceback: lines}
-	var first strings.Builder
-	_ = view.WriteText(&first, view.Text{Tone: view.Error, Text: lines[0]}, true) // a Builder cannot fail
-	lines[0] = strings.TrimSuffix(first.String(), "\n")
+	bold := color.New(color.Bold) // red would be faint on the pink that errors are given
+	bold.EnableColor()
+	lines[0] = bold.Sprint(lines[0])
 	return f
 }
 

@@ -124,6 +124,24 @@ func TestStdin(t *testing.T) {
 	has(t, c.collect(c.shell, id).text, "i32 -1")
 }
 
+func TestAFloodArrivesWholeInFewMessages(t *testing.T) {
+	x := start(t).run("", helloIR+`define void @flood() {
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %0 ], [ %next, %loop ]
+  call void @hello()
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 50000
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+run @flood()`)
+	if n := strings.Count(x.text, "hello\n"); n != 50000 || len(x.kinds) > 1000 {
+		t.Errorf("%d lines in %d messages", n, len(x.kinds))
+	}
+}
+
 func TestSilentRequests(t *testing.T) {
 	c := start(t)
 	x := c.collect(c.shell, c.send(c.shell, "execute_request", object{"code": helloIR + "run @hello()\nshow", "silent": true}, nil))

@@ -12,11 +12,11 @@ import (
 	"irlab/internal/view"
 )
 
-// What a cell may send. Jupyter's server drops output that comes faster than 1 MB or 1,000
-// messages a second, and a browser stalls long before a program runs out of things to say.
+// What a cell may send. Jupyter's server drops output that comes faster than 1,000 messages a
+// second, and a browser stalls long before a program runs out of things to say.
 const (
 	flushDelay     = 50 * time.Millisecond
-	maxStreamBytes = 1 << 20
+	maxStreamBytes = 16 << 20
 	maxSwitches    = 200 // between stdout and stderr; after that, a batch has one message for each
 )
 
@@ -158,7 +158,7 @@ func (o *output) finish() notebook.Bundle {
 		}
 	}
 	if o.dropped > 0 {
-		o.to.stream("stderr", fmt.Sprintf("\n[a cell shows 1 MiB of a program's output; %d more bytes were left out]\n", o.dropped))
+		o.to.stream("stderr", fmt.Sprintf("\n[a cell shows 16 MiB of a program's output; %d more bytes were left out]\n", o.dropped))
 	}
 	last := notebook.NewBundle(o.views)
 	o.views = nil

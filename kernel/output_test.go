@@ -40,9 +40,10 @@ func TestAFloodIsBatchedAndCutOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var got recorder
 		out := &output{to: &got}
-		for range maxStreamBytes / 16 {
-			fmt.Fprint(out.writer("stdout"), "0123456789")
-			fmt.Fprint(out.writer("stderr"), "0123456789")
+		line := strings.Repeat("x", 80)
+		for range maxStreamBytes / 128 {
+			fmt.Fprint(out.writer("stdout"), line)
+			fmt.Fprint(out.writer("stderr"), line)
 		}
 		out.finish()
 		if len(got) > maxSwitches+3 {

@@ -3,8 +3,10 @@ package kernel
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-zeromq/zmq4"
 
@@ -69,33 +71,67 @@ func TestSameConversationAsGophernotes(t *testing.T) {
 	}
 }
 
+// compare lets the two kernels take turns, so that they meet the same load, and reports the median
+// time of each and their ratio. A turn returns what is to be done, untimed, after it.
+func compare(b *testing.B, prepare func(speaker) (turn func() (after func()))) {
+	turns := [2]func() func(){prepare(speakers[0]), prepare(speakers[1])}
+	var times [2][]float64
+	for b.Loop() {
+		for i, turn := range turns {
+			start := time.Now()
+			after := turn()
+			times[i] = append(times[i], time.Since(start).Seconds()*1000)
+			after()
+		}
+	}
+	var medians [2]float64
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][len(times[i])/2]
+		b.ReportMetric(medians[i], speakers[i].name+"-ms")
+	}
+	b.ReportMetric(medians[0]/medians[1], "ratio")
+	b.ReportMetric(0, "ns/op")
+}
+
 // BenchmarkStart times a new process until it has answered on both shell and iopub.
 func BenchmarkStart(b *testing.B) {
-	for _, s := range speakers {
-		b.Run(s.name, func(b *testing.B) {
-			model := s.command(b)
-			for b.Loop() {
-				cmd := exec.Command(model.Path, model.Args[1:]...)
-				cmd.Env = model.Env
-				c := startProcess(b, cmd)
-				b.StopTimer()
+	compare(b, func(s speaker) func() func() {
+		model := s.command(b)
+		return func() func() {
+			cmd := exec.Command(model.Path, model.Args[1:]...)
+			cmd.Env = model.Env
+			c := startProcess(b, cmd)
+			return func() {
 				check(b, cmd.Process.Kill())
 				<-c.exited
-				b.StartTimer()
 			}
-		})
-	}
+		}
+	})
 }
 
 // BenchmarkCell times a cell that calls a function, from the request to both the reply and idle.
 func BenchmarkCell(b *testing.B) {
-	for _, s := range speakers {
-		b.Run(s.name, func(b *testing.B) {
-			c := startProcess(b, s.command(b))
-			c.run("", s.define)
-			for b.Loop() {
-				c.run("", s.answer)
-			}
-		})
+	compare(b, func(s speaker) func() func() {
+		c := startProcess(b, s.command(b))
+		c.run("", s.define)
+		return func() func() {
+			c.run("", s.answer)
+			return func() {}
+		}
+	})
+}
+
+// BenchmarkInterrupt times an interrupt of an endless loop, until the cell is answered and idle.
+func BenchmarkInterrupt(b *testing.B) {
+	c := startProcess(b, speakers[0].command(b))
+	c.run("", helloIR)
+	for b.Loop() {
+		b.StopTimer()
+		id := c.submit("", "run @spin()")
+		c.awaitKind(id, "stream")
+		b.StartTimer()
+		c.interrupt()
+		c.collect(c.shell, id)
 	}
 }

@@ -16,7 +16,7 @@ type Bundle struct {
 }
 
 // maxPlain is the most bytes of text in a bundle.
-const maxPlain = 1 << 20
+const maxPlain = 16 << 20
 
 // NewBundle renders a view. One that shows nothing gives the zero Bundle.
 func NewBundle(v view.View) Bundle {

@@ -91,7 +91,7 @@ func (h *htmlWriter) title(text string) {
 
 func (h *htmlWriter) openCard(fill Color, wrap string) {
 	fmt.Fprintf(h, `<pre style="background-color:%s;color:%s;margin:4px 0;padding:6px 8px;border-radius:4px;`+
-		`line-height:1.35;white-space:%s;overflow-x:auto">`, fill, Ink, wrap)
+		`font-size:12px;line-height:1.35;white-space:%s;overflow-x:auto">`, fill, Ink, wrap)
 }
 
 const cardFill Color = "#f8f9fb"
@@ -231,7 +231,7 @@ func (h *htmlWriter) step(s Step) {
 		h.WriteString("</pre>\n")
 	}
 	for _, side := range s.sides() {
-		h.WriteString(`<div style="display:inline-block;vertical-align:top;min-width:48%;max-width:100%;margin-right:1%">`)
+		h.WriteString(`<div style="display:inline-block;vertical-align:top;width:49%;margin-right:1%">`)
 		h.listing(side)
 		h.WriteString("</div>")
 	}

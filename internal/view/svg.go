@@ -3,6 +3,7 @@ package view
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -93,7 +94,13 @@ func (s Step) sides() []Listing {
 		if side.Title == "" {
 			side.Title = [...]string{"before", "after"}[i]
 		}
+		side.Lines = slices.Clone(side.Lines)
 		lines := side.Lines
+		for i, line := range lines {
+			if label, _, ok := strings.Cut(line.Text, "  ; preds = "); ok && line.Text[0] != ' ' {
+				lines[i].Text = strings.TrimRight(label, " ") // half a page has no room for them
+			}
+		}
 		if len(lines) > short {
 			keep, label := make([]bool, len(lines)), 0
 			for i, line := range lines {

@@ -101,13 +101,18 @@ try {
   await open("licm.ipynb");
   assert.ok(await page.evaluate(() => [...window.jupyterapp.shell.currentWidget.model.cells].some((c) => c.type === "code" && !c.trusted)));
   await seePicture(notebook);
-  await shoot("lesson-light");
+  await shoot("lesson");
+  await page.evaluate(() => {
+    const cells = window.jupyterapp.shell.currentWidget.content;
+    return cells.scrollToItem(cells.widgets.findIndex((c) => c.model.sharedModel.source.includes("step licm")), "start");
+  });
+  const [before, after] = ["before", "after"].map((side) => notebook.locator(".jp-OutputArea b", { hasText: new RegExp(`^${side}$`) }).first());
+  assert.equal((await before.boundingBox()).y, (await after.boundingBox()).y, "a step's listings are not side by side");
+  await shoot("step-light");
   await command("apputils:change-theme", { theme: "JupyterLab Dark" });
   await page.locator('body[data-jp-theme-light="false"]').waitFor({ state: "attached" });
   await page.locator("#jupyterlab-splash").waitFor({ state: "detached" });
-  const moved = notebook.locator('.jp-OutputArea span[style*="background-color"]').first();
-  await moved.scrollIntoViewIfNeeded();
-  await shoot("lesson-dark");
+  await shoot("step-dark");
 } catch (error) {
   await shoot("failure");
   throw error;
