@@ -95,6 +95,11 @@ func TestCourse(t *testing.T) {
 				}
 			}
 			checkFresh(t, lesson.Name+".ipynb", nb)
+			for _, cell := range code { // "Run all" again, without a restart
+				if said := s.run(cell); strings.Contains(said, "no longer applies") || strings.Contains(said, "works only after") {
+					t.Errorf("the second time, a cell says %s", said)
+				}
+			}
 			solveExercise(s, lesson.Name, code)
 		})
 	}
