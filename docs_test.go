@@ -78,3 +78,22 @@ func TestDocLinks(t *testing.T) {
 		}
 	}
 }
+
+func TestGoInDocsIsInATest(t *testing.T) {
+	files, err := filepath.Glob("*/*_test.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var tested strings.Builder
+	for _, file := range files {
+		tested.WriteString(strings.Join(strings.Fields(contents(t, file)), " "))
+	}
+	fence := regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+	for _, page := range docPages(t) {
+		for _, m := range fence.FindAllStringSubmatch(contents(t, page), -1) {
+			if !strings.Contains(tested.String(), strings.Join(strings.Fields(m[1]), " ")) {
+				t.Errorf("%s has code that no test has:\n%s", page, m[1])
+			}
+		}
+	}
+}

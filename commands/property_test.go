@@ -90,6 +90,7 @@ func TestAnyCommandsCanBeUndoneAndSaved(t *testing.T) {
 			seen[lab.session.Head()] = visibleState(lab)
 		}
 
+		lab.runs = runState{} // a debug run is not saved
 		file, err := lab.session.Encode()
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
