@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,6 +129,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for name, vary := range map[string]func(string) string{
 		"CRLF":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":         func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"BOM":        func(s string) string { return "\ufeff" + s },
 		"UTF-16":     asUTF16,
 		"blanks":     func(s string) string { return "\n\t" + strings.ReplaceAll(s, "\n", " \t\n\n\t  ") },
@@ -150,6 +153,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 		if got := spawn(t, dir, "", "f.ll", "-e", "run @twice(3)"); got != (result{stdout: "i32 6\n"}) {
 			t.Errorf("%s, opened: %+v", name, got)
+		}
+	}
+}
+
+func TestPipeAnswersBeforeItIsClosed(t *testing.T) {
+	in, typing := io.Pipe()
+	answers, out := io.Pipe()
+	go execute(nil, repl.Streams{In: in, Out: out, Err: out})
+	defer func() { _ = typing.Close() }()
+	lines := bufio.NewScanner(answers)
+	for _, c := range [][2]string{{twice + "run @twice(1)\n", "i32 2"}, {"run @twice(2)\n", "i32 4"}, {"shw\n", "error: command:7:1: unknown"}} {
+		if _, err := io.WriteString(typing, c[0]); err != nil || !lines.Scan() || !strings.HasPrefix(lines.Text(), c[1]) {
+			t.Fatalf("got %q and %v, want %q", lines.Text(), err, c[1])
 		}
 	}
 }

@@ -130,6 +130,7 @@ var lookalikes = []struct{ characters, cause string }{
 	{"\u00a0\u202f\u2007\u2009", "a no-break space; type a plain one"},
 	{"\u200b\ufeff\u2060", "an invisible zero-width character; type the line afresh"},
 	{"\u2013\u2014\u2212", "a typographic dash; type plain hyphens"},
+	{"\x1b", "a terminal's colour codes; copy the text without them"},
 	{"\u2026", "an ellipsis character; type three dots"},
 }
 

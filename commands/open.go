@@ -2,6 +2,7 @@ package commands
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -130,6 +131,9 @@ func (l *Lab) sessionSummary() string {
 // ReadReplay returns the text of a replay file, or that of each code cell of a notebook.
 func ReadReplay(path string) ([]*diag.Source, error) {
 	src, err := diag.ReadFile(path)
+	if err == nil && strings.ContainsRune(src.Text, 0) {
+		err = fmt.Errorf("%s is binary data, not a replay file", path)
+	}
 	if err != nil || extension(path) != ".ipynb" {
 		return []*diag.Source{src}, err
 	}

@@ -38,7 +38,8 @@ const (
 	markedGap = 2 * time.Second       // the same for one whose closing mark never comes
 )
 
-func newKeyboard(r io.Reader) *keyboard {
+// readChunks delivers what r gives as it comes, and nil each time that it gives nothing.
+func readChunks(r io.Reader) <-chan []byte {
 	chunks := make(chan []byte)
 	go func() {
 		for {
@@ -50,7 +51,7 @@ func newKeyboard(r io.Reader) *keyboard {
 			}
 		}
 	}()
-	return &keyboard{chunks: chunks}
+	return chunks
 }
 
 // more waits a while for further input, and reports whether any came.

@@ -48,7 +48,7 @@ type terminal struct {
 
 // Terminal runs the interactive lab until the user leaves. If first is not "", it is run as if it had been typed.
 func Terminal(ctx context.Context, lab *commands.Lab, greeting, first string, streams Streams) (err error) {
-	t := &terminal{Streams: streams, lab: lab, keyboard: newKeyboard(readline.Stdin), interrupts: make(chan os.Signal, 1)}
+	t := &terminal{Streams: streams, lab: lab, keyboard: &keyboard{chunks: readChunks(readline.Stdin)}, interrupts: make(chan os.Signal, 1)}
 	t.console, t.out = streams.console()
 	t.console.Confirm = t.out.print
 	config := &readline.Config{

@@ -13,13 +13,22 @@ import (
 )
 
 // NewSource turns the bytes of a file into a Source. A byte-order mark selects UTF-8 or UTF-16
-// and is dropped, and CRLF becomes \n.
+// and is dropped, and CRLF, or CR throughout, becomes \n.
 func NewSource(name string, data []byte) (*Source, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, Errorf(Pos{}, "%s is not text: %v", name, err)
 	}
-	return &Source{Name: name, Text: strings.ReplaceAll(string(data), "\r\n", "\n")}, nil
+	lineEnd := "\r\n"
+	if bytes.IndexByte(data, '\n') < 0 {
+		lineEnd = "\r"
+	}
+	return &Source{Name: name, Text: strings.ReplaceAll(string(data), lineEnd, "\n")}, nil
+}
+
+// Decoded is r with the decoding of NewSource, for text that is used as it comes.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // MaxText is the size in bytes of the largest text that is read.
@@ -51,6 +60,9 @@ func ReadFile(path string) (*Source, error) {
 		return nil, unreadable(path, err)
 	}
 	defer func() { _ = f.Close() }()
+	if info, err := f.Stat(); err == nil && info.Mode()&fs.ModeDevice != 0 && path != os.DevNull {
+		return nil, Errorf(Pos{}, "%s is a device, not a file", path)
+	}
 	return Read(path, f)
 }
 

@@ -258,6 +258,9 @@ func hasOpcode(code, opcode string) bool {
 	return word == opcode && !strings.HasPrefix(rest, ":")
 }
 
+// maxIndent bounds the blanks before a statement, of which one line may have thousands.
+const maxIndent = 400
+
 func (s *splitter) excerpt(at span) *diag.Source {
 	var b strings.Builder
 	for i := at.first; i <= at.last; i++ {
@@ -266,7 +269,7 @@ func (s *splitter) excerpt(at span) *diag.Source {
 			text = text[:at.end]
 		}
 		if i == at.first {
-			text = strings.Repeat(" ", at.start) + text[at.start:]
+			text = strings.Repeat(" ", min(at.start, maxIndent)) + text[at.start:]
 		} else {
 			b.WriteByte('\n')
 		}
