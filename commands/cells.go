@@ -23,7 +23,7 @@ type Cells struct {
 // A cell is one that has run.
 type cell struct {
 	id, name string
-	before   session.Mark
+	before   moment
 	entries  []cellEntry
 	broken   error // why its edits are not in the module; nil if they are
 }
@@ -95,33 +95,31 @@ func (cs *Cells) index(id string) int {
 
 // snapshot returns a function that brings the present back.
 func (cs *Cells) snapshot() func() {
-	s := cs.lab.session
-	mark, engine, cells := s.Mark(), s.Engine, cs.cells
+	present, cells := cs.lab.now(), cs.cells
 	return func() {
-		s.Rewind(mark)
-		s.Engine, cs.cells = engine, cells
+		cs.lab.returnTo(present)
+		cs.cells = cells
 	}
 }
 
 // rewind goes back to before a cell, and returns that cell and those after it.
 func (cs *Cells) rewind(at int) []cell {
 	removed := cs.cells[at:]
-	cs.lab.session.Rewind(removed[0].before)
+	cs.lab.returnTo(removed[0].before)
 	cs.cells = slices.Clip(cs.cells[:at]) // snapshots share the array
 	return removed
 }
 
 // play runs entries as the last cell, up to the first that goes wrong.
 func (cs *Cells) play(ctx context.Context, c cell, entries []*script.Entry, console Console) (err error) {
-	s := cs.lab.session
-	c.before = s.Mark()
+	c.before = cs.lab.now()
 	for _, e := range entries {
-		head := s.Head()
+		before := cs.lab.now()
 		if err = cs.lab.Play(ctx, e, console); err != nil {
 			break
 		}
 		if !e.ExpectsFailure() {
-			c.entries = append(c.entries, cellEntry{e, s.Head() != head || script.Command(e.Text(), isCommand) == "checkpoint"})
+			c.entries = append(c.entries, cellEntry{e, cs.lab.changedSince(before) || script.Command(e.Text(), isCommand) == "checkpoint"})
 		}
 	}
 	if errors.Is(err, ErrQuit) {
@@ -137,10 +135,11 @@ func (cs *Cells) play(ctx context.Context, c cell, entries []*script.Entry, cons
 // reapply makes the edits of cells again, each cell all or nothing, and reports whether all that
 // applied before still do. A cell that does not apply is kept, and is tried again next time.
 func (cs *Cells) reapply(ctx context.Context, cells []cell) (intact bool) {
+	defer cs.lab.setRunsAside()()
 	s, intact := cs.lab.session, true
 	for _, c := range cells {
 		applied := c.broken == nil
-		c.before, c.broken = s.Mark(), nil
+		c.before, c.broken = cs.lab.now(), nil
 		for _, e := range c.entries {
 			if e.edit {
 				c.broken = cs.lab.Execute(ctx, e.Entry, Console{})
@@ -148,7 +147,7 @@ func (cs *Cells) reapply(ctx context.Context, cells []cell) (intact bool) {
 				s.Record(session.Typed{Text: e.Text()})
 			}
 			if c.broken != nil {
-				s.Rewind(c.before)
+				cs.lab.returnTo(c.before)
 				intact = intact && !applied
 				break
 			}

@@ -62,6 +62,9 @@ func TestCells(t *testing.T) {
 			"a|show", "b|@g = global i32 1", "a a|show|@g"},
 		"unless another needs it": {
 			"a|@g = global i32 1", "b|@h = global ptr @g", "a a|@g = global i32 2|not no longer", "|show|i32 2|@h"},
+		"breakpoints are edits, and a debug run outlasts later cells": {
+			"a|" + open + "%x = CreateAdd(%a, 1)\n%y = CreateAdd(%x, 1)\n" + ret, "b|debug @f(1)", "c|break %y", "d|continue|breakpoint 1", "e|@g = global i32 0",
+			"b|debug @f(2)", "c|break %y", "d|continue|breakpoint 1"},
 		"checkpoints and undo are edits": {
 			"a|@g = global i32 1", "b|checkpoint c", "c|@h = global i32 1\n@i = global i32 1\nundo",
 			"a|@g = global i32 2", "|show|@h|not @i", "|restore c\nshow|i32 2|not @h"},

@@ -63,10 +63,10 @@ func goal(c *call) error {
 func (c *call) attempt(command arg) (output string, err error) {
 	src := c.entry.Source
 	text := strings.Repeat(" ", command.pos.Offset) + command.text
-	mark, engine, steps := c.session.Mark(), c.session.Engine, c.MaxSteps
+	before, steps := c.now(), c.MaxSteps
 	defer func() {
-		c.session.Rewind(mark)
-		c.session.Engine, c.MaxSteps = engine, steps
+		c.returnTo(before)
+		c.MaxSteps = steps
 	}()
 	if steps == 0 || steps > goalSteps {
 		c.MaxSteps = goalSteps
