@@ -15,8 +15,9 @@ import (
 // that it left it in, so whoever undoes the edits can simply go back to the Run they had before.
 type Run struct {
 	*shared
-	at   int  // how many events of the tape have happened
-	last *Run // where Back goes; nil at the start
+	at       int  // how many events of the tape have happened
+	last     *Run // where Back goes; nil at the start
+	position *Position
 }
 
 // shared is what all the points of a run have in common.
@@ -115,11 +116,11 @@ func (r *Run) Advance(ctx context.Context, stride Stride) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return next, nil
+	return next.last.stop(next.at), nil
 }
 
 func (r *Run) advance(ctx context.Context, stride Stride) (*Run, error) {
-	next := &Run{r.shared, r.at, r}
+	next := r.stop(r.at)
 	var stepEnd *Run // ToEnd leaves a stop for Back after every step but the last
 	for moved := false; !next.Done(); {
 		if err := next.forward(ctx); err != nil {
@@ -129,7 +130,7 @@ func (r *Run) advance(ctx context.Context, stride Stride) (*Run, error) {
 		case e.Move != nil && stride == OneMove, e.Move == nil && moved && stride == OneStep:
 			return next, nil
 		case e.Move == nil && moved:
-			stepEnd = &Run{r.shared, next.at, next.last}
+			stepEnd = next.last.stop(next.at)
 		case e.Move != nil:
 			if moved = true; stepEnd != nil {
 				next.last, stepEnd = stepEnd, nil
@@ -147,28 +148,31 @@ func (r *Run) Back() *Run {
 	return r.last
 }
 
-// A Position is how far a run has gone, and where it stopped on the way. Its numbers mean nothing
-// except to [Resume].
-type Position []int
-
-// Position returns the run's position.
-func (r *Run) Position() Position {
-	var p Position
-	for ; r.last != nil; r = r.last {
-		p = append(p, r.at)
-	}
-	slices.Reverse(p)
-	return p
+// A Position is how far a run has gone, and where it stopped on the way. It never changes, and means
+// nothing except to [Resume]. The start is nil.
+type Position struct {
+	At      int
+	Earlier *Position
 }
 
+// Position returns the run's position.
+func (r *Run) Position() *Position { return r.position }
+
+// stop returns the run at a point of its tape, from which Back goes to r.
+func (r *Run) stop(at int) *Run { return &Run{r.shared, at, r, &Position{at, r.position}} }
+
 // Resume rebuilds a run by making its moves again, on a module that is as it was at the run's start.
-func Resume(ctx context.Context, j *ir.Journal, spec Spec, p Position) (*Run, error) {
+func Resume(ctx context.Context, j *ir.Journal, spec Spec, p *Position) (*Run, error) {
 	r, err := Start(j, spec)
 	if err != nil {
 		return nil, err
 	}
-	for _, stop := range p {
-		for r = (&Run{r.shared, r.at, r}); r.at < stop && !r.Done(); {
+	var stops []int
+	for ; p != nil; p = p.Earlier {
+		stops = append(stops, p.At)
+	}
+	for _, stop := range slices.Backward(stops) {
+		for r = r.stop(r.at); r.at < stop && !r.Done(); {
 			if err := r.forward(ctx); err != nil {
 				return nil, err
 			}
@@ -176,6 +180,7 @@ func Resume(ctx context.Context, j *ir.Journal, spec Spec, p Position) (*Run, er
 		if r.at != stop {
 			return nil, fmt.Errorf("%s does not get to the position that was saved", spec.Pass)
 		}
+		r.position.At = stop
 	}
 	r.player.Seal()
 	return r, nil

@@ -87,7 +87,7 @@ func TestResumeRebuildsARun(t *testing.T) {
 			t.Fatalf("the rebuilt run differs at position %v", r.Position())
 		}
 	}
-	if _, err := Resume(t.Context(), other, Spec{Pass: "licm"}, Position{1 << 30}); err == nil {
+	if _, err := Resume(t.Context(), other, Spec{Pass: "licm"}, &Position{At: 1 << 30}); err == nil {
 		t.Error("a position past the end was accepted")
 	}
 }

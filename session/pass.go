@@ -13,7 +13,7 @@ import (
 // A PassState is a pass in progress, or the latest one. It never changes; a step makes a new one.
 type PassState struct {
 	Spec     passes.Spec
-	Position passes.Position
+	Position *passes.Position
 	Steps    int
 	Done     bool // the pass has found that nothing is left to do
 	// Ended says that the module has since been changed in another way, so only Stats is of use.
