@@ -1,0 +1,16 @@
+//go:build !linux
+
+package native
+
+import (
+	"context"
+	"errors"
+)
+
+// These are never reached here, where Available gives an error.
+
+func canWrite(string) bool { return false }
+
+func (*job) execute(context.Context, string, string) (*outcome, error) {
+	return nil, errors.ErrUnsupported
+}
