@@ -202,9 +202,11 @@ func (m *missedMoves) view() view.View {
 
 func (r checkReport) view() view.View {
 	var views view.Group
-	compared := false
+	compared, untested := false, 0
 	for _, f := range r.Functions {
-		compared = compared || f.Agreed > 0
+		if compared = compared || f.Agreed > 0; f.Agreed == 0 {
+			untested++
+		}
 		if f.Difference == nil {
 			views = append(views, functionSummary(f)...)
 		}
@@ -214,6 +216,9 @@ func (r checkReport) view() view.View {
 		views = append(views, view.Textf(view.Good, "no difference: no function's code has changed"))
 	case compared && !r.Differs:
 		views = append(views, view.Textf(view.Good, "no difference found. This is testing, not proof: other inputs may still differ."))
+		if untested > 0 {
+			views = append(views, view.Textf(view.Warning, "%d of the %d functions could not be compared on any input of their own", untested, len(r.Functions)))
+		}
 	}
 	if r.Against != nil {
 		views = append(views, r.Against.view())

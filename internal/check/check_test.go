@@ -40,6 +40,8 @@ var cases = []struct{ name, signature, before, after, want string }{
 	{"hang", "void @f()", "ret void", "br label %l; l:; br label %l", "it no longer ends"},
 	{"store after a call", "void @f()", "store i32 5, ptr @g; call void @look(); ret void", "call void @look(); store i32 5, ptr @g; ret void", "call 1 out of the module differs"},
 	{"pure call dropped", "i32 @f(i32 %x)", "%a = call i32 @pure(i32 %x); %b = call i32 @pure(i32 %x); ret i32 %b", "%a = call i32 @pure(i32 %x); ret i32 %a", "same"},
+	{"callback", "void @f(ptr %fn)", "call void %fn(i32 1); ret void", "call void %fn(i32 2); ret void", "@f(@some.function): call 1 out of the module differs"},
+	{"promise on a call", "i32 @f()", "call void @look() memory(none); %v = load i32, ptr @g; ret i32 %v", "%v = load i32, ptr @g; call void @look() memory(none); ret i32 %v", "same"},
 	{"heap moved", "void @f()", "%s = alloca [9 x i8]; call ptr @malloc(i64 1); %p = call ptr @malloc(i64 4); store i32 1, ptr %p; store ptr %p, ptr @slot; ret void",
 		"%p = call ptr @malloc(i64 4); store i32 1, ptr %p; store ptr %p, ptr @slot; ret void", "same"},
 	{"heap changed", "ptr @f()", "%p = call ptr @malloc(i64 4); store i32 1, ptr %p; ret ptr %p", "%p = call ptr @malloc(i64 4); ret ptr %p", "memory differs"},

@@ -13,8 +13,9 @@ import (
 type pair struct {
 	Options
 	before, after *version
-	text          string     // of the first version
-	promoted      *ir.Module // made when first needed
+	text          string                   // of the first version
+	promises      map[string]*ir.CallAttrs // for the stand-ins, by ir.Ref
+	promoted      *ir.Module               // made when first needed
 }
 
 type version struct {
@@ -23,8 +24,11 @@ type version struct {
 	program *checked.Program
 }
 
-// readOnly is a constant added to both versions. A pointer to it shows up a store that was not there before.
-const readOnly = "@read.only.memory"
+// Symbols that are added to both versions, for pointers to point to.
+const (
+	readOnly = "@read.only.memory" // shows up a store that was not there before
+	callback = "@some.function"    // is only declared, so it gets a stand-in
+)
 
 func newPair(before, after string, o Options) (*pair, error) {
 	p := &pair{Options: o, text: before}
@@ -35,6 +39,7 @@ func newPair(before, after string, o Options) (*pair, error) {
 	if p.after, err = newVersion("after", after); err != nil {
 		return nil, err
 	}
+	p.promises = promisesIn(p.before.module)
 	order := slices.Collect(p.before.module.Symbols())
 	for g := range p.after.module.Symbols() {
 		if p.before.symbols[ir.Ref(g)] == nil {
@@ -56,6 +61,9 @@ func newVersion(name, text string) (*version, error) {
 	}
 	if t := ir.ArrayOf(bufferSize, ir.I8); m.Lookup(readOnly[1:]) == nil {
 		m.Append(ir.NewGlobal(readOnly[1:], ir.GlobalProps{Linkage: ir.Linkage{Align: 64}, Constant: true, ValueType: t, Init: ir.Zero(t)}))
+	}
+	if m.Lookup(callback[1:]) == nil {
+		m.Append(ir.NewFunc(callback[1:], ir.FuncOf(ir.Void, nil, true)))
 	}
 	return &version{module: m, symbols: symbolsOf(m)}, nil
 }

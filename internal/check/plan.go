@@ -27,6 +27,7 @@ type plan struct {
 	objects   []*object
 	byGlobal  map[string]*object
 	accesses  map[ir.Value][]access // by the base that they go through
+	called    map[ir.Value]bool     // the bases that are called
 	numbers   []int64               // the integers that the code mentions
 }
 
@@ -75,7 +76,7 @@ type access struct {
 }
 
 func (p *pair) newPlan(f *ir.Func) (*plan, error) {
-	pl := &plan{pair: p, f: f, byGlobal: map[string]*object{}, accesses: map[ir.Value][]access{}}
+	pl := &plan{pair: p, f: f, byGlobal: map[string]*object{}, accesses: map[ir.Value][]access{}, called: map[ir.Value]bool{}}
 	code, err := p.inSSA(f)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (p *pair) newPlan(f *ir.Func) (*plan, error) {
 	for _, param := range f.Params() {
 		if at := slices.IndexFunc(pointers, func(s *slot) bool { return s.name == ir.Ref(param) }); param.Type().IsPtr() {
 			own := pl.pointee(ir.Ref(param), []ir.Value{code.Params()[param.Index()]}, pl.extent(param), 1)
-			if pointers[at].choices = []value{{target: own}}; !isExclusive(param) {
+			if pointers[at].choices = []value{{target: own}}; !isExclusive(param) && !own.isGlobal {
 				shared = append(shared, own)
 			}
 		}
@@ -153,6 +154,11 @@ func (pl *plan) survey(f *ir.Func) (globals []*ir.Global, callsUnknown bool) {
 				note(v)
 				if n, ok := ir.IntValue(v); ok && (in.Op == ir.OpICmp || in.Op == ir.OpSwitch) && len(pl.numbers) < mostNumbers && !slices.Contains(pl.numbers, n) {
 					pl.numbers = append(pl.numbers, n)
+				}
+			}
+			if in.IsCall() && !ir.IsConstant(in.Operand(0)) {
+				for _, t := range pointers.Origins(in.Operand(0)) {
+					pl.called[t.Base], callsUnknown = true, true
 				}
 			}
 			if in.Op == ir.OpLoad || in.Op == ir.OpStore {
@@ -227,7 +233,11 @@ func (pl *plan) accessesOf(bases []ir.Value) (all []access) {
 }
 
 // pointee returns a buffer, with slots for its contents, for a pointer that is any of bases in the code.
+// If the code calls that pointer, it returns a function.
 func (pl *plan) pointee(pointer string, bases []ir.Value, size uint64, depth int) *object {
+	if slices.ContainsFunc(bases, func(v ir.Value) bool { return pl.called[v] }) {
+		return pl.global(callback)
+	}
 	o := pl.newBuffer(pointer, pl.accessesOf(bases), size)
 	pl.addContents(o, bases, depth)
 	return o
@@ -299,7 +309,7 @@ func (pl *plan) offerAliases(s *slot, param *ir.Param, shared []*object) {
 	if needed == attrs.Uint("dereferenceable_or_null") && !attrs.Has("nonnull") {
 		s.choices = append(s.choices, value{})
 	}
-	if isExclusive(param) {
+	if isExclusive(param) || own.isGlobal {
 		return
 	}
 	var shifted []value
@@ -320,7 +330,7 @@ func (pl *plan) offerAliases(s *slot, param *ir.Param, shared []*object) {
 // offerFieldAliases does the same for the pointers in memory.
 func (pl *plan) offerFieldAliases(shared []*object) {
 	for _, s := range pl.slots {
-		if s.kind == fieldSlot && s.typ.IsPtr() {
+		if s.kind == fieldSlot && s.typ.IsPtr() && !slices.Contains(s.choices, value{target: pl.global(callback)}) {
 			for _, o := range shared[:min(len(shared), mostFields)] {
 				s.choices = append(s.choices, value{target: o})
 			}

@@ -62,7 +62,7 @@ func (s *search) run(v *version, in input, limit uint64, shift int) *outcome {
 		o.fault = exec.Faultf(exec.Unsupported, "%v", err)
 	}
 	o.steps = o.machine.Steps()
-	s.spent += o.steps
+	s.spent += o.steps + uint64(len(v.symbols)) // a machine has a slot for each
 	for range o.machine.Objects() {
 		s.spent += 20
 	}

@@ -1,8 +1,9 @@
 package check
 
 import (
-	"fmt"
+	"cmp"
 	"math/big"
+	"slices"
 	"strings"
 
 	"irlab/internal/analysis"
@@ -37,6 +38,45 @@ func (p *pair) isStandIn(f *ir.Func) bool {
 	return !strings.HasPrefix(f.Name(), "llvm.") && p.before.program.Lowered.Target.Lookup(f.Name()) == nil
 }
 
+// promisesIn gathers what a module says that each function does not do, on its declaration and on any
+// call of it. A stand-in keeps them all at every call.
+func promisesIn(m *ir.Module) map[string]*ir.CallAttrs {
+	promises := map[string]*ir.CallAttrs{}
+	add := func(ref string, said *ir.CallAttrs) {
+		if promises[ref] == nil {
+			promises[ref] = &ir.CallAttrs{}
+		}
+		all := promises[ref]
+		all.Fn, all.Result = union(all.Fn, said.Fn), union(all.Result, said.Result)
+		for i, attrs := range said.Params {
+			if i == len(all.Params) {
+				all.Params = append(all.Params, nil)
+			}
+			all.Params[i] = union(all.Params[i], attrs)
+		}
+	}
+	for f := range m.Funcs() {
+		add(ir.Ref(f), &f.Attrs)
+		for in := range f.Instrs() {
+			if callee := in.Callee(); callee != nil && callee.IsDeclaration() {
+				add(ir.Ref(callee), in.CallAttrs())
+			} else if callee == nil && in.IsCall() {
+				add(callback, in.CallAttrs())
+			}
+		}
+	}
+	return promises
+}
+
+func union(all, more ir.Attrs) ir.Attrs {
+	for a := range more.All() {
+		if !slices.Contains(all, a) {
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
 // A cell is a number in memory that a stand-in can reach.
 type cell struct {
 	address uint64
@@ -45,7 +85,7 @@ type cell struct {
 }
 
 // cells returns the numbers that the arguments point to, and those in the globals that other modules can name.
-func (w *standIns) cells(callee *ir.Func, args []exec.Value, effects analysis.Effects) (cells []cell) {
+func (w *standIns) cells(promised *ir.CallAttrs, args []exec.Value, effects analysis.Effects) (cells []cell) {
 	for _, o := range w.objects {
 		if g := w.shared(o.name); g != nil && !g.IsLocal() && isPlainNumber(o.elem) && o.size > 0 && w.outcome.addresses[o] != 0 {
 			cells = append(cells, cell{w.outcome.addresses[o], o.elem, effects.Other})
@@ -55,7 +95,7 @@ func (w *standIns) cells(callee *ir.Func, args []exec.Value, effects analysis.Ef
 		if !arg.Type.IsPtr() || arg.Parts[0].Undefined != nil {
 			continue
 		}
-		mode, attrs := effects.Args, callee.Attrs.Param(i)
+		mode, attrs := effects.Args, promised.Param(i)
 		if attrs.Has("readonly") || attrs.Has("readnone") || attrs.Has("byval") {
 			mode &^= analysis.Writes
 		}
@@ -90,10 +130,8 @@ func (w *standIns) numberIn(o checked.Object) (t *ir.Type) {
 
 func (w *standIns) call(callee *ir.Func, args []exec.Value, result *ir.Type) exec.Value {
 	w.standIns[ir.Ref(callee)] = true
-	if original, ok := w.before.symbols[ir.Ref(callee)].(*ir.Func); ok {
-		callee = original // a pass may have added attributes
-	}
-	effects := analysis.DeclaredEffects(callee.Attrs.Fn)
+	attrs := cmp.Or(w.promises[ir.Ref(callee)], &callee.Attrs)
+	effects := analysis.DeclaredEffects(attrs.Fn)
 	record, sum := []string{ir.Ref(callee)}, uint64(0)
 	see := func(label string, s exec.Scalar, t *ir.Type) {
 		switch {
@@ -113,7 +151,7 @@ func (w *standIns) call(callee *ir.Func, args []exec.Value, result *ir.Type) exe
 			see("", arg.Parts[i], part.Type)
 		}
 	}
-	for _, c := range w.cells(callee, args, effects) {
+	for _, c := range w.cells(attrs, args, effects) {
 		o := w.outcome.at(c.address)
 		offset, size := c.address-o.Address, uint64(c.typ.Bits/8)
 		if offset > uint64(len(o.Bytes)) || offset+size > uint64(len(o.Bytes)) {
@@ -134,10 +172,10 @@ func (w *standIns) call(callee *ir.Func, args []exec.Value, result *ir.Type) exe
 		w.outcome.calls = append(w.outcome.calls, record)
 		sum = uint64(len(w.outcome.calls))
 	}
-	if callee.Attrs.Fn.Has("noreturn") || w.behaviour == exits && !callee.Attrs.Fn.Has("willreturn") && effects.Any()&analysis.Writes != 0 {
+	if attrs.Fn.Has("noreturn") || w.behaviour == exits && !attrs.Fn.Has("willreturn") && effects.Any()&analysis.Writes != 0 {
 		panic(&libc.Exit{Immediate: true})
 	}
-	return w.answer(callee, args, result, sum)
+	return w.answer(attrs, args, result, sum)
 }
 
 // write adds 1 to a number. One on the stack may be an out parameter, and uninitialised, so it just becomes 1.
@@ -159,9 +197,9 @@ func (w *standIns) write(o checked.Object, offset uint64, old exec.Scalar, c cel
 }
 
 // answer makes up a small result from seed.
-func (w *standIns) answer(callee *ir.Func, args []exec.Value, t *ir.Type, seed uint64) exec.Value {
+func (w *standIns) answer(attrs *ir.CallAttrs, args []exec.Value, t *ir.Type, seed uint64) exec.Value {
 	for i, arg := range args {
-		if callee.Attrs.Param(i).Has("returned") {
+		if attrs.Param(i).Has("returned") {
 			return arg
 		}
 	}
@@ -169,15 +207,15 @@ func (w *standIns) answer(callee *ir.Func, args []exec.Value, t *ir.Type, seed u
 	parts, _ := w.outcome.program.Lowered.Parts(t)
 	for _, part := range parts {
 		n, v := int64(seed%5), value{}
-		if low, _, ok := rangeOf(callee.Attrs.Result); ok {
+		if low, _, ok := rangeOf(attrs.Result); ok {
 			n = low
 		}
 		switch {
 		case part.Type.IsPtr():
-			if w.scratch == 0 || callee.Attrs.Result.Has("noalias") {
-				w.scratch = w.outcome.machine.NewBuffer(fmt.Sprint("the result of ", ir.Ref(callee)), make([]byte, bufferSize))
+			if w.scratch == 0 || attrs.Result.Has("noalias") {
+				w.scratch = w.outcome.machine.NewBuffer("the result of a stand-in", make([]byte, bufferSize))
 			}
-			if v.lo = w.scratch; callee.Attrs.Result.Has("noalias") {
+			if v.lo = w.scratch; attrs.Result.Has("noalias") {
 				w.scratch = 0
 			}
 		case part.Type.IsFloat():
