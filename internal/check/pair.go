@@ -19,9 +19,10 @@ type pair struct {
 }
 
 type version struct {
-	module  *ir.Module
-	symbols map[string]ir.GlobalValue // by ir.Ref
-	program *checked.Program
+	module      *ir.Module
+	symbols     map[string]ir.GlobalValue // by ir.Ref
+	program     *checked.Program
+	globalBytes uint64
 }
 
 // Symbols that are added to both versions, for pointers to point to.
@@ -89,6 +90,9 @@ func (v *version) prepare(order []ir.GlobalValue) (err error) {
 	}
 	if err := v.defineVariables(j); err != nil {
 		return err
+	}
+	for g := range v.module.Globals() {
+		v.globalBytes += min(v.module.Layout().Size(g.ValueType), exec.DefaultMaxMemory-min(v.globalBytes, exec.DefaultMaxMemory))
 	}
 	v.program, err = checked.New(v.module, checked.Options{StandIns: true})
 	return err

@@ -10,8 +10,10 @@ import (
 	"irlab/internal/ir"
 )
 
-// mostOutput bounds what one run may print.
-const mostOutput = 16 << 20
+const (
+	mostOutput   = 16 << 20 // of one run
+	madeUpMemory = 64 << 20 // of heap and stack, when a made-up number may be the size of a block
+)
 
 // An outcome is one run of one version, whose memory can still be read.
 type outcome struct {
@@ -35,9 +37,13 @@ func (o *outcome) close() { _ = o.machine.Close() } // nothing can have been wri
 // run runs one version on an input. With a shift, its allocas and heap blocks get other addresses.
 func (s *search) run(v *version, in input, limit uint64, shift int) *outcome {
 	o := &outcome{version: v, addresses: map[*object]uint64{}, result: &exec.Result{}}
+	memory := s.MaxMemory
+	if memory == 0 && !s.isProgram() && s.Args == nil {
+		memory = v.globalBytes + madeUpMemory
+	}
 	o.machine = v.program.NewMachine(exec.Options{
 		Options:  libc.Options{Stdout: &o.stdout, Stderr: &o.stderr, Restricted: true, Dir: s.Dir, MaxOutput: mostOutput},
-		MaxSteps: limit, MaxMemory: s.MaxMemory,
+		MaxSteps: limit, MaxMemory: memory,
 	})
 	world := &standIns{search: s, outcome: o}
 	o.machine.OnStandIn = world.call
@@ -63,11 +69,8 @@ func (s *search) run(v *version, in input, limit uint64, shift int) *outcome {
 	}
 	o.steps = o.machine.Steps()
 	s.spent += o.steps + uint64(len(v.symbols)) // a machine has a slot for each
-	for range o.machine.Objects() {
-		s.spent += 20
-	}
-	for _, address := range o.addresses { // making and comparing memory takes time too
-		s.spent += o.at(address).Size / 16
+	for each := range o.machine.Objects() {     // making and comparing memory takes time too
+		s.spent += 20 + each.Size/16
 	}
 	return o
 }

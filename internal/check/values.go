@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -95,7 +94,11 @@ func fill(data []byte, elem *ir.Type, how uint64) {
 	}
 }
 
-func putBits(data []byte, bits uint64) { copy(data, binary.LittleEndian.AppendUint64(nil, bits)) }
+func putBits(data []byte, bits uint64) {
+	for i := range data {
+		data[i] = byte(bits >> (8 * i))
+	}
+}
 
 // An input is a value for each slot of a plan.
 type input []value
