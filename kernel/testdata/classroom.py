@@ -29,14 +29,15 @@ async def log_in(name):
     await api(f"/hub/api/users/{name}", {})
     await api(f"/hub/api/users/{name}/server", {})
     while not (await api(f"/hub/api/users/{name}"))["servers"][""]["ready"]:
-        await asyncio.sleep(0.2)
+        await asyncio.sleep(0.5)
     kernel = await api(f"/user/{name}/api/kernels", {})
     assert kernel["name"] == "irlab", kernel
-    url = f"{hub.replace('http', 'ws', 1)}/user/{name}/api/kernels/{kernel['id']}/channels"
-    return kernel["id"], await websocket_connect(HTTPRequest(url, headers=headers, request_timeout=300))
+    return name, kernel["id"]
 
 
-async def take_lesson(socket, cells):
+async def take_lesson(name, kernel, cells):
+    url = f"{hub.replace('http', 'ws', 1)}/user/{name}/api/kernels/{kernel}/channels"
+    socket = await websocket_connect(HTTPRequest(url, headers=headers, request_timeout=300))
     pictures = 0
     for cell in cells:
         request = str(uuid.uuid4())
@@ -57,12 +58,14 @@ async def take_lesson(socket, cells):
 async def main():
     with open(lesson, encoding="utf-8") as file:
         cells = [cell for cell in json.load(file)["cells"] if cell["cell_type"] == "code"]
-    seats = [await log_in(f"s{i}") for i in range(int(students))]
+    seats = []
+    for first in range(0, int(students), 3):  # starting a Jupyter server is heavy
+        seats += await asyncio.gather(*(log_in(f"s{i}") for i in range(int(students))[first:first + 3]))
     start = time.monotonic()
-    await asyncio.gather(*(take_lesson(socket, cells) for _, socket in seats))
+    await asyncio.gather(*(take_lesson(*seat, cells) for seat in seats))
     seconds = time.monotonic() - start
     ours = psutil.Process(os.getppid()).children(recursive=True)
-    kernels = [p for p in ours if any(kernel in " ".join(p.cmdline()) for kernel, _ in seats)]
+    kernels = [p for p in ours if any(kernel in " ".join(p.cmdline()) for _, kernel in seats)]
     print(json.dumps({
         "seconds": seconds,
         "kernelMB": [p.memory_info().rss / 1e6 for p in kernels],
