@@ -8,6 +8,7 @@ import (
 	"irlab/internal/diag"
 	"irlab/internal/exec"
 	"irlab/internal/exec/checked"
+	"irlab/internal/exec/native"
 	"irlab/internal/exec/quick"
 )
 
@@ -24,6 +25,7 @@ type Engine struct {
 var All = []Engine{
 	{Name: "checked", Summary: "an interpreter that stops at undefined behaviour, and says where", Run: checked.Run},
 	{Name: "quick", Summary: "machine code at once, by way of WebAssembly, with few checks", Run: quick.Run},
+	{Name: "native", Summary: "optimised machine code from libgccjit, with the real C library", Run: native.Run, Unconfined: true},
 }
 
 // Names returns the engines' names.

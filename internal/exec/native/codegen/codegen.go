@@ -229,7 +229,7 @@ func (g *generator) options(needed []*lower.Symbol, debug bool) {
 	flags := []string{
 		"-fno-strict-aliasing", "-fwrapv-pointer", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
 		"-fno-semantic-interposition", "-fno-delete-null-pointer-checks", "-fno-isolate-erroneous-paths-dereference",
-		"-fno-aggressive-loop-optimizations", "-fvect-cost-model=dynamic", "-fpeel-loops", "-funswitch-loops", "-fno-common", "-w",
+		"-fno-aggressive-loop-optimizations", "-fvect-cost-model=dynamic", "-fpeel-loops", "-funswitch-loops", "-w",
 	}
 	if g.run != nil {
 		// A fault must be blamed on the instruction that made it, and on the calls that led there.

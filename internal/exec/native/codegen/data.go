@@ -1,7 +1,6 @@
 package codegen
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -88,11 +87,9 @@ func (g *generator) segments(data *lower.Data) (list []segment) {
 	return list
 }
 
+// initialise gives a variable its contents, even if they are all zero: the library would make it a common symbol.
 func (g *generator) initialise(s *lower.Symbol) {
 	data, v := g.Data(s), g.symbols[s]
-	if len(data.Relocs) == 0 && !s.ReadOnly && len(bytes.TrimRight(data.Bytes, "\x00")) == 0 {
-		return
-	}
 	var init jit.Ref
 	switch t := plainScalar(s); {
 	case v.layout == nil && len(data.Relocs) > 0:

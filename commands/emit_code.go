@@ -1,0 +1,88 @@
+package commands
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"irlab/internal/atomicfile"
+	"irlab/internal/emit/cpp"
+	"irlab/internal/exec/cabi"
+	"irlab/internal/exec/native"
+)
+
+func init() {
+	emitKinds["c++"] = emitKind{
+		summary: "C++ that does what the module does, for plain g++",
+		text:    func(c *call) (string, error) { return cpp.Source(c.module()) },
+	}
+	emitKinds["header"] = emitKind{
+		summary: "C declarations of what the module exports",
+		text:    func(c *call) (string, error) { return cabi.Header(c.module()) },
+	}
+	emitKinds["asm"] = emitKind{
+		summary: "optimised x86-64 assembly, to read",
+		text: func(c *call) (string, error) {
+			text, err := c.machineCode(native.Assembly)
+			return string(text), err
+		},
+	}
+	emitKinds["so"] = binaryKind("a shared object, and a C header beside it", native.SharedObject)
+	emitKinds["obj"] = binaryKind("an object file, and a C header beside it", native.Object)
+	emitKinds["exe"] = binaryKind("a program, and a C header beside it", native.Executable)
+}
+
+func (c *call) machineCode(kind native.Output) ([]byte, error) {
+	if err := c.allow(c.args[0], "run the native compiler"); err != nil {
+		return nil, err
+	}
+	return native.Build(c.ctx, c.module(), kind)
+}
+
+func binaryKind(summary string, kind native.Output) emitKind {
+	return emitKind{summary: summary, write: func(c *call, file arg) error {
+		if extension(file.value()) == ".h" {
+			return file.errorf("that name is needed for the header").WithHint("`emit header -o %s` writes the header alone", file.text)
+		}
+		code, err := c.machineCode(kind)
+		if err != nil {
+			return err
+		}
+		header, err := cabi.Header(c.module())
+		if err != nil {
+			return err
+		}
+		if err := c.writeFile(file, code); err != nil {
+			return err
+		}
+		info, err := os.Stat(c.path(file))
+		if err != nil || !info.Mode().IsRegular() {
+			return err // a device has nothing beside it
+		}
+		if mode := info.Mode().Perm(); kind != native.Object {
+			if err := os.Chmod(c.path(file), mode|mode&0o444>>2); err != nil {
+				return file.errorf("cannot make %s executable: %v", file.value(), withoutPath(err))
+			}
+		}
+		return c.writeHeader(file, header)
+	}}
+}
+
+// writeHeader puts the header beside a file of machine code, unless the user has one of that name.
+func (c *call) writeHeader(beside arg, header string) error {
+	name := strings.TrimSuffix(beside.value(), filepath.Ext(beside.value())) + ".h"
+	old, err := os.ReadFile(c.resolve(name))
+	if !errors.Is(err, fs.ErrNotExist) && !bytes.HasPrefix(old, []byte(cabi.HeaderMark)) {
+		c.confirm("wrote %s", beside.value())
+		c.note("%s was not made by irlab, so it is left as it is; `emit header -o FILE` writes the header elsewhere", name)
+		return nil
+	}
+	if err := atomicfile.Write(c.resolve(name), []byte(header)); err != nil {
+		return beside.errorf("wrote %s, but cannot write %s: %v", beside.value(), name, withoutPath(err))
+	}
+	c.confirm("wrote %s and %s", beside.value(), name)
+	return nil
+}
