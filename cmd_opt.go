@@ -91,6 +91,9 @@ func addPassOptions(cmd *cobra.Command) func() []string {
 }
 
 func (o *optFlags) specs(options []string) ([]passes.Spec, error) {
+	for i, pipeline := range o.pipelines {
+		o.pipelines[i] = strings.TrimPrefix(pipeline, "asses=") // opt's own spelling, -passes=, is read as -p
+	}
 	pipeline := strings.Join(o.pipelines, ",")
 	if pipeline == "" {
 		if len(options) > 0 || o.function != "" || o.loop != "" {

@@ -20,7 +20,8 @@ func init() {
 	register(&command{
 		name: "loops", group: groupLook, usage: "[@f...]", maxArgs: many, flags: []flag{jsonFlag}, complete: completeFunctions,
 		summary: "show the loops as a tree, with their counters and what is invariant",
-		help: "Each loop is named by its header. The trip count is how many times its body runs each time it is entered. " +
+		help: "With no argument it shows all functions or, in a large module, the one last worked on. Each loop is named by its header. " +
+"The trip count is how many times its body runs each time it is entered. " +
 			"An invariant instruction is listed under the innermost loop that it is in; one that LICM must leave there is marked held, and `why` says what holds it.",
 		example: "loops",
 		run:     loops,
@@ -54,10 +55,16 @@ type inductionRow struct {
 	While    string `json:"while,omitempty"`
 }
 
+// mostForAllLoops is the most functions that a module may have for `loops` to show more than the current one.
+const mostForAllLoops = 20
+
 func loops(c *call) error {
 	funcs, err := c.functions(c.args)
 	if err != nil {
 		return err
+	}
+	if all := slices.Collect(c.module().Definitions()); len(c.args) == 0 && len(all) <= mostForAllLoops {
+		funcs = all
 	}
 	rows := []loopRow{}
 	var trees view.Group

@@ -80,7 +80,9 @@ func back(c *call) error {
 		return err
 	}
 	r := stateReport(c.session.State.Pass)
-	if r.Steps = append(r.Steps, steps...); len(steps) == 0 {
+	if r.Steps = append(r.Steps, steps...); len(steps) == 0 && !r.Changed {
+		return report(c, r, view.Textf(view.Plain, "took back %s, which changed nothing; `undo` goes further back", r.Pass))
+	} else if len(steps) == 0 {
 		return report(c, r, view.Textf(view.Plain, "took back the end of %s, which moved nothing; `back` again takes back its last step", r.Pass))
 	}
 	return report(c, r, undoneView(r.Pass, steps[0]))

@@ -3,6 +3,7 @@ package licm_test
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +44,10 @@ var shapes = []struct {
 				"br i1 %more#, label %body#, label %pre&\nbody#:\n%k# = mul i32 %a, %n\n%s# = load i32, ptr %sum\n%t# = add i32 %s#, %k#\n"+
 				"store i32 %t#, ptr %sum\n%next# = add i32 %v#, 1\nstore i32 %next#, ptr %i#\nbr label %loop#") + fmt.Sprintf("pre%d:\nret void\n}\n", n)
 	}},
+	{"nested", "licm", func(n int) string {
+		return "define void @f(i1 %c) {\nentry:\nbr label %in0\n" + repeated(n, "in#:\nbr label %in&\nout&:\nbr i1 %c, label %in#, label %out#") +
+			fmt.Sprintf("in%d:\nbr label %%out%[1]d\nout0:\nret void\n}\n", n)
+	}},
 	{"globals", "licm", oneLoop("@g# = global i32 0\n@h# = global i32 0", "%v# = load i32, ptr @h#\n%w# = add i32 %v#, %i\nstore i32 %w#, ptr @g#")},
 	{"fields", "licm", oneLoop("", "%a# = getelementptr i32, ptr %p0, i64 #\n%v# = load i32, ptr %a#\n%w# = add i32 %v#, %i\nstore i32 %w#, ptr %a#")},
 	{"blocked", "licm", oneLoop("@g# = global i32 0",
@@ -53,8 +58,10 @@ var shapes = []struct {
 }
 
 // BenchmarkScaling reports how many times longer a function of ten times the size takes.
+// The collector is held off, since it would run only for the larger one.
 func BenchmarkScaling(b *testing.B) {
 	const small = 1000
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	for _, shape := range shapes {
 		b.Run(shape.name, func(b *testing.B) {
 			texts := [2]string{shape.text(small), shape.text(10 * small)}
