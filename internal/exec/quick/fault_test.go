@@ -67,13 +67,13 @@ func runMain(ctx context.Context, t *testing.T, lines string, options exec.Optio
 	return Run(ctx, exectest.Parse(t, text), exec.Call{}, options)
 }
 
-func wantFault(t *testing.T, err error, kind exec.FaultKind) *exec.Fault {
+func wantFault(t *testing.T, err error, kind exec.FaultKind) []exec.Frame {
 	t.Helper()
 	f, ok := errors.AsType[*exec.Fault](err)
 	if !ok || f.Kind != kind {
 		t.Fatalf("got %v, want a fault %q", err, kind)
 	}
-	return f
+	return f.Stack
 }
 
 func TestFaultsAreLocated(t *testing.T) {
@@ -112,7 +112,7 @@ func TestFaultsAreLocated(t *testing.T) {
 	} {
 		t.Run(c.lines, func(t *testing.T) {
 			_, err := runMain(t.Context(), t, c.lines, exec.Options{})
-			stack, want := wantFault(t, err, c.kind).Stack, strings.Split(c.stack, ", ")
+			stack, want := wantFault(t, err, c.kind), strings.Split(c.stack, ", ")
 			if stack = stack[:min(len(stack), 28)]; len(stack) != len(want) {
 				t.Fatalf("want %d calls in %v", len(want), err)
 			}

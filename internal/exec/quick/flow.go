@@ -45,11 +45,13 @@ func (t *translator) region(header *node, items []item) {
 	}
 	if header != nil {
 		t.covered = 0
+		t.beginBlock()
 		t.node(header, next(0))
 	}
 	for i, it := range items {
 		if !direct[i] {
 			t.close()
+			t.beginBlock()
 		}
 		if it.loop {
 			it.label = t.open(opLoop)
@@ -74,7 +76,7 @@ func (n *node) fallsThrough() bool {
 
 // node emits a node, whose code is followed by that of next.
 func (t *translator) node(n, next *node) {
-	t.beginBlock()
+	t.held = heldValue{}
 	if n.block == nil {
 		t.weigh(n)
 		t.code.with(opLocalGet, t.labelLocal)

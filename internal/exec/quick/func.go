@@ -90,6 +90,7 @@ func (m *machine) translate(f *lower.Func) body {
 	}
 	t.frameLocal, t.zeroLocal, t.labelLocal, t.areaLocal = t.newLocal(i32), t.newLocal(i32), t.newLocal(i32), t.newLocal(i32)
 	t.survey()
+	t.beginBlock()
 	whole := func() {
 		t.enter()
 		t.region(nil, structure(f))
@@ -159,6 +160,7 @@ func (t *translator) local(r lower.Reg) int {
 	return reg.local
 }
 
+// beginBlock forgets what holds only along straight code. A block that is only fallen into continues the one before.
 func (t *translator) beginBlock() {
 	t.clock++
 	t.began, t.held = t.clock, heldValue{}

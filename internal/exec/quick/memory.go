@@ -43,7 +43,7 @@ type memory struct {
 type span struct{ start, pages, blockSize uint64 }
 
 const (
-	maxSmall = pageSize / 4 // the size of the largest block that shares its page
+	maxSmall = pageSize / 2 // the size of the largest block that shares its page
 	classes  = 64
 	freeMark = 0x5ee0f7ee5ee0f7ee // xor the block's pointer
 )

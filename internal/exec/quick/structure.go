@@ -17,10 +17,10 @@ type node struct {
 	block   *lower.Block // nil for a dispatcher, whose edge i is for label i
 	out, in []*edge
 
-	index, low int  // for Tarjan's algorithm; index is 0 until the node is visited
-	region     int  // which search the node takes part in
-	component  int  // which component it was last found in
-	onStack    bool //
+	index, low int // for Tarjan's algorithm; index is 0 until the node is visited
+	region     int // which search the node takes part in
+	component  int // which component it was last found in
+	onStack    bool
 
 	label   int      // the depth of the block or loop that a branch to the node names
 	touched coverage // at its end

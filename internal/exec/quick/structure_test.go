@@ -80,8 +80,10 @@ func TestAnyControlFlow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := Run(t.Context(), m, exec.Call{}, exec.Options{}); err != nil || got.Status != want.Status {
-			t.Fatalf("got %d, %v; want %d from\n%s", got.Status, err, want.Status, text)
+		options := exec.Options{MaxSteps: uint64(i%2) << 40} // which changes how loops are emitted
+		got, err := Run(t.Context(), m, exec.Call{}, options)
+		if err != nil || got.Status != want.Status || options.MaxSteps > 0 && got.Steps != want.Steps {
+			t.Fatalf("got %d in %d steps, %v; want %d in %d from\n%s", got.Status, got.Steps, err, want.Status, want.Steps, text)
 		}
 	}
 }

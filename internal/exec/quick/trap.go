@@ -109,7 +109,7 @@ func (m *machine) explain(err error) error {
 		}
 	}
 	if strings.Contains(err.Error(), "omitted frames") {
-		f.Note(nil, "only the innermost calls are known")
+		return f.Note(nil, "only the innermost calls are known")
 	}
 	return f
 }
