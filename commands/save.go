@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/asm"
 	"irlab/internal/diag"
 	"irlab/internal/notebook"
 	"irlab/internal/script"
@@ -15,6 +14,7 @@ import (
 func init() {
 	register(&command{
 		name: "save", group: groupFiles, usage: "FILE [COMMAND]", minArgs: 1, maxArgs: many, passFlags: true, unrecorded: true,
+		flags:    []flag{typedFlag},
 		complete: completeFiles(saveExtensions...),
 		summary:  "write the module, the commands so far, the session or a picture",
 		help: "The file's extension says what is written, and a file that is there is overwritten.\n\n" +
@@ -44,10 +44,13 @@ func save(c *call) (err error) {
 	if looksLikeFlag(file.text) {
 		return c.unknownFlag(c.args[0], c.args[0].text)
 	}
+	if typed, ok := c.flag("typed"); ok && kind != ".ll" {
+		return typed.errorf("--typed is for a .ll file")
+	}
 	var data []byte
 	switch kind {
 	case ".ll":
-		data = []byte(asm.Module(c.module()))
+		data, err = c.moduleText()
 	case ".irl":
 		data = []byte(strings.Join(append(c.transcript(file), ""), "\n"))
 	case ".ipynb":

@@ -20,12 +20,12 @@ func init() {
 		name: "show", group: groupLook, usage: "[THING]", maxArgs: many,
 		flags: []flag{
 			{name: "source", help: "put the lines of the original program between the instructions"},
-			jsonFlag,
+			typedFlag, jsonFlag,
 		},
 		complete: completeAny(completeValues, completeBlocks, completeTypes),
 		summary:  "print the module, or a function, block, value, type or metadata node",
 		help:     "With no argument, and no flag, what is printed is a module that LLVM's tools read. " + selectorHelp,
-		example:  "show\nshow @work\nshow loop\nshow %k",
+		example:  "show\nshow @work\nshow --typed @work\nshow loop\nshow %k",
 		run:      show,
 	})
 }
@@ -47,6 +47,9 @@ func show(c *call) error {
 }
 
 func (c *call) listing() (view.View, error) {
+	if c.has("typed") {
+		return c.typedListing()
+	}
 	m := c.module()
 	if len(c.args) == 0 {
 		if c.has("source") {

@@ -60,7 +60,7 @@ define void @control(i32 %0, ptr %"a b") #0 personality ptr @personality !note !
 
 goto:                                             ; preds = %3
   callbr void asm sideeffect inteldialect "nop", "!i"()
-          to label %"the end" [label %"the end"]
+          to label %"the end" [label %other]
 
 pad:                                              ; preds = %3
   %caught = landingpad { ptr, i32 }
@@ -69,7 +69,10 @@ pad:                                              ; preds = %3
           filter [1 x ptr] [ptr @later]
   resume { ptr, i32 } %caught
 
-"the end":                                        ; preds = %goto, %goto
+other:                                            ; preds = %goto
+  unreachable
+
+"the end":                                        ; preds = %goto
   unreachable
 }
 
