@@ -17,6 +17,7 @@ type callSite struct {
 	direct        *lower.Symbol
 	callee        uint32 // the register, if the call is not direct
 	last          *link
+	tailSteps     uint32 // for a musttail call, those of its block, whose return will not be reached
 }
 
 // A link is what calls of one type, from one place, need to know of one callee.
@@ -68,6 +69,9 @@ func (m *Machine) call() {
 		f := m.prepare(l)
 		for i, offset := range site.args {
 			f.regs[i].set(at(caller.base, offset))
+		}
+		if site.tailSteps > 0 {
+			m.replace(f, site.tailSteps)
 		}
 		m.enter(f)
 		return

@@ -114,6 +114,9 @@ func (c *compiler) block(b *lower.Block) {
 	last := &b.Ops[len(b.Ops)-1]
 	for i := range b.Ops[:len(b.Ops)-1] {
 		c.operation(&b.Ops[i])
+		if op := &b.Ops[i]; op.Code == lower.Call && c.mayReplaceCaller(op) {
+			c.calls[len(c.calls)-1].tailSteps = uint32(b.Steps)
+		}
 	}
 	in := instr{c: uint32(b.Steps)}
 	switch last.Code {
@@ -134,6 +137,12 @@ func (c *compiler) block(b *lower.Block) {
 		c.exits = append(c.exits, exit{len(c.code), b})
 	}
 	c.add(in, last)
+}
+
+// mayReplaceCaller reports whether a call is musttail, and needs nothing of the caller's frame.
+func (c *compiler) mayReplaceCaller(call *lower.Op) bool {
+	return call.Instr.Flags.Has(ir.FlagMustTail) && call.Call.Sig.Result == c.Sig.Result &&
+		!slices.ContainsFunc(call.Call.Sig.Params, func(p lower.Param) bool { return p.ByVal != nil })
 }
 
 // wideSwitch has the general interpreter find the number of the case, and switches on that.

@@ -3,6 +3,8 @@ package checked
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -173,6 +175,53 @@ func TestCorrectCodeRuns(t *testing.T) {
 			exectest.Expect(t, Run, program(body), "")
 			exectest.Expect(t, runGeneral, program(body), "")
 		})
+	}
+}
+
+func TestMustTailCallsTakeNoStack(t *testing.T) {
+	exectest.Expect(t, Run, program("%r = call i32 @down(i32 600000) | call i32 (ptr, ...) @printf(ptr @format, i32 %r)")+`
+	define i32 @down(i32 %n) {
+		%last = icmp eq i32 %n, 0
+		br i1 %last, label %done, label %again
+	again:
+		%m = sub i32 %n, 1
+		%r = musttail call i32 @down(i32 %m)
+		ret i32 %r
+	done:
+		ret i32 9
+	}`, "9")
+}
+
+func TestReallocKeepsContentsAndRetiresThePointer(t *testing.T) {
+	grown := block + "store i32 5, ptr %p | %q = call ptr @realloc(ptr %p, i64 40) | %r = call ptr @realloc(ptr %q, i64 44) | "
+	run := func(rest string) error {
+		_, err := Run(t.Context(), exectest.Parse(t, program(grown+rest)+"declare ptr @realloc(ptr, i64)"), exec.Call{}, exec.Options{})
+		return err
+	}
+	for rest, want := range map[string]exec.FaultKind{
+		"%v = load i32, ptr %r | %c = icmp eq i32 %v, 5 | br i1 %c, label %e, label %bad | bad: | unreachable | e:": "",
+		"load i8, ptr %q": exec.UseAfterFree,
+		"%s = getelementptr i8, ptr %r, i64 40 | %v = load i32, ptr %s | call void @zero(i32 %v)": exec.Uninitialised,
+		"%s = getelementptr i8, ptr %r, i64 44 | store i8 0, ptr %s":                              exec.OutOfBounds,
+	} {
+		if err := run(rest); kindOf(err) != want {
+			t.Errorf("%s: got %v, want %q", rest, err, want)
+		}
+	}
+}
+
+func TestArgumentsReadByClangsOwnCode(t *testing.T) {
+	for call, want := range map[string]exec.FaultKind{"1.0, 2": "", "1, 2": exec.MistypedArgument, "1.0, 2.0": exec.MistypedArgument, "1.0": exec.MissingArgument} {
+		path := filepath.Join(t.TempDir(), "read.c")
+		source := "#include <stdarg.h>\nint f(int n, ...) { va_list l; va_start(l, n); n = va_arg(l, double); return n + va_arg(l, int); }\n" +
+			"int main(void) { return f(0, " + call + "); }"
+		if err := os.WriteFile(path, []byte(source), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		m := exectest.Parse(t, exectest.Compile(t, "clang-19", path, "--target=x86_64-linux-gnu"))
+		if _, err := Run(t.Context(), m, exec.Call{}, exec.Options{}); kindOf(err) != want {
+			t.Errorf("f(0, %s): got %v, want %q", call, err, want)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package checked
 
 import (
+	"fmt"
 	"slices"
 	"unsafe"
 
@@ -96,12 +97,17 @@ func (m *Machine) stackFault(bytes uint64) *exec.Fault {
 		return exec.Faultf(exec.StackOverflow, "at a call depth of %d the stack needs %s more, past the limit of %s",
 			m.depth, humanize.IBytes(bytes), humanize.IBytes(exec.MaxStack))
 	}
-	return m.memoryFault("the stack needs "+humanize.IBytes(bytes)+" more", bytes)
+	f := m.memoryFault(fmt.Sprintf("at a call depth of %d the stack needs %s more", m.depth, humanize.IBytes(bytes)), bytes)
+	if m.stackUsed > m.used {
+		f.Kind = exec.StackOverflow
+	}
+	return f
 }
 
 // prepare returns a frame for a call, whose parameters the caller must fill before it calls enter.
 func (m *Machine) prepare(l *link) *frame {
 	fn := l.fn
+	m.growStack(fn.bytes)
 	var s *funcState
 	if fn.id < len(m.states) {
 		s = m.states[fn.id]
@@ -109,7 +115,6 @@ func (m *Machine) prepare(l *link) *frame {
 	if s == nil {
 		s = m.stateOf(fn)
 	}
-	m.growStack(fn.bytes)
 	f := s.idle
 	if f == nil {
 		f = m.newFrame(s)
@@ -153,6 +158,16 @@ func (m *Machine) enter(f *frame) {
 	f.pc, f.parent = &f.fn.code[0], m.frame
 	m.frame = f
 	m.depth++
+}
+
+// replace makes f, which is prepared, take the place of the top frame, as a musttail call does.
+func (m *Machine) replace(f *frame, steps uint32) {
+	if m.fuel < int64(steps) {
+		m.refuel(int64(steps))
+	}
+	m.fuel -= int64(steps)
+	f.link, f.dynamic = m.frame.link, m.frame.dynamic
+	m.pop()
 }
 
 // pop ends the top frame. Its registers stay as they are until its next use.

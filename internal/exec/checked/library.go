@@ -114,7 +114,9 @@ func (h *host) Alloc(size, align uint64, by string) uint64 {
 	o := m.occupy(m.takeSlot(&m.deadHeap), l.heap, size, align)
 	o.forget()
 	m.allocations++
-	o.number = m.allocations
+	if o.number = m.allocations; m.OnAlloc != nil {
+		m.OnAlloc(o.base)
+	}
 	return o.base
 }
 

@@ -81,8 +81,8 @@ type Machine struct {
 	OnStep func(next *ir.Instr)
 	// OnStandIn gives the result of a call; see Options.StandIns. It may panic with a *libc.Exit.
 	OnStandIn func(callee *ir.Func, args []exec.Value, result *ir.Type) exec.Value
-	// OnFree, if not nil, is called when a heap block has been freed.
-	OnFree func(address uint64)
+	// OnAlloc and OnFree, if not nil, are called when a heap block has been made or freed.
+	OnAlloc, OnFree func(address uint64)
 
 	program   *Program
 	options   exec.Options
@@ -94,6 +94,7 @@ type Machine struct {
 	started   bool
 
 	limit, used, stackUsed, idleBytes uint64
+	garbage                           uint64 // bytes of large blocks freed since the collector was last asked to run
 
 	addresses           []uint64 // by symbol
 	unrelocated         []*lower.Symbol
@@ -128,7 +129,7 @@ func (p *Program) NewMachine(options exec.Options) *Machine {
 // recording. With the same answers from there, a run is the same down to every address.
 func (p *Program) NewMachineOn(gate *libc.Gateway, options exec.Options) *Machine {
 	m := &Machine{
-		program: p, options: options, gate: gate, limit: options.MemoryLimit(),
+		program: p, options: options, gate: gate, limit: min(options.MemoryLimit(), headroom()),
 		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {}, wake: func() {},
 	}
 	m.lib = libc.New(p.Lowered.Target, m.host(), gate)

@@ -6,6 +6,7 @@ import (
 
 	"irlab/internal/exec"
 	"irlab/internal/exec/lower"
+	"irlab/internal/exec/varargs"
 	"irlab/internal/ir"
 	"irlab/internal/words"
 )
@@ -146,7 +147,7 @@ func firstSet(shadow []byte) int {
 func (m *Machine) load(dst []reg, t *ir.Type, address uint64) {
 	if o := m.find(address); o != nil && o.site.kind == Arguments && !o.isDead() && address >= o.base {
 		if err := o.site.area.CheckLoad(address-o.base, m.program.Lowered.VAType(t)); err != nil {
-			panic(argumentFault(err).Note(o.site.instr, "the call is here:"))
+			panic(m.loadFault(err, o.base, t).Note(o.site.instr, "the call is here:"))
 		}
 	}
 	s := m.access(address, lower.Bytes(t), "load", false)
@@ -154,6 +155,21 @@ func (m *Machine) load(dst []reg, t *ir.Type, address uint64) {
 	if s.isExpired() { // LLVM may load early from such an object, so only a use of the value is wrong
 		undefine(dst, t, m.program.intern(origin{kind: fromExpired, site: s.site}))
 	}
+}
+
+// loadFault words a load that matches no variadic argument. Registers of each class are read
+// separately, so it is of the wrong type, not past the end, if the list has yet to pass some argument.
+func (m *Machine) loadFault(err *varargs.Error, area uint64, t *ir.Type) *exec.Fault {
+	for f := range m.Frames() {
+		if f.f.area != area || !err.Missing {
+			continue
+		}
+		if args, lists := f.Variadic(); len(lists) == 1 && lists[0].Read < len(args) {
+			i := lists[0].Read
+			return exec.Faultf(exec.MistypedArgument, "variadic argument %d is read as %s, but was passed as %s", i+1, t, args[i].Type)
+		}
+	}
+	return argumentFault(err)
 }
 
 // decode reads the scalar that a span holds.

@@ -2,6 +2,7 @@ package checked
 
 import (
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
@@ -20,8 +21,9 @@ const (
 	firstPlace = 1 << 34
 	gap        = 1 << 20
 
-	objectOverhead = 48  // what an object counts for against the limit, besides its size
-	frameOverhead  = 128 // likewise a frame
+	objectOverhead = 96  // what an object counts for against the limit, besides its size
+	frameOverhead  = 176 // likewise a frame
+	largeBlock     = 8 << 20
 	// quarantine is how many dead objects are remembered, with where they were made and freed,
 	// before their slots are used again.
 	quarantine = 1 << 15
@@ -129,6 +131,9 @@ func (m *Machine) newSlot() uint32 {
 		panic(exec.Faultf(exec.MemoryLimit, "the program has made too many objects"))
 	}
 	slot := uint32(len(m.objects))
+	if len(m.objects) == cap(m.objects) { // doubling leaves less garbage than append does
+		m.objects = append(make([]object, 0, 2*len(m.objects)), m.objects...)
+	}
 	m.objects = append(m.objects, object{base: firstBase(slot)})
 	return slot
 }
@@ -136,6 +141,10 @@ func (m *Machine) newSlot() uint32 {
 // occupy puts a new object, whose bytes are defined and zero, in a slot.
 func (m *Machine) occupy(slot uint32, s *site, size, align uint64) *object {
 	o := &m.objects[slot]
+	if size >= largeBlock && m.garbage >= m.limit/4 {
+		runtime.GC() // or else Go's heap grows to several times the limit before it looks
+		m.garbage = 0
+	}
 	align = min(max(align, 1), firstPlace/4)
 	*o = object{base: ir.AlignUp(o.base, align), size: size, room: size, site: s, data: unsafe.Pointer(unsafe.SliceData(make([]byte, 2*size)))}
 	o.open()
@@ -164,6 +173,9 @@ func (m *Machine) takeSlot(g *graveyard) uint32 {
 
 func (m *Machine) bury(g *graveyard, slot uint32) {
 	o := &m.objects[slot]
+	if o.size >= largeBlock {
+		m.garbage += o.size
+	}
 	o.kill()
 	o.data, o.origins = nil, nil
 	g.slots = append(g.slots, slot)
@@ -192,6 +204,9 @@ func (m *Machine) memoryFault(what string, size uint64) *exec.Fault {
 	}
 	f := exec.Faultf(exec.MemoryLimit, "%s, and %s of the %s allowed is in use", what, humanize.IBytes(m.used+m.stackUsed), humanize.IBytes(m.limit))
 	f.Hint = "--max-memory sets the limit"
+	if m.limit < m.options.MemoryLimit() {
+		f.Hint = "the process's own limit on memory (ulimit -v) allows no more"
+	}
 	return f
 }
 

@@ -301,6 +301,9 @@ func (d Datum) text(budget *int) string {
 	if text, ok := d.leafText(); ok {
 		return text
 	}
+	if like, count, stride, ok := d.elements(); ok {
+		return d.arrayText(like, count, stride, budget)
+	}
 	var parts []string
 	for step, member := range d.members() {
 		if *budget <= 0 {
@@ -308,8 +311,42 @@ func (d Datum) text(budget *int) string {
 			break
 		}
 		text := member.text(budget)
-		if d.Source != nil && strings.HasPrefix(step, ".") {
+		if d.Source != nil && step != "" {
 			text = step[1:] + " = " + text
+		}
+		parts = append(parts, text)
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// leastFolded is the shortest run of equal elements that is shown as one.
+const leastFolded = 5
+
+func (d Datum) arrayText(like Datum, count, stride uint64, budget *int) string {
+	same := func(i, j uint64) bool {
+		if stride == 0 || (j+1)*stride > uint64(len(d.bytes)) {
+			return false
+		}
+		for k := range stride {
+			a, b := i*stride+k, j*stride+k
+			if d.undefined[a] != d.undefined[b] || (d.bytes[a]^d.bytes[b])&^d.undefined[a] != 0 {
+				return false
+			}
+		}
+		return true
+	}
+	var parts []string
+	for i := uint64(0); i < count; i++ {
+		if *budget <= 0 {
+			parts = append(parts, "...")
+			break
+		}
+		text, run := d.part(i*stride, like).text(budget), uint64(1)
+		for i+run < count && same(i, i+run) {
+			run++
+		}
+		if run >= leastFolded {
+			text, i = fmt.Sprintf("%s (%d times)", text, run), i+run-1
 		}
 		parts = append(parts, text)
 	}

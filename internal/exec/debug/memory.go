@@ -25,7 +25,7 @@ func (r *Run) contents(o checked.Object) Datum {
 	case o.Made != nil && o.Made.Op == ir.OpAlloca:
 		d.IR, maker = o.Made.Elem, o.Made
 	case o.Made != nil && o.Kind == checked.Heap:
-		d.IR, maker = accessedAs(o.Made), o.Made
+		d.IR, maker = accessedAs(o.Made), r.allocationSite(o)
 	}
 	if maker != nil {
 		if a := r.typeAnalysis().Of(maker); a != nil && a.Element() != nil && a.Offset == 0 {
@@ -47,6 +47,22 @@ func (r *Run) contents(o checked.Object) Datum {
 		d.repeat = o.Size / stride
 	}
 	return d
+}
+
+// allocationSite returns the call that made a heap block, looking out of wrappers to where it gets a type.
+func (r *Run) allocationSite(o checked.Object) *ir.Instr {
+	for _, call := range r.callers[o.Address] {
+		if call == nil || !call.IsCall() {
+			break
+		}
+		a := r.typeAnalysis().Of(call)
+		if a == nil {
+			break
+		} else if t := a.Element(); t != nil && t.Underlying().Size > 0 {
+			return call
+		}
+	}
+	return o.Made
 }
 
 func (d Datum) endsInFlexibleArray() bool {
@@ -243,7 +259,7 @@ func (r *Run) Leaks() []Leak {
 	var leaks []Leak
 	index := map[Leak]int{}
 	for _, o := range r.heap() {
-		key := Leak{Site: o.Made, Reachable: reachable[o.Address]}
+		key := Leak{Site: r.allocationSite(o), Reachable: reachable[o.Address]}
 		i, ok := index[key]
 		if !ok {
 			i, index[key] = len(leaks), len(leaks)

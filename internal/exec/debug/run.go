@@ -42,8 +42,9 @@ type Run struct {
 	until    func() bool // whether to pause before the instruction in hand
 	now      uint64
 	furthest uint64
-	calls    []activation      // by the machine's depth
-	frees    map[uint64]uint64 // by a block's address, the position at which it was freed
+	calls    []activation       // by the machine's depth
+	frees    map[uint64]uint64  // by a block's address, the position at which it was freed
+	callers  map[uint64]callers // by a live block's address
 	ending   *Ending
 	freedAt  uint64    // the position of the free that the run's fault is about, or 0
 	cause    *ir.Instr // or else the instruction that the fault points back to
@@ -194,7 +195,7 @@ func (r *Run) restart() (err error) {
 	r.gate.Rewind()
 	m := r.program.NewMachineOn(r.gate, r.options)
 	r.machine, r.now, r.calls, r.ending, r.frees = m, 0, nil, nil, map[uint64]uint64{}
-	m.OnFree = r.noteFree
+	m.OnAlloc, m.OnFree, r.callers = r.noteAlloc, r.noteFree, map[uint64]callers{}
 	r.resume, r.abandon = iter.Pull(func(pause func(struct{}) bool) {
 		defer func() {
 			if cause := recover(); cause != nil && cause != (abandoned{}) {
@@ -225,7 +226,20 @@ func (r *Run) restart() (err error) {
 // maxFrees bounds how many frees have their moments remembered. The machine forgets blocks sooner.
 const maxFrees = 1 << 20
 
+// callers are the innermost calls in progress when a block was allocated. One that calls a
+// wrapper such as xmalloc knows the block's type.
+type callers [4]*ir.Instr
+
+func (r *Run) noteAlloc(address uint64) {
+	var calls callers
+	for i := range min(len(calls), len(r.calls)) {
+		calls[i] = r.calls[len(r.calls)-1-i].current
+	}
+	r.callers[address] = calls
+}
+
 func (r *Run) noteFree(address uint64) {
+	delete(r.callers, address)
 	if len(r.frees) == maxFrees {
 		clear(r.frees)
 	}

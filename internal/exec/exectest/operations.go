@@ -30,7 +30,7 @@ func lliWithin(t *testing.T, text string) (output string, finished bool) {
 func Operations(t *testing.T, engine exec.Engine) {
 	for _, typ := range []string{"i1", "i5", "i8", "i16", "i32", "i37", "i64", "i80", "i128", "i256", "float", "double", "x86_fp80", "fp128", "vectors"} {
 		t.Run(typ, func(t *testing.T) {
-			text := operationsOn(typ)
+			text := OperationsOn(typ)
 			Expect(t, engine, text, testenv.Output(t, text, "lli-19", "-O0"))
 		})
 	}
@@ -160,8 +160,8 @@ func samples(typ string) (list []string) {
 	return strings.Fields("0.0 -0.0 1.0 -2.5 0.5 3.0e9 -1.5e2 1.099511627776e12 0x7FF0000000000000 0xFFF0000000000000 0x7FF8000000000000 0x36A0000000000000")
 }
 
-// operationsOn returns a program that applies each recipe to pairs of samples, and prints the bits of the results.
-func operationsOn(typ string) string {
+// OperationsOn returns a program that applies each operation on a type, or on "vectors", to pairs of samples, and prints the bits of the results.
+func OperationsOn(typ string) string {
 	var list []recipe
 	stored, widen := typ, "bitcast"
 	switch {

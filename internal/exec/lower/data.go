@@ -86,6 +86,7 @@ func (w *dataWriter) write(offset uint64, v ir.Value) {
 	case c.Kind == ir.ConstExpr && w.relative(offset, c.Expr):
 		return
 	}
+	w.spent -= allowanceEach
 	w.folding++
 	parts, values := w.inMemory(v.Type(), w.values(v))
 	w.folding--

@@ -49,6 +49,7 @@ func (l *lowerer) indirectBr(in *ir.Instr) {
 func (l *lowerer) terminate(code Code, args []Value, targets ...ir.Value) {
 	from := l.at
 	for _, target := range targets {
+		l.spent -= allowanceEach
 		var edge Edge
 		if err := attempt(func() { edge = l.edge(target.(*ir.Block)) }); err != nil {
 			edge, l.folding = Edge{To: l.failBlock(err)}, 0

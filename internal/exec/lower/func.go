@@ -101,6 +101,7 @@ func (l *lowerer) lowerBlock(b *Block) {
 				continue
 			}
 			b.Steps++
+			l.spent -= allowanceEach
 			l.define(in, l.instruction(in))
 			if n := len(l.ops); n > 0 && l.ops[n-1].Code.IsTerminator() {
 				return
@@ -114,7 +115,7 @@ func (l *lowerer) lowerBlock(b *Block) {
 	})
 	if err != nil {
 		l.ops, l.folding, b.Edges = l.ops[:start], 0, nil
-		l.effect(Fail).Fail = err
+		l.ops = append(l.ops, Op{Code: Fail, Dst: NoReg, Fail: err, Instr: l.at})
 	}
 	b.Ops = slices.Clone(l.ops)
 }
@@ -178,6 +179,7 @@ func (l *lowerer) regsFor(parts []Part) []Value {
 }
 
 func (l *lowerer) reg(t *ir.Type) Value {
+	l.spend(4 * Words(t))
 	l.fn.Regs = append(l.fn.Regs, Register{Type: t})
 	return Value{Kind: InReg, Type: t, Reg: Reg(len(l.fn.Regs) - 1)}
 }
@@ -189,8 +191,23 @@ func (l *lowerer) local(size, align uint64) Value {
 	return address
 }
 
+// A short text can stand for very many scalars, as operations on <60000 x i8> do. So that the lowered
+// form stays in proportion to the module, each instruction earns an allowance, which scalars use up.
+const (
+	firstAllowance = 2 << 20
+	allowanceEach  = 512
+)
+
+func (l *lowerer) spend(scalars int) {
+	if l.spent+scalars > firstAllowance {
+		panic(unsupported("the module's vectors, aggregate values or integers are too large to run; keep large values in memory"))
+	}
+	l.spent += scalars
+}
+
 // slice returns n empty values, cut from a larger allocation.
 func (l *lowerer) slice(n int) []Value {
+	l.spend(n)
 	if n > len(l.spare) {
 		l.spare = make([]Value, max(n, min(8+len(l.fn.Regs), 512)))
 	}

@@ -81,7 +81,7 @@ func (l *lowerer) operation(in *ir.Instr) []Value {
 		start, end := l.memberRange(in.Operand(0).Type(), in.More().Indices)
 		return l.values(in.Operand(0))[start:end:end]
 	case ir.OpInsertValue:
-		values := slices.Clone(l.values(in.Operand(0)))
+		values := l.list(l.values(in.Operand(0))...)
 		start, end := l.memberRange(in.Type(), in.More().Indices)
 		copy(values[start:end], l.typed(in.Operand(1), ir.MemberType(in.Type(), in.More().Indices)))
 		return values

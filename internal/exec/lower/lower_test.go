@@ -57,17 +57,26 @@ func TestFailuresAreOperations(t *testing.T) {
 	}
 }
 
+func TestLoweringStaysInProportion(t *testing.T) {
+	for _, line := range []string{"add <60000 x i8> undef, undef", "add i8000000 1, 2", "insertvalue [60000 x i8] undef, i8 1, 7"} {
+		ops := lowered(t, "define void @f() {\n"+strings.Repeat(line+"\n", 100)+"ret void\n}", Options{}).Blocks[0].Ops
+		if last := ops[len(ops)-1]; last.Code != Fail || !strings.Contains(last.Fail.Message, "too large") {
+			t.Errorf("%s: %d operations, ending in %s", line, len(ops), last.Code)
+		}
+	}
+}
+
 func TestMovesInSequenceActAtOnce(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		const n = 7
-		l := &lowerer{fn: &Func{Regs: make([]Register, n)}}
+		l := &lowerer{Program: &Program{}, fn: &Func{Regs: make([]Register, n)}}
 		have, want := make([]int, 2*n), make([]int, n)
 		var moves []Op
 		for i := range n {
 			have[i], want[i] = i, r.IntN(n)
 			if want[i] != i {
-				moves = append(moves, Op{Dst: Reg(i), Args: []Value{{Reg: Reg(want[i])}}})
+				moves = append(moves, Op{Dst: Reg(i), Type: ir.I32, Args: []Value{{Reg: Reg(want[i])}}})
 			}
 		}
 		for _, move := range l.inSequence(moves) {

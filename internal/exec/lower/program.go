@@ -29,6 +29,7 @@ type Program struct {
 	Symbols []*Symbol
 
 	options Options
+	spent   int // scalars made, less those allowed for; see lowerer.spend
 	symbols map[ir.GlobalValue]*Symbol
 	library map[string]*Symbol
 	parts   map[*ir.Type][]Part

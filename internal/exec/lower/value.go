@@ -88,6 +88,7 @@ func (l *lowerer) constant(c *ir.Const) []Value {
 	switch c.Kind {
 	case ir.ConstInt, ir.ConstFloat:
 		if c.Big != nil {
+			l.spend(4 * Words(c.Typ))
 			return l.list(bigConst(c.Typ, c.Big))
 		}
 		if c.Typ.Bits > 64 {
@@ -241,6 +242,7 @@ func (l *lowerer) inMemory(t *ir.Type, values []Value) ([]Part, []Value) {
 
 // Constant returns the scalars of a constant or a global, or false if it takes code to compute them.
 func (p *Program) Constant(v ir.Value) (values []Value, ok bool) {
+	defer func(spent int) { p.spent = spent }(p.spent)
 	l := &lowerer{Program: p, fn: &Func{}}
 	ok = ir.IsConstant(v) && attempt(func() { values = l.values(v) }) == nil
 	return values, ok && len(l.ops) == 0
