@@ -10,7 +10,7 @@ import (
 	"irlab/passes/internal/ssa"
 )
 
-// This file has phase 3, which keeps a cell of memory in SSA values while the loop runs.
+// This file has the decisions of phase 3, which keeps a cell of memory in SSA values while the loop runs.
 
 // A promotion is the plan for one cell.
 type promotion struct {
@@ -57,9 +57,10 @@ func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
 		if l.varying(in) != nil {
 			return nil, refuse("`%s` goes to the same address, but computes it in the loop", words.Whole(in))
 		}
-		if plan.align = min(plan.align, l.pointers.AlignOf(in)); in.Address() != plan.model.Address() && l.guarantee().Runs(in) {
-			plan.model = in // its way of computing the address cannot give poison
-		}
+		plan.align = min(plan.align, l.pointers.AlignOf(in))
+	}
+	if v := l.chooseModel(plan); !v.ok() {
+		return nil, v
 	}
 	if v := l.untouched(c); !v.ok() {
 		return nil, v
@@ -79,6 +80,33 @@ func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
 		}
 	}
 	return plan, l.unlessOff(noStoreSink, verdict{why: plan.why})
+}
+
+// chooseModel picks an access whose address is not poison whenever any of the others is used.
+// One place can be computed in ways that promise different things about overflow.
+func (l *loop) chooseModel(plan *promotion) verdict {
+	odd := slices.IndexFunc(plan.accesses, func(in *ir.Instr) bool { return !sameComputation(in.Address(), plan.model.Address(), 8) })
+	if odd < 0 {
+		return verdict{}
+	}
+	for _, in := range plan.accesses {
+		if inside, _ := l.pointers.CanLoad(l.pointers.LocationOf(in), 1, l.preheader); inside || l.guarantee().Runs(in) {
+			plan.model = in
+			return verdict{}
+		}
+	}
+	return refuse("%s and %s are one address computed in two ways, and either could be poison where it is not used",
+		plan.model.Address(), plan.accesses[odd].Address())
+}
+
+func sameComputation(a, b ir.Value, depth int) bool {
+	x, y := ir.AsOperation(a), ir.AsOperation(b)
+	if ir.SameValue(a, b) || x == nil || y == nil || depth == 0 {
+		return ir.SameValue(a, b)
+	}
+	form := x.Op.Info().Form
+	return (x.Op == ir.OpGEP || form == ir.FormCast || form == ir.FormBinary || analysis.IsPureIntrinsic(x)) && x.SameOperation(y) &&
+		slices.EqualFunc(x.Operands(), y.Operands(), func(a, b ir.Value) bool { return sameComputation(a, b, depth-1) })
 }
 
 // untouched decides whether a cell's own accesses are all that reach its bytes.
@@ -224,113 +252,4 @@ func (l *loop) safeToLoadCell(plan *promotion) verdict {
 		return verdict{}
 	}
 	return v
-}
-
-// stem returns a name to base new ones on: that of a value, if it has one.
-func stem(v ir.Value, otherwise string) string {
-	if named, ok := v.(ir.Named); ok && named.Name() != "" {
-		return named.Name()
-	}
-	return otherwise
-}
-
-func (l *loop) promote(plan *promotion) {
-	j, address, t := l.Journal, plan.model.Address(), plan.model.AccessType()
-	u := ssa.New(j, l.cfg, t, stem(address, "cell"))
-	u.Origin, u.Numbered = plan.stores[0].Origin, true
-	made := slices.Concat(plan.stores, slices.DeleteFunc(slices.Clone(plan.accesses), func(in *ir.Instr) bool { return in.Op == ir.OpStore }))
-	why := plan.why
-	var before ir.Value = ir.Poison(t)
-	if plan.loadFirst {
-		load := ir.NewInstr(ir.OpLoad, t, address).WithName(stem(address, "cell") + ".before")
-		load.Align, load.Origin, l.settled[load] = plan.align, plan.accesses[0].Origin, true
-		j.InsertBefore(load, l.preheader.Terminator())
-		before, made = load, append(made, load)
-		why = words.Say("%s\nit is loaded once, as %s in %s", why, load, l.preheader)
-		l.Count(countLoadHoist, 1)
-	}
-	u.Define(l.preheader, before)
-	reads := u.Carry(plan.accesses)
-	made = append(made, l.storeInExits(plan, u)...)
-	from := plan.stores[0].Block()
-	for _, r := range reads {
-		if l.Option(unsoundStaleLoad) {
-			r.Value = before
-		}
-		why = mention(why, r, len(reads))
-		l.pointers.Replacing(r.Load)
-		j.ReplaceUses(r.Load, r.Value)
-		j.Erase(r.Load)
-	}
-	for _, store := range plan.stores {
-		j.Erase(store)
-	}
-	u.Tidy()
-	exits := l.exits().blocks
-	if len(plan.stores) > 1 || len(exits) > 1 {
-		why = words.Say("%s\nin place of %s in the loop there is one in each exit: %s", why, words.Count(len(plan.stores), "store"), exits)
-	}
-	if l.Option(unsoundStaleLoad) && len(reads) > 0 {
-		why = words.Say("%s\nwith the store gone, its loads are taken to be invariant (an unsound rule)", why)
-	}
-	l.Count(countStoreSink, len(plan.stores))
-	l.moved(pass.Move{Kind: "sink", What: words.Whole(plan.stores[0]), From: from, To: exits[0], Why: why, Instrs: append(made, u.Phis...)})
-}
-
-// mention adds a line about a replaced load, unless there are too many to tell.
-func mention(why words.Text, r ssa.Read, reads int) words.Text {
-	if reads > 4 {
-		return why
-	}
-	return words.Say("%s\nthe load %s becomes %s", why, r.Load, r.Value)
-}
-
-func (l *loop) storeInExits(plan *promotion, u *ssa.Updater) []*ir.Instr {
-	var stores []*ir.Instr
-	for _, b := range l.exits().blocks {
-		store := ir.NewInstr(ir.OpStore, ir.Void, u.AtEntry(b), plan.model.Address())
-		store.Align, store.Origin = plan.align, plan.stores[0].Origin
-		if len(plan.stores) == 1 {
-			store.Loc = plan.stores[0].Loc
-		}
-		l.putStore(store, b)
-		stores = append(stores, store)
-	}
-	return stores
-}
-
-func (l *loop) putStore(store *ir.Instr, b *ir.Block) {
-	e := l.exits().byName[b]
-	l.Journal.Move(store, b, e.rest)
-	if e.top == e.rest {
-		e.top = store
-	}
-}
-
-// moveStoresBlindly is the unsound rule that a store to an invariant address can go to the exit.
-// It heeds only what it must for the module to verify.
-func (l *loop) moveStoresBlindly(accesses []*ir.Instr) (changed bool) {
-	for _, store := range accesses {
-		if store.Op != ir.OpStore || len(l.exits().blocks) == 0 || l.Option(noStoreSink) {
-			continue
-		}
-		from, to, value := store.Block(), l.exits().blocks[0], store.Operand(0)
-		at := l.exits().byName[to].rest
-		if def, ok := store.Address().(*ir.Instr); at == nil || ok && !l.cfg.InstrDominates(def, at) {
-			continue
-		}
-		if def, ok := value.(*ir.Instr); ok && !l.cfg.InstrDominates(def, at) {
-			u := ssa.New(l.Journal, l.cfg, value.Type(), stem(store.Address(), "cell")+".last")
-			u.Define(from, value)
-			l.Journal.SetOperand(store, 0, u.AtEntry(to))
-		}
-		l.putStore(store, to)
-		changed = true
-		l.Count(countStoreSink, 1)
-		l.moved(pass.Move{
-			Kind: "sink", What: words.Whole(store), From: from, To: to, Instrs: []*ir.Instr{store},
-			Why: words.Say("its address does not change, and that is taken to be enough (an unsound rule)"),
-		})
-	}
-	return changed
 }
