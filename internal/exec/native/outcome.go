@@ -102,11 +102,17 @@ func (j *job) fault(o *outcome, im *image) *exec.Fault {
 	return f
 }
 
-// crash explains a signal that the program brought on itself.
+// crash explains a signal that the program brought on itself. It may correct the innermost frame.
 func (j *job) crash(s signalRecord, stack []exec.Frame, inLibrary bool) (f *exec.Fault) {
 	var in *ir.Instr
+	var others []*ir.Instr
 	if len(stack) > 0 {
 		in = stack[0].Instr
+	}
+	if in != nil && syscall.Signal(s.Number) == syscall.SIGSEGV && !s.overflowsStack() {
+		if others = suspects(in); len(others) == 1 {
+			in, stack[0].Instr, others = others[0], others[0], nil
+		}
 	}
 	switch signal := syscall.Signal(s.Number); {
 	case signal == syscall.SIGABRT:
@@ -121,7 +127,7 @@ func (j *job) crash(s signalRecord, stack []exec.Frame, inLibrary bool) (f *exec
 		f = j.nearNull(s, in)
 	case s.Address == s.RIP:
 		f = exec.Faultf(exec.Crashed, "segmentation fault: control went to %#x, where there is no code", s.Address)
-	case s.Address+nullPage >= s.RSP && s.Address < s.RSP+stackSlack:
+	case s.overflowsStack():
 		return exec.Faultf(exec.StackOverflow, "segmentation fault: the stack is used up")
 	case s.Code == readOnly:
 		f = exec.Faultf(exec.Crashed, "segmentation fault: the memory at %#x may not be changed", s.Address)
@@ -130,6 +136,9 @@ func (j *job) crash(s signalRecord, stack []exec.Frame, inLibrary bool) (f *exec
 	}
 	if inLibrary && s.Address != s.RIP && in != nil && in.IsCall() {
 		f.Note(nil, "it happened in the C library, during this call")
+	}
+	for _, load := range others[:min(len(others), 3)] {
+		f.Note(load, "the fault may be that of this load, which the optimiser can merge into its use:")
 	}
 	if f.Kind == exec.Crashed {
 		f.Hint = checkedHint
@@ -140,6 +149,10 @@ func (j *job) crash(s signalRecord, stack []exec.Frame, inLibrary bool) (f *exec
 // stackSlack is how far above the stack pointer a fault is still taken for the end of the stack.
 // It is small, because running off the top of a shallow stack faults a few pages up.
 const stackSlack = 2048
+
+func (s signalRecord) overflowsStack() bool {
+	return s.Address+nullPage >= s.RSP && s.Address < s.RSP+stackSlack
+}
 
 // nearNull explains a fault at or just past address zero, which is also where a missing symbol is.
 func (j *job) nearNull(s signalRecord, in *ir.Instr) *exec.Fault {

@@ -233,7 +233,7 @@ func (g *generator) options(needed []*lower.Symbol, debug bool) {
 	}
 	if g.run != nil {
 		// A fault must be blamed on the instruction that made it, and on the calls that led there.
-		flags = append(flags, "-fno-optimize-sibling-calls", "-fno-ipa-icf", "-fno-crossjumping", "-fno-tree-tail-merge")
+		flags = append(flags, "-fno-optimize-sibling-calls", "-fno-ipa-icf", "-fno-crossjumping", "-fno-tree-tail-merge", "-fstack-clash-protection")
 	}
 	if debug {
 		g.t.Context("set_bool_option", jit.DebugInfo, jit.Int(1))

@@ -1,0 +1,26 @@
+struct floats { float x, y, z; };
+struct mixed { int i; double d; };
+struct three { char a, b, c; };
+struct longs { long a, b; };
+struct big { long v[5]; };
+struct extended { long double x; };
+typedef int v4 __attribute__((vector_size(16)));
+
+extern int counter;
+extern const char greeting[];
+extern __thread int own;
+int original(void), another(void);
+double sum(int n, ...);
+long crowded(long, long, long, long, long, struct longs, long, long, double, ...);
+struct floats scale(struct floats, float);
+struct mixed swap(struct mixed);
+struct three next(struct three);
+struct big reverse(struct big);
+struct extended halve(struct extended);
+long double _Complex conjugate(long double _Complex);
+v4 square(v4);
+__int128 widen(long, long);
+__float128 third(__float128);
+signed char narrow(signed char, unsigned short, _Bool);
+double call_back(struct floats (*)(struct floats, struct big, signed char), double (*)(int, ...));
+void count(int);
