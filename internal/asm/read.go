@@ -39,6 +39,7 @@ func Parse(src *diag.Source) (*ir.Module, error) {
 	for _, name := range slices.Sorted(maps.Keys(r.implied)) {
 		m.Append(r.implied[name])
 	}
+	m.ReserveNodes(len(r.outline.nodes))
 	for _, span := range r.outline.nodes {
 		m.AppendNode(r.nodes.get(span.id))
 	}

@@ -31,7 +31,7 @@ func isTopLevelWord(word string) bool {
 // split finds where entities start by looking at the tokens outside brackets. It checks nothing:
 // text that belongs to no entity is left at the end of the one before, or is a first entity of its own.
 func split(text string) outline {
-	var o outline
+	o := outline{nodes: make([]nodeSpan, 0, min(strings.Count(text, "\n!"), len(text)/16))}
 	open := new(int) // the end of the last entity
 	l := lexer{text: text}
 	var prev token

@@ -21,43 +21,61 @@ func Write(w io.Writer, m *ir.Module) error {
 		funcs[i].Numbered()
 		return true
 	})
-	out := &orderedWriter{w: w, ready: map[int][]byte{}}
-	parallel.Each(len(jobs), workers, func(p *printer, i int) (ok bool) {
-		jobs[i](p)
-		p.buf, ok = out.put(i, p.buf)
+	out := newOrderedWriter(w, workers)
+	parallel.Each(len(jobs), workers, func(p *printer, i int) bool {
+		defer func() { out.put(i, p.buf) }() // also after a panic, or the other goroutines would wait for ever
+		var ok bool
+		if p.buf, ok = out.begin(i); ok {
+			jobs[i](p)
+		}
 		return ok
 	})
 	return out.err
 }
 
-// An orderedWriter writes numbered pieces in order, whichever is finished first.
+// An orderedWriter writes numbered pieces in order, whichever is finished first. Only a few can be
+// under way at a time, each in a buffer that the next reuses.
 type orderedWriter struct {
-	mu    sync.Mutex
-	w     io.Writer
-	next  int
-	ready map[int][]byte
-	spare [][]byte
-	err   error
+	mu      sync.Mutex
+	written sync.Cond
+	w       io.Writer
+	next    int
+	slots   []slot // piece i is in slot i mod their number
+	err     error
 }
 
-// put takes piece i, and returns an empty buffer and whether all has gone well so far.
-func (o *orderedWriter) put(i int, piece []byte) (buf []byte, ok bool) {
+type slot struct {
+	buf  []byte
+	full bool
+}
+
+func newOrderedWriter(w io.Writer, workers int) *orderedWriter {
+	o := &orderedWriter{w: w, slots: make([]slot, 4*workers-3)}
+	o.written.L = &o.mu
+	return o
+}
+
+// begin waits for the buffer of piece i, and reports whether all has gone well so far.
+func (o *orderedWriter) begin(i int) (buf []byte, ok bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.ready[i] = piece
-	for o.err == nil {
-		if piece, ok = o.ready[o.next]; !ok {
-			break
+	for i >= o.next+len(o.slots) {
+		o.written.Wait()
+	}
+	return o.slots[i%len(o.slots)].buf[:0], o.err == nil
+}
+
+func (o *orderedWriter) put(i int, piece []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	defer o.written.Broadcast()
+	o.slots[i%len(o.slots)] = slot{piece, true}
+	for s := &o.slots[o.next%len(o.slots)]; s.full; s = &o.slots[o.next%len(o.slots)] {
+		s.full = false
+		if o.next++; o.err == nil {
+			_, o.err = o.w.Write(s.buf)
 		}
-		delete(o.ready, o.next)
-		o.next++
-		_, o.err = o.w.Write(piece)
-		o.spare = append(o.spare, piece[:0])
 	}
-	if n := len(o.spare); n > 0 {
-		buf, o.spare = o.spare[n-1], o.spare[:n-1]
-	}
-	return buf, o.err == nil
 }
 
 // symbolsPerJob is how many functions or globals are written as one piece of work.

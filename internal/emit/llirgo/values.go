@@ -230,7 +230,9 @@ func (e *emitter) expression(in *ir.Instr) string {
 			e.typ(in.Elem), e.value(in.Operand(0)), e.values(in.Operands()[1:]))
 	}
 	if in.Flags != 0 {
-		e.Omit("flags", "those of constant "+in.Op.String())
+		fields := "X: " + e.value(in.Operand(0)) + ", Y: " + e.value(in.Operand(1))
+		e.properties(in, func(field string, value any) { fields += fmt.Sprintf(", %s: %v", field, value) })
+		return "&constant.Expr" + in.Op.Info().Builder + "{" + fields + "}"
 	}
 	return "constant." + e.operation(in)
 }

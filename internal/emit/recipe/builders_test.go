@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,12 +78,17 @@ func withoutDebugInfo(t *testing.T, text string) *dialect.Copy {
 	return c
 }
 
-// sameModule compares two texts as opt prints them, apart from comments and what may be omitted.
+// sameModule compares two texts as opt prints them, apart from comments, what may be omitted, and
+// the numbers and order of attribute groups and metadata.
 func sameModule(t *testing.T, opt, got, want string) {
 	t.Helper()
-	ignored := regexp.MustCompile(`(?m) *;.*|^source_filename.*|, code_model "large", no_sanitize_address|.* @llvm.lifetime.*|^attributes #\d+ = { nounwind }| #\d+| dead_on_return| nocreateundeforpoison| captures\([^n].*?\)`)
+	ignored := regexp.MustCompile(`(?m) *;.*|^source_filename.*|, code_model "large", no_sanitize_address|.* @llvm.lifetime.*|^attributes #\d+ = { nounwind }| #\d+|!\d+| dead_on_return| nocreateundeforpoison| captures\([^n].*?\)`)
 	lines := func(text string) []string {
-		return strings.FieldsFunc(ignored.ReplaceAllString(testenv.Output(t, text, opt, "-S"), ""), func(r rune) bool { return r == '\n' })
+		code, numbered, _ := strings.Cut(testenv.Output(t, text, opt, "-S"), "\nattributes #")
+		split := func(text string) []string {
+			return strings.FieldsFunc(ignored.ReplaceAllString(text, ""), func(r rune) bool { return r == '\n' })
+		}
+		return append(split(code), slices.Sorted(slices.Values(split("attributes #"+numbered)))...)
 	}
 	gotLines, wantLines := lines(got), lines(want)
 	for i, line := range wantLines {
