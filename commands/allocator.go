@@ -85,7 +85,7 @@ func (c *call) allocatorFunction(word arg, name string) (*ir.Func, error) {
 	var known []string
 	for f := range c.module().Funcs() {
 		known = append(known, f.Name())
-		if source := ditype.AllocatorName(f.Name()); source == name || strings.HasSuffix(source, "::"+name) {
+		if source := ditype.SourceName(f.Name()); source == name || strings.HasSuffix(source, "::"+name) {
 			found = append(found, f)
 		}
 	}

@@ -236,9 +236,9 @@ func declarationOf(al *ditype.Allocation) string {
 func remarkOn(al *ditype.Allocation) string {
 	var parts []string
 	if al.Storage == ditype.Heap && al.Name != "" {
-		parts = append(parts, al.Name+" = "+ditype.AllocatorName(al.Allocator))
+		parts = append(parts, al.Name+" = "+ditype.SourceName(al.Allocator))
 	} else if al.Storage == ditype.Heap {
-		parts = append(parts, ditype.AllocatorName(al.Allocator))
+		parts = append(parts, ditype.SourceName(al.Allocator))
 	}
 	switch {
 	case al.Count.Text == "1":
@@ -315,7 +315,7 @@ func allocationDetail(tb *ditype.Table, al *ditype.Allocation) view.View {
 	}
 	add("type", declarationOf(al))
 	if al.Storage == ditype.Heap {
-		add("allocator", ditype.AllocatorName(al.Allocator))
+		add("allocator", ditype.SourceName(al.Allocator))
 		add("receiver", al.Name)
 	}
 	add("bounds", strings.Join(al.Bounds, ", "))

@@ -153,7 +153,7 @@ func whyAllocation(c *call, v ir.Value) (*allocationReasons, view.View) {
 			listing.Title = "it may be " + row.Declaration
 		}
 		if al.Storage == ditype.Heap && (len(candidate.Steps) == 0 || candidate.Steps[0].At != v) {
-			row.Steps = []stepRow{{codeOf(v), ditype.AllocatorName(al.Allocator) + " makes the block"}}
+			row.Steps = []stepRow{{codeOf(v), ditype.SourceName(al.Allocator) + " makes the block"}}
 		}
 		for _, step := range candidate.Steps {
 			row.Steps = append(row.Steps, stepRow{codeOf(step.At), step.Says.String()})
@@ -167,11 +167,4 @@ func whyAllocation(c *call, v ir.Value) (*allocationReasons, view.View) {
 		shown = append(shown, view.Textf(view.Plain, "%s bytes hold %s of `%s`, which takes %d", al.Bytes.Text, al.Count.Text, element, element.Size))
 	}
 	return data, append(shown, allocationRemarks(al))
-}
-
-func init() {
-	whyElsewhere = append(whyElsewhere, func(c *call, v ir.Value) view.View {
-		_, shown := whyAllocation(c, v)
-		return shown
-	})
 }

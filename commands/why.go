@@ -24,9 +24,6 @@ func init() {
 	})
 }
 
-// whyElsewhere has further things to say about a value. Each gives nil if it has nothing.
-var whyElsewhere []func(c *call, v ir.Value) view.View
-
 type whyReport struct {
 	Subject    string             `json:"subject"`
 	Moves      []movedBy          `json:"moves"`

@@ -48,8 +48,8 @@ func KnownAllocators() []Allocator {
 	})
 }
 
-// AllocatorName returns what the source calls a function, such as "new[]" for _Znam.
-func AllocatorName(symbol string) string {
+// SourceName returns what the source calls a function, such as "new[]" for _Znam.
+func SourceName(symbol string) string {
 	switch {
 	case strings.HasPrefix(symbol, "_FortranA"):
 		return "allocate"

@@ -327,6 +327,8 @@ func (w *walk) spell(r referent, subscript, path string) string {
 	switch {
 	case w.language == Fortran && r.viaPointer:
 		return r.expr + "(…)" + path
+	case w.language == Swift && subscript == "" && path != "":
+		return strings.TrimPrefix(r.expr, "*") + path
 	case subscript != "" && r.viaPointer:
 		return operand + "[" + subscript + "]" + path
 	case subscript != "":

@@ -15,6 +15,9 @@ func (t *Type) Declare(name string) string {
 	if t.Language == Fortran {
 		return declareFortran(t, name)
 	}
+	if t.Language == Swift {
+		return declareSwift(t, name)
+	}
 	// Parameters can share types, so a signature's text may be exponential in its nodes.
 	budget := 4 * maxDepth
 	return declareC(t, name, &budget)
@@ -118,6 +121,20 @@ func (t *Type) title() string {
 		return "?"
 	}
 	return t.Scope + t.Name
+}
+
+// declareSwift relies on the debug information having each type's whole spelling as its name.
+func declareSwift(t *Type, name string) string {
+	spelling := t.Name
+	if spelling == "" && t.Kind == Pointer {
+		spelling = "*" + t.Elem.String()
+	} else if spelling == "" {
+		spelling = t.Kind.String()
+	}
+	if name == "" {
+		return spelling
+	}
+	return name + ": " + spelling
 }
 
 func declareFortran(t *Type, name string) string {

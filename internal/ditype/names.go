@@ -164,7 +164,10 @@ func irName(s *ir.Type) (name string, isBase bool) {
 	if strings.HasPrefix(s.Name, "_Q") {
 		return s.Name[strings.LastIndexByte(s.Name, 'T')+1:], false
 	}
-	_, name, _ = strings.Cut(s.Name, ".")
+	name = s.Name
+	if keyword, rest, _ := strings.Cut(name, "."); keyword == "struct" || keyword == "class" || keyword == "union" {
+		name = rest
+	}
 	name, suffix, _ := strings.Cut(bareName(name), ".")
 	return name, strings.Contains(suffix, "base")
 }

@@ -55,6 +55,8 @@ func languageOf(unit *ir.Node) Language {
 	switch {
 	case strings.HasPrefix(name, "Fortran"):
 		return Fortran
+	case name == "Swift":
+		return Swift
 	case strings.TrimRight(name, "0123456789") == "C", name == "ObjC", name == "OpenCL":
 		return C
 	}

@@ -70,6 +70,7 @@ const (
 	C Language = iota
 	CPlusPlus
 	Fortran
+	Swift
 )
 
 // A Type is a type of the source language. Types never change once a Table has handed them out.

@@ -252,3 +252,9 @@ func isRawMemoryFunction(name string) bool {
 	return strings.HasPrefix(name, "llvm.") || strings.HasPrefix(name, "_Zd") ||
 		slices.Contains([]string{"free", "realloc", "memset", "memcpy", "memmove", "memcmp"}, name)
 }
+
+// Allocates reports whether a call's result is a new heap block.
+func (a *Analysis) Allocates(call *ir.Instr) bool {
+	allocator := a.allocatorOf(call)
+	return allocator != nil && allocator.Out == Returned
+}

@@ -4,20 +4,27 @@ package load
 import (
 	"context"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"irlab/internal/asm"
 	"irlab/internal/diag"
 	"irlab/internal/ir"
+	"irlab/internal/script"
+	"irlab/internal/sil"
 	"irlab/internal/tools"
 )
 
-// File reads IR, or has an installed LLVM make it from C, C++ or bitcode.
+// File reads IR or SIL, or has an installed LLVM make it from C, C++ or bitcode.
 func File(ctx context.Context, path string, clangFlags []string) (*ir.Module, error) {
 	src, err := tools.Load(ctx, path, clangFlags)
 	if err != nil {
 		return nil, err
 	}
-	return asm.Parse(src)
+	if strings.EqualFold(filepath.Ext(path), ".sil") {
+		return sil.Lower(script.Unwrap(src))
+	}
+	return asm.Parse(script.Unwrap(src))
 }
 
 // FileOrStdin is File, except that the path "-" reads IR from stdin.
@@ -29,5 +36,5 @@ func FileOrStdin(ctx context.Context, path string, clangFlags []string, stdin io
 	if err != nil {
 		return nil, err
 	}
-	return asm.Parse(src)
+	return asm.Parse(script.Unwrap(src))
 }

@@ -1,0 +1,181 @@
+package sil
+
+import (
+	"strings"
+
+	"irlab/internal/ir"
+)
+
+// This file builds the functions that Swift's compiler would have made from the declarations, when
+// the SIL refers to one and does not define it.
+
+// defineLater declares a function, and arranges for build to fill it in. With a nil build it stays a declaration.
+func (l *lowering) defineLater(name string, t *typ, at token, params []string, build func(b *builder, args []value)) value {
+	if f, ok := l.functions[name]; ok {
+		if f.typ.signature() != t.signature() {
+			at.failf("the declaration makes @%s a $%s, but in the SIL it is a $%s", name, t, f.typ)
+		}
+		return f
+	}
+	f := l.declare(name, t, at)
+	if build == nil {
+		return f
+	}
+	l.pending = append(l.pending, func() {
+		b := l.newBuilder(f, at)
+		b.begin("entry", params)
+		args := make([]value, len(params))
+		for i, param := range b.fn.Params() {
+			args[i] = value{param, t.parts[i]}
+			b.names[params[i]] = args[i]
+			b.describe(params[i], args[i], i+1)
+		}
+		build(b, args)
+	})
+	return f
+}
+
+// fromBody returns what builds a function from its Swift body, or nil if it has none.
+func fromBody(body *cursor) func(*builder, []value) {
+	if body == nil {
+		return nil
+	}
+	return func(b *builder, _ []value) { b.lowerSwiftBody(*body) }
+}
+
+func (l *lowering) defineSwift(name string, f *function) value {
+	return l.defineLater(name, f.typ, f.name, f.params, fromBody(f.body))
+}
+
+// member returns a method, an initialiser, or an accessor such as "key.getter".
+func (l *lowering) member(n *nominal, name string, at token) (value, bool) {
+	if f := n.methods[name]; f != nil {
+		return l.defineSwift(n.typ.name+"."+name, f), true
+	}
+	if name == "__allocating_init" || name == "init" && n.typ.kind == structType {
+		return l.initializer(n), true
+	}
+	property, kind, _ := strings.Cut(name, ".")
+	v := n.members[property]
+	switch {
+	case v == nil || n.typ.kind != classType:
+	case kind == "getter":
+		return l.getter(v), true
+	case kind == "setter":
+		return l.setter(v, at), true
+	case kind == "materializeForSet":
+		return l.materializeForSet(v, at), true
+	}
+	return value{}, false
+}
+
+func (v *variable) accessorName(kind string) string {
+	return v.owner.typ.name + "." + v.name.text + "." + kind
+}
+
+// initializer makes an instance whose properties have their initial values.
+func (l *lowering) initializer(n *nominal) value {
+	name := n.typ.name + ".init"
+	if n.typ.kind == classType {
+		name = n.typ.name + ".__allocating_init"
+	}
+	return l.defineLater(name, functionOf(n.typ, metatypeOf(n.typ)), n.name, []string{"type"}, func(b *builder, _ []value) {
+		var members []ir.Value
+		var object value
+		if n.typ.kind == classType {
+			object = b.allocateObject("self", n)
+		}
+		for _, v := range n.stored {
+			b.at = v.name
+			initial := zero(v.typ)
+			if v.initial != nil {
+				initial = b.wholeExpression(*v.initial, v.typ)
+			} else if v.typ.kind != optionalType {
+				v.name.failf("%s has no initial value, so %s() cannot be made", v.name.text, n.typ)
+			}
+			if members = append(members, initial.ir); n.typ.kind == classType {
+				b.store(initial, b.field(v.name.text, object.ir, v))
+			}
+		}
+		if b.at = n.name; n.typ.kind == structType {
+			object = value{b.aggregate("self", n.layout, members...), n.typ}
+		}
+		b.ret(object)
+	})
+}
+
+func (l *lowering) getter(v *variable) value {
+	at, build := v.name, func(b *builder, args []value) { b.ret(b.load("value", b.field(v.name.text, args[0].ir, v))) }
+	if get := v.accessors["get"]; get != nil {
+		at, build = get.name, fromBody(get.body)
+	}
+	return l.defineLater(v.accessorName("getter"), functionOf(v.typ, v.owner.typ), at, []string{"self"}, build)
+}
+
+func (l *lowering) setter(v *variable, use token) value {
+	if !v.isSettable() {
+		use.failf("%s.%s cannot be set: it is a constant, or has only a getter", v.owner.typ, v.name.text)
+	}
+	t := functionOf(tupleOf(), v.typ, v.owner.typ)
+	if set := v.accessors["set"]; set != nil {
+		return l.defineLater(v.accessorName("setter"), t, set.name, []string{set.parameter, "self"}, fromBody(set.body))
+	}
+	observer := func(kind string) value {
+		a := v.accessors[kind]
+		return l.defineLater(v.accessorName(kind), t, a.name, []string{a.parameter, "self"}, func(b *builder, args []value) {
+			if b.observed = v; a.body == nil {
+				a.name.failf("%s needs a body", kind)
+			}
+			b.lowerSwiftBody(*a.body)
+		})
+	}
+	return l.defineLater(v.accessorName("setter"), t, v.name, []string{"newValue", "self"}, func(b *builder, args []value) {
+		storage := b.field(v.name.text, args[1].ir, v)
+		var old value
+		if v.accessors["didSet"] != nil {
+			old = b.load("oldValue", storage)
+		}
+		if v.accessors["willSet"] != nil {
+			b.call("", observer("willSet"), args...)
+		}
+		if b.store(args[0], storage); old.ir != nil {
+			b.call("", observer("didSet"), old, args[1])
+		}
+		b.ret(void())
+	})
+}
+
+// materializeForSet returns an address at which the property can be changed, and what to call
+// afterwards. Plain storage gives its own address and no callback. Any other property copies its
+// value into the caller's buffer, and the callback hands that to the setter.
+func (l *lowering) materializeForSet(v *variable, use token) value {
+	if !v.isSettable() {
+		l.setter(v, use)
+	}
+	raw := l.types["Builtin.RawPointer"]
+	result := tupleOf(raw, optionalOf(raw))
+	build := func(b *builder, args []value) {
+		address, callback := args[0].ir, ir.Value(ir.Zero(ir.Ptr))
+		if len(v.accessors) == 0 {
+			address = b.field(v.name.text, args[2].ir, v).ir
+		} else {
+			b.store(b.call("value", l.getter(v), args[2]), args[0])
+			callback = l.callback(v, use).ir
+		}
+		b.ret(value{b.aggregate("result", result.ir, address, callback), result})
+	}
+	if v.isComputed() && v.accessors["get"].body == nil { // { get set } does not tell how it is implemented
+		build = nil
+	}
+	t := functionOf(result, raw, addressOf(l.types["Builtin.UnsafeValueBuffer"]), v.owner.typ)
+	return l.defineLater(v.accessorName("materializeForSet"), t, v.name, []string{"buffer", "scratch", "self"}, build)
+}
+
+func (l *lowering) callback(v *variable, use token) value {
+	class := v.owner.typ
+	t := functionOf(tupleOf(), l.types["Builtin.RawPointer"], addressOf(l.types["Builtin.UnsafeValueBuffer"]), addressOf(class), metatypeOf(class))
+	return l.defineLater(v.accessorName("materializeForSet.callback"), t, v.name, []string{"buffer", "scratch", "self", "type"}, func(b *builder, args []value) {
+		b.call("", l.setter(v, use), b.load("value", value{args[0].ir, addressOf(v.typ)}), b.load("object", args[2]))
+		b.ret(void())
+	})
+}
