@@ -292,8 +292,7 @@ func (m *Machine) runMain(main *ir.Func, result *exec.Result) {
 		if m.program.isPoison(m.results, main.Result()) {
 			f = exec.Faultf(exec.PoisonUsed, "@main returns poison")
 		}
-		m.program.origins[status.origin].explain(f)
-		m.warn(f)
+		m.warn(m.program.origins[status.origin].explain(f))
 	}
 }
 

@@ -123,37 +123,37 @@ func (m *Machine) undefinedUse(id originID, use string) {
 	default:
 		f = exec.Faultf(exec.Uninitialised, "%s an uninitialised value", use)
 	}
-	o.explain(f)
-	if !m.options.Lenient {
+	if f = o.explain(f); !m.options.Lenient {
 		f.Hint = "with --lenient this is only a warning"
 		panic(f)
 	}
 	m.warn(f)
 }
 
-func (o origin) explain(f *exec.Fault) {
+// explain adds to a fault where its value arose.
+func (o origin) explain(f *exec.Fault) *exec.Fault {
 	switch o.kind {
 	case fromMemory:
 		if o.site.instr == nil {
-			f.Note(nil, "the value was read from %s, where nothing had been stored", o.site.describe())
-		} else {
-			f.Note(o.site.instr, "the value was read from %s, where nothing had been stored; that was made here:", o.site.describe())
+			return f.Note(nil, "the value was read from %s, where nothing had been stored", o.site.describe())
 		}
+		return f.Note(o.site.instr, "the value was read from %s, where nothing had been stored; that was made here:", o.site.describe())
 	case fromVariable:
-		origin{kind: fromMemory, site: &site{kind: Stack, instr: o.instr}}.explain(f)
+		return origin{kind: fromMemory, site: &site{kind: Stack, instr: o.instr}}.explain(f)
 	case fromUndef:
-		f.Note(o.instr, "the value comes from the constant undef, which reaches this instruction:")
+		return f.Note(o.instr, "the value comes from the constant undef, which reaches this instruction:")
 	case fromPoison:
-		f.Note(o.instr, "the value comes from the constant poison, which reaches this instruction:")
+		return f.Note(o.instr, "the value comes from the constant poison, which reaches this instruction:")
 	case fromNoArgument:
-		f.Note(o.instr, "the value is a parameter for which this call passes no argument:")
+		return f.Note(o.instr, "the value is a parameter for which this call passes no argument:")
 	case fromNoResult:
-		f.Note(o.instr, "the value is the result of this call, whose callee returns no value of that type:")
+		return f.Note(o.instr, "the value is the result of this call, whose callee returns no value of that type:")
 	case fromVAEnd:
-		f.Note(o.instr, "the va_list was ended here:")
+		return f.Note(o.instr, "the va_list was ended here:")
 	case fromOperation:
-		f.Note(o.op.Instr, "the poison arose here, because %s:", whyPoison(o.op))
+		return f.Note(o.op.Instr, "the poison arose here, because %s:", whyPoison(o.op))
 	}
+	return f
 }
 
 func whyPoison(op *lower.Op) string {

@@ -169,9 +169,10 @@ func (d Datum) member(step string, depth int) (Datum, bool) {
 		return d, false
 	}
 	for s, m := range d.members() {
-		if s == step {
+		switch s {
+		case step:
 			return m, true
-		} else if s == "" {
+		case "":
 			if inner, ok := m.member(step, depth+1); ok {
 				return inner, true
 			}

@@ -60,7 +60,7 @@ func (w *dataWriter) variable() {
 	if g.Init.Type() != g.ValueType {
 		panic(invalid("the initialiser of %s is not of type %s", ir.Ref(g), g.ValueType))
 	}
-	w.Data.Size, w.Align = size, max(g.Align, w.Layout.Align(g.ValueType))
+	w.Size, w.Align = size, max(g.Align, w.Layout.Align(g.ValueType))
 	c, _ := g.Init.(*ir.Const)
 	w.Undefined = c != nil && (c.Kind == ir.ConstUndef || c.Kind == ir.ConstPoison)
 	w.write(0, g.Init)
@@ -133,8 +133,8 @@ func (w *dataWriter) relative(offset uint64, e *ir.Instr) bool {
 	if to.Kind != Address || from.Kind != Address || from.Symbol != w.self {
 		return false
 	}
-	at := ir.AlignUp(w.Data.Size, 8)
-	w.Data.Size = at + 8
+	at := ir.AlignUp(w.Size, 8)
+	w.Size = at + 8
 	w.scalar(at, to)
 	w.scalar(offset, Const(ir.I32, at-from.Bits))
 	return true

@@ -107,7 +107,7 @@ func TestEvalAgreesWithBigIntegers(t *testing.T) {
 		case op.Code == BSwap && typ.Bits%16 != 0:
 			continue
 		}
-		op.Flags = ir.Flags(r.Uint32()&r.Uint32()) & ir.PoisonFlags * ir.Flags(r.IntN(2))
+		op.Flags = ir.Flags(r.Uint32()&(r.Uint32()>>1)) & ir.PoisonFlags * ir.Flags(r.IntN(2))
 		var args [][]uint64
 		for range 2 + bit(op.Code == FShl || op.Code == FShr) {
 			v := Const(typ, word(), word()&word(), word())
