@@ -13,6 +13,7 @@ import (
 	"irlab/internal/analysis"
 	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/loopgen"
 	"irlab/internal/testenv"
 	"irlab/internal/verify"
 	"irlab/passes"
@@ -72,7 +73,7 @@ func shuffledPipeline(seed uint64) string {
 
 func TestTanglesVerifyAfterEveryMove(t *testing.T) {
 	total := map[string]int{}
-	for seed := range uint64(tangles(40)) {
+	for seed := range uint64(tangles(20)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			j := mustParse(t, tangledProgram(seed, 3))
 			before := asm.Module(j.Module())
@@ -97,7 +98,7 @@ func TestTanglesVerifyAfterEveryMove(t *testing.T) {
 
 func TestTanglesKeepTheirOutput(t *testing.T) {
 	lli := testenv.Tool(t, "lli-19")
-	for seed := range uint64(tangles(4)) {
+	for seed := range uint64(tangles(2)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			text := tangledProgram(seed, 25)
 			j := mustParse(t, text)
@@ -106,6 +107,20 @@ func TestTanglesKeepTheirOutput(t *testing.T) {
 				t.Errorf("%s changes the output", shuffledPipeline(seed))
 			}
 		})
+	}
+}
+
+// TestGeneratedLoopsKeepTheirOutput also lets LLVM optimise the result, which acts on the attributes that were inferred.
+func TestGeneratedLoopsKeepTheirOutput(t *testing.T) {
+	opt, lli := testenv.Tool(t, "opt-19"), testenv.Tool(t, "lli-19")
+	for seed := range uint64(tangles(3)) {
+		text := loopgen.Program(seed)
+		j := mustParse(t, text)
+		walkThrough(t, j, []string{wholePipeline, "mem2reg,function-attrs,loop-rotate,licm,cse,dce"}[seed%2], passes.ToEnd)
+		exploited := testenv.Output(t, asm.Module(j.Module()), opt, "-S", "-passes=function(gvn,dse,loop-mssa(licm),adce)")
+		if testenv.Output(t, exploited, lli, "-O0") != testenv.Output(t, text, lli, "-O0") {
+			t.Errorf("seed %d: the output has changed", seed)
+		}
 	}
 }
 

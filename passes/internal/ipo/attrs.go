@@ -163,7 +163,7 @@ func (g group) infer() {
 		g.c.Step(f, words.Say("work out what %s can do", f))
 		g.narrowMemory(f, effects)
 		for _, p := range kept {
-			if !f.Attrs.Fn.Has(p.name) && !(p.name == "willreturn" && f.Attrs.Fn.Has("noreturn")) {
+			if !f.Attrs.Fn.Has(p.name) && (p.name != "willreturn" || !f.Attrs.Fn.Has("noreturn")) {
 				g.c.Journal.SetHeader(f, func(h *ir.Header) { h.Attrs.Fn = h.Attrs.Fn.With(ir.Attr{Name: p.name}) })
 				g.c.Count(countPromises, 1)
 				g.c.Moved(pass.Move{Kind: "mark", What: words.Say("%s %s", f, p.name), Why: words.Say("%s", p.because)})
