@@ -100,7 +100,10 @@ func TestEveryCutIsNamed(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	const n = 200_000
-	var chain strings.Builder
+	var chain, doubling strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&doubling, "%%t%d = type [1 x { %%t%d, %%t%[2]d }]\n", i+1, i)
+	}
 	for i := range n {
 		fmt.Fprintf(&chain, "%%t%d = type { %%t%d }\n", i, i+1)
 	}
@@ -108,6 +111,7 @@ func TestLimits(t *testing.T) {
 	for name, text := range map[string]string{
 		"arrays":         "@g = external global " + strings.Repeat("[1 x ", n) + "i8" + strings.Repeat("]", n),
 		"structs":        "@g = external global " + strings.Repeat("{", n),
+		"abbreviations":  "%t0 = type i8\n" + doubling.String(),
 		"named structs":  chain.String(),
 		"function types": "@g = external global " + strings.Repeat("void (", n),
 		"expressions":    "@g = global i8 " + strings.Repeat("add (i8 ", n),

@@ -15,6 +15,7 @@ type parser struct {
 	body     *body // the function being read, or nil
 	locals   Scope // where locals come from in a typed instruction or operand
 	depth    int
+	expanded int      // how much text the abbreviations of types that were read stand for
 	pointee  *ir.Type // T, if the type just read was written T*
 	typedPtr bool     // some type was written T*
 	obsolete bool     // the function has a constant expression that LLVM no longer has

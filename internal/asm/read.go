@@ -78,6 +78,7 @@ func newReader(u *unit) *reader {
 	u.types, u.symbols = map[key]*ir.Type{}, map[key]ir.GlobalValue{}
 	u.groups, u.unread = map[int]*ir.AttrGroup{}, map[ir.GlobalValue]bool{}
 	u.implied, u.assumed = map[string]*ir.Func{}, map[ir.GlobalValue]token{}
+	u.abbreviated = map[*ir.Type]int{}
 	return &reader{parser: u.newParser(), outline: split(u.src.Text), comdats: map[string]bool{}, named: map[string]int{}}
 }
 

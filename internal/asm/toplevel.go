@@ -279,7 +279,11 @@ func (p *parser) header(f *ir.Func) []token {
 	f.AddrSpace = p.addrSpace()
 	delete(p.unread, f)
 	for {
-		f.Attrs.Fn = append(slices.Clip(f.Attrs.Fn), p.attrs(onFunction)...)
+		if attrs := p.attrs(onFunction); f.Attrs.Fn == nil {
+			f.Attrs.Fn = attrs // shared, and with no room to append in place
+		} else {
+			f.Attrs.Fn = append(f.Attrs.Fn, attrs...)
+		}
 		switch {
 		case p.placement(f):
 		case p.acceptWord("gc"):

@@ -74,6 +74,9 @@ func (p *parser) namedType(name token) *ir.Type {
 	if t == nil {
 		panic(p.undefinedType(name))
 	}
+	if !t.Named {
+		p.expanded += p.abbreviated[t]
+	}
 	return t
 }
 
@@ -249,7 +252,7 @@ func (r *reader) typeDefinition(e entity) {
 		r.typ()
 		panic(r.errorFrom(e.start, "only a struct type can have a name").WithHint("put the fields in braces: type { ... }"))
 	case t == nil:
-		r.types[e.name.key()] = r.typ()
+		r.abbreviation(e)
 	case r.acceptWord("opaque"): // says nothing new of a struct that has a body
 	default:
 		mark := r.typeList.mark()
@@ -260,6 +263,22 @@ func (r *reader) typeDefinition(e entity) {
 			t.Fields, t.Packed, t.Opaque = fields, packed, false
 		}
 	}
+}
+
+// longestAbbreviation bounds the text that a name for a type other than a struct stands for. The
+// writer spells such types out, and names that use names could double that with every line.
+const longestAbbreviation = 4096
+
+func (r *reader) abbreviation(e entity) {
+	start := r.tok.start
+	r.expanded = 0
+	t := r.typ()
+	length := r.prevEnd - start + r.expanded
+	if length > longestAbbreviation {
+		panic(r.errorAt(e.name, "%s stands for a type of more than %d characters, which is irlab's limit", r.spelling(e.name), longestAbbreviation).
+			WithHint("make it a struct: type { ... }"))
+	}
+	r.types[e.name.key()], r.abbreviated[t] = t, length
 }
 
 // checkStructs refuses a struct that contains itself, or that nests too deeply by way of others.

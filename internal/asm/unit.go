@@ -31,14 +31,15 @@ type unit struct {
 	base  *ir.Module // nil for a whole file
 	scope Scope      // nil for a whole file
 
-	types     map[key]*ir.Type
-	symbols   map[key]ir.GlobalValue
-	groups    map[int]*ir.AttrGroup
-	nodes     nodeTable
-	freshFrom int // nodes of base from this number on were made for this text; 0 if none were
-	unread    map[ir.GlobalValue]bool
-	assumed   map[ir.GlobalValue]token // uses that gave an unread global its address space
-	layout    *ir.Layout
+	types       map[key]*ir.Type
+	abbreviated map[*ir.Type]int // the length of each type that has a name and is not a struct
+	symbols     map[key]ir.GlobalValue
+	groups      map[int]*ir.AttrGroup
+	nodes       nodeTable
+	freshFrom   int // nodes of base from this number on were made for this text; 0 if none were
+	unread      map[ir.GlobalValue]bool
+	assumed     map[ir.GlobalValue]token // uses that gave an unread global its address space
+	layout      *ir.Layout
 
 	mu          sync.Mutex // guards the rest
 	undefined   func() *diag.Error

@@ -127,9 +127,10 @@ func (c *Copy) dropUnusedNodes() {
 	for _, n := range UsedNodes(c.Module) {
 		used[n] = true
 	}
-	for _, n := range c.Module.Nodes() {
-		if !used[n] {
-			c.journal.Apply(ir.PlaceNode{Node: n})
+	nodes := c.Module.Nodes()
+	for _, n := range nodes {
+		if next := nodes[len(nodes)-1].ID + 1; !used[n] {
+			c.journal.Apply(ir.PlaceNode{Node: n, NextID: next})
 		}
 	}
 }

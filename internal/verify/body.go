@@ -223,6 +223,10 @@ func (c *bodyChecker) dominance(def *ir.Instr, use ir.Use) {
 
 // phi compares a phi's entries with the edges into its block.
 func (c *bodyChecker) phi(in *ir.Instr, preds []*ir.Block) {
+	if in.NumIncoming() != len(preds) && !c.canExplain() { // or the findings could be as many as phis times edges
+		c.errorIn(in, -1, Phi, "the phi %s has %s, but %s has %s", in, count(in.NumIncoming(), "value"), in.Block(), count(len(preds), "incoming edge"))
+		return
+	}
 	if c.edges == nil {
 		c.edges = make([]edges, len(c.fn.Blocks()))
 	}

@@ -37,6 +37,7 @@ func:
   br label %return
 }`
 
+// modules returns what the emitters are tried on. IRLAB_MODULES is a pattern for more files.
 func modules(t *testing.T, clang string) []string {
 	syntax, err := os.ReadFile("../../asm/testdata/syntax.ll")
 	if err != nil {
@@ -100,7 +101,11 @@ func sameModule(t *testing.T, opt, got, want string) {
 }
 
 func TestIRBuilder(t *testing.T) {
-	for _, version := range []string{"19", "22"} {
+	versions := []string{"22"}
+	if os.Getenv("CI") == "true" { // each takes g++ some ten seconds
+		versions = append(versions, "19")
+	}
+	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
 			dir, texts := t.TempDir(), modules(t, "clang-"+version)
 			// Reading LLVM's headers takes most of the time, so all the programs go in one file.
