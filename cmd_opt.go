@@ -1,8 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
+	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -122,6 +123,9 @@ func (o *optFlags) specs(options []string) ([]passes.Spec, error) {
 }
 
 func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *optFlags) error {
+	if len(specs) == 0 { // nearly all that is allocated stays in use, so collecting gains little
+		defer debug.SetGCPercent(debug.SetGCPercent(400))
+	}
 	m, err := load.FileOrStdin(cmd.Context(), file, nil, sh.In)
 	if err != nil {
 		return err
@@ -138,11 +142,7 @@ func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *op
 	if o.output == "-" {
 		return asm.Write(sh.Out, j.Module())
 	}
-	var text bytes.Buffer
-	if err := asm.Write(&text, j.Module()); err != nil {
-		return err
-	}
-	if err := atomicfile.Write(o.output, text.Bytes()); err != nil {
+	if err := atomicfile.Fill(o.output, func(w io.Writer) error { return asm.Write(w, j.Module()) }); err != nil {
 		return fmt.Errorf("cannot write %s: %w", o.output, err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,15 +14,27 @@ import (
 // Write gives the file at path new contents. A full disk or a crash leaves the old ones. The file
 // keeps its permissions, a link keeps pointing to it, and a device or pipe is simply written to.
 func Write(path string, data []byte) error {
+	return Fill(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Fill is like Write, for contents that are made piece by piece.
+func Fill(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	old, err := os.Stat(path)
 	if err == nil && !old.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0)
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(f), f.Close())
 	}
 	temp := filepath.Join(filepath.Dir(path), ".irlab-"+uuid.NewString())
-	if err = create(temp, data, old); err == nil {
+	if err = create(temp, write, old); err == nil {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {
@@ -33,12 +46,12 @@ func Write(path string, data []byte) error {
 	return err
 }
 
-func create(path string, data []byte, like fs.FileInfo) error {
+func create(path string, write func(io.Writer) error, like fs.FileInfo) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(data); err == nil && like != nil {
+	if err = write(f); err == nil && like != nil {
 		err = f.Chmod(like.Mode().Perm())
 	}
 	if err == nil {

@@ -15,15 +15,25 @@ import (
 // NewSource turns the bytes of a file into a Source. A byte-order mark selects UTF-8 or UTF-16
 // and is dropped, and CRLF, or CR throughout, becomes \n.
 func NewSource(name string, data []byte) (*Source, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, Errorf(Pos{}, "%s is not text: %v", name, err)
+	return decode(name, bytes.NewReader(data), len(data))
+}
+
+// decode makes no copy of the text but the one that it keeps; size is a guess at its length.
+func decode(name string, r io.Reader, size int) (*Source, error) {
+	var b strings.Builder
+	b.Grow(size)
+	chunk := make([]byte, min(max(size, 512), 64<<10))
+	if _, err := io.CopyBuffer(&b, io.LimitReader(Decoded(r), MaxText+1), chunk); err != nil {
+		return nil, unreadable(name, err)
+	}
+	if b.Len() > MaxText {
+		return nil, tooLarge(name)
 	}
 	lineEnd := "\r\n"
-	if bytes.IndexByte(data, '\n') < 0 {
+	if !strings.Contains(b.String(), "\n") {
 		lineEnd = "\r"
 	}
-	return &Source{Name: name, Text: strings.ReplaceAll(string(data), lineEnd, "\n")}, nil
+	return &Source{Name: name, Text: strings.ReplaceAll(b.String(), lineEnd, "\n")}, nil
 }
 
 // Decoded is r with the decoding of NewSource, for text that is used as it comes.
@@ -36,21 +46,15 @@ const MaxText = 512 << 20
 
 // Read turns all that r holds into a Source.
 func Read(name string, r io.Reader) (*Source, error) {
-	var data bytes.Buffer
+	size := 0
 	if f, ok := r.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Size() > MaxText {
 			return nil, tooLarge(name)
 		} else if err == nil {
-			data.Grow(int(info.Size()) + bytes.MinRead)
+			size = int(info.Size())
 		}
 	}
-	if _, err := data.ReadFrom(io.LimitReader(r, MaxText+1)); err != nil {
-		return nil, unreadable(name, err)
-	}
-	if data.Len() > MaxText {
-		return nil, tooLarge(name)
-	}
-	return NewSource(name, data.Bytes())
+	return decode(name, r, size)
 }
 
 // ReadFile turns a file into a Source.

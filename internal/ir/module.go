@@ -181,7 +181,14 @@ func (m *Module) Node(id int) *Node { return m.nodes[id] }
 
 // Nodes returns the numbered nodes in the order of their numbers.
 func (m *Module) Nodes() []*Node {
-	return slices.SortedFunc(maps.Values(m.nodes), func(a, b *Node) int { return a.ID - b.ID })
+	if m.nextNode > 4*len(m.nodes) {
+		return slices.SortedFunc(maps.Values(m.nodes), func(a, b *Node) int { return a.ID - b.ID })
+	}
+	byID := make([]*Node, m.nextNode)
+	for id, n := range m.nodes {
+		byID[id] = n
+	}
+	return slices.DeleteFunc(byID, func(n *Node) bool { return n == nil })
 }
 
 // AppendNode adds a numbered node to a module that is still being made.
