@@ -64,7 +64,7 @@ func verdicts(t *testing.T, text string) map[string]string {
 	return found
 }
 
-func TestCyclesEnd(t *testing.T) {
+func TestCyclesAndLifetimes(t *testing.T) {
 	got := verdicts(t, `
 declare void @take(ptr)
 define ptr @last(ptr %p, i1 %c) {
@@ -93,6 +93,30 @@ again:
   call void @take(ptr %new)
   br label %again
 }
+declare void @llvm.lifetime.start.p0(i64, ptr)
+declare void @llvm.lifetime.end.p0(i64, ptr)
+define void @late(i1 %c) {
+entry:
+  %ref.tmp = alloca i32
+  call void @llvm.lifetime.start.p0(i64 4, ptr %ref.tmp)
+  br i1 %c, label %early, label %use
+early:
+  call void @llvm.lifetime.end.p0(i64 4, ptr %ref.tmp)
+  br label %use
+use:
+  call void @take(ptr %ref.tmp)
+  ret void
+}
+define void @anew() {
+entry:
+  %ref.tmp = alloca i32
+  br label %again
+again:
+  call void @llvm.lifetime.start.p0(i64 4, ptr %ref.tmp)
+  call void @take(ptr %ref.tmp)
+  call void @llvm.lifetime.end.p0(i64 4, ptr %ref.tmp)
+  br label %again
+}
 define ptr @own() {
   %slot = alloca i32
   ret ptr %slot
@@ -102,7 +126,10 @@ define void @dead() {
   call void @take(ptr %p)
   ret void
 }`)
-	for name, want := range map[string]string{"recursive": "direct", "loop": "direct", "dead": "temporary, outlives"} {
+	for name, want := range map[string]string{
+		"recursive": "direct", "loop": "direct",
+		"dead": "temporary, outlives", "late": "temporary never, outlives", "anew": "temporary never",
+	} {
 		if got[name] != want {
 			t.Errorf("%s: %q, want %q", name, got[name], want)
 		}

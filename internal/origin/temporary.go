@@ -161,18 +161,33 @@ func (s *slot) warn(row *Row) {
 			}
 		}
 	}
-	var stops []*ir.Instr
 	for _, e := range s.events {
-		if e.isOwn() && (e.kind == starts || e.kind <= passes && concerns(e)) {
-			stops = append(stops, e.in)
+		if e.isOwn() && e.kind <= passes && concerns(e) && s.mayHaveEnded(e.in) {
+			addText(&row.Warnings, "the pointer to the temporary %s can outlive it: `%s` uses it after its lifetime has ended", s.alloca, words.Whole(e.in))
 		}
 	}
-	for _, end := range s.own(ends) {
-		reached, _ := s.explore(end.in, stops)
-		for _, in := range reached {
-			if !in.CallsIntrinsic("llvm.lifetime.start") {
-				addText(&row.Warnings, "the pointer to the temporary %s can outlive it: `%s` uses it after its lifetime has ended", s.alloca, words.Whole(in))
+}
+
+// mayHaveEnded reports whether the slot's last lifetime marker before an instruction is an end on
+// some path. Going backward, it visits no more of the function than the slot's scope.
+func (s *slot) mayHaveEnded(at *ir.Instr) bool {
+	markers := append(s.own(ends), s.own(starts)...)
+	seen := map[*ir.Block]bool{}
+	for todo := []*ir.Block{at.Block()}; len(markers) > 0 && len(todo) > 0 && len(seen) <= farthest; todo, at = todo[1:], nil {
+		var last *event
+		for i, m := range markers {
+			if m.in.Block() == todo[0] && (at == nil || m.in.Before(at)) && (last == nil || last.in.Before(m.in)) {
+				last = &markers[i]
+			}
+		}
+		if last != nil && last.kind == ends {
+			return true
+		}
+		for _, pred := range todo[0].Preds() {
+			if last == nil && !seen[pred] {
+				seen[pred], todo = true, append(todo, pred)
 			}
 		}
 	}
+	return false
 }

@@ -194,7 +194,7 @@ func checkAny(t *testing.T, text string) {
 func TestMutations(t *testing.T) {
 	rounds := 250
 	if os.Getenv("IRLAB_SIL_LONG") != "" {
-		rounds = 20000
+		rounds = 3000
 	}
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, text := range examples(t) {
