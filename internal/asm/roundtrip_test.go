@@ -99,6 +99,10 @@ func TestRustRoundTrip(t *testing.T) {
 	roundTrip(t, "opt-22", readFile(t, out))
 }
 
+func TestFortranRoundTrip(t *testing.T) {
+	roundTrip(t, "opt-19", testenv.Output(t, "", "flang-new-19", "-g", "-O1", "-S", "-emit-llvm", "-o", "-", "testdata/sample.f90"))
+}
+
 // What LLVM 14 wrote must come out as LLVM 19 itself upgrades it from bitcode.
 func TestClang14IsUpgraded(t *testing.T) {
 	for _, how := range compilations {

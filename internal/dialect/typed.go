@@ -170,6 +170,8 @@ func (t *typer) valueType(g ir.GlobalValue) *ir.Type {
 	for i, p := range f.Params() {
 		if pointee := maskedPointee(f, i); pointee != nil {
 			params[i] = pointerTo(t.typ(pointee), p.Type())
+		} else if p.Type() == ir.Ptr && f.Name() == "main" { // LLVM 14 checks argv and envp before it runs a program
+			params[i] = pointerTo(params[i], ir.Ptr)
 		} else if p.Type().IsPtr() {
 			params[i] = t.wished(p, 0)
 		}

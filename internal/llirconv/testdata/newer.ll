@@ -7,7 +7,7 @@
 
 declare i32 @printf(ptr, ...)
 
-define i32 @main() {
+define i32 @main(i32 %argc, ptr %argv) {
 entry:
   %slot = alloca <4 x i32>
   call void @llvm.lifetime.start.p0(ptr %slot)
