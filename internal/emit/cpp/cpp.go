@@ -99,7 +99,7 @@ func newEmitter(p *lower.Program, needed []*lower.Symbol) *emitter {
 	// Those that the linker knows by a name that C++ can spell have the first choice.
 	for _, first := range []bool{true, false} {
 		for _, s := range needed {
-			if first == (isPublic(s) && cabi.Identifier(s.Name) == s.Name) {
+			if first == (isPublic(s) && unreserved(s.Name) == s.Name) {
 				e.symbols[s] = e.symbolName(s)
 			}
 		}
@@ -130,10 +130,17 @@ func (e *emitter) symbolName(s *lower.Symbol) string {
 		return "main"
 	case isMain(s):
 		return e.names.New("module_main")
-	case strings.HasPrefix(s.Name, "__builtin"):
-		return e.names.New("module" + s.Name)
 	}
-	return e.names.New(s.Name)
+	return e.names.New(unreserved(s.Name))
+}
+
+// unreserved takes the underscores off a name that the compiler may have a meaning of its own for, such as __muldc3 or _LP64.
+func unreserved(name string) string {
+	name = cabi.Identifier(name)
+	if strings.HasPrefix(name, "__") || name[0] == '_' && name == strings.ToUpper(name) {
+		return strings.TrimLeft(name, "_")
+	}
+	return name
 }
 
 // attributes returns what follows the first declaration of a symbol.
@@ -145,6 +152,9 @@ func (e *emitter) attributes(s *lower.Symbol) (text string) {
 		text = cabi.Label(e.symbols[s], cabi.LinkName(s))
 	case e.aliased[s]:
 		text = " __asm__(" + cabi.Quote(e.symbols[s]) + ") __attribute__((used))"
+	}
+	if f, ok := s.IR.(*ir.Func); ok && f.Attrs.Fn.Has("returns_twice") {
+		text += " __attribute__((returns_twice))"
 	}
 	if s.Weak || cabi.IsExported(s.IR) && cabi.IsMergeable(s.IR) {
 		text += " __attribute__((weak))"

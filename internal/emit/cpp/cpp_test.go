@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"irlab/internal/exec"
 	"irlab/internal/exec/exectest"
@@ -37,6 +38,8 @@ func viaCompiler(t *testing.T, flags ...string) exec.Engine {
 		if err != nil || len(out) > 0 {
 			return result, fmt.Errorf("g++ says:\n%.2000s", out)
 		}
+		ctx, cancel := context.WithTimeout(ctx, time.Minute) // what was compiled wrongly may never end
+		defer cancel()
 		cmd := osexec.CommandContext(ctx, program)
 		cmd.Stdin, cmd.Stdout = options.Stdin, options.Stdout
 		if exit, ok := errors.AsType[*osexec.ExitError](cmd.Run()); ok {

@@ -47,7 +47,7 @@ func (e *emitter) function(s *lower.Symbol) string {
 		} else if b.IR != nil {
 			name = "block" + strconv.Itoa(ir.Number(b.IR))
 		}
-		f.labels = append(f.labels, labels.New(name))
+		f.labels = append(f.labels, labels.New(unreserved(name)))
 	}
 	head := f.receive()
 	f.declare()
@@ -64,7 +64,7 @@ func (f *function) line(format string, args ...any) {
 
 func (f *function) name(r lower.Reg) string {
 	if f.regs[r].name == "" {
-		f.regs[r].name = f.scope.New(cabi.RegisterName(f.source.Regs[r]))
+		f.regs[r].name = f.scope.New(unreserved(cabi.RegisterName(f.source.Regs[r])))
 	}
 	return f.regs[r].name
 }

@@ -158,8 +158,9 @@ template <class T> T load_bits(const char *p) { Int<64 * words<T>> x{}; __builti
 template <class T> void store_bits(char *p, T x) { __builtin_memcpy(p, &x, (width<T> + 7) / 8); }
 //: load_volatile store_volatile
 template <class T> struct __attribute__((packed, may_alias)) Cell { volatile T value; };
-template <class T> T load_volatile(const char *p) { return ((const Cell<T> *)p)->value; }
-template <class T> void store_volatile(char *p, T x) { ((Cell<T> *)p)->value = x; }
+// The address is hidden, or the compiler may keep a small local array in a register.
+template <class T> T load_volatile(const char *p) { __asm__("" : "+r"(p)); return ((const Cell<T> *)p)->value; }
+template <class T> void store_volatile(char *p, T x) { __asm__("" : "+r"(p)); ((Cell<T> *)p)->value = x; }
 //: load_atomic store_atomic exchange
 template <class T> T load_atomic(const char *p) { T x; __atomic_load((T *)p, &x, __ATOMIC_SEQ_CST); return x; }
 template <class T> void store_atomic(char *p, T x) { __atomic_store((T *)p, &x, __ATOMIC_SEQ_CST); }

@@ -48,7 +48,13 @@ func outputOf(t *testing.T, compiler string, args ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program")
 	testenv.Output(t, "", compiler, append(args, "-pthread", "-o", program)...)
-	return testenv.Output(t, "", program)
+	return run(t, program)
+}
+
+// run returns what a program prints. One that was compiled wrongly may never end by itself.
+func run(t *testing.T, program string) string {
+	t.Helper()
+	return testenv.Output(t, "", "timeout", "60", program)
 }
 
 func expect(t *testing.T, what, got, want string) {
@@ -91,7 +97,7 @@ func TestCornersOfHandWrittenIR(t *testing.T) {
 	m := exectest.Parse(t, string(text))
 	expect(t, "the C++", outputOf(t, "g++", "-Werror", source(t, m)), string(want))
 	expect(t, "the C++ at -O2", outputOf(t, "g++", "-O2", source(t, m)), string(want))
-	expect(t, "the program", testenv.Output(t, "", build(t, m, native.Executable, "program")), string(want))
+	expect(t, "the program", run(t, build(t, m, native.Executable, "program")), string(want))
 	header, err := cabi.Header(m)
 	testenv.Output(t, "", "g++", "-fsyntax-only", "-xc++", write(t, "corners.h", header, err))
 	t.Setenv("IRLAB_CACHE", t.TempDir())
@@ -121,4 +127,14 @@ func TestNamesNeverClash(t *testing.T) {
 		got = append(got, inner.New(want))
 	}
 	expect(t, "the list", strings.Join(got, " "), "x_2 x_2_2 x_2_3 x_3 int_2 v0 str v _")
+}
+
+func TestProgramThatLeansOnTheSystem(t *testing.T) {
+	want := outputOf(t, "clang-19", "testdata/system.c", "-lm")
+	text := exectest.Compile(t, "clang-19", "testdata/system.c", "-O1", "-fno-discard-value-names")
+	m := exectest.Parse(t, text)
+	expect(t, "the C++", outputOf(t, "g++", "-O2", "-Werror", source(t, m)), want)
+	expect(t, "the program", run(t, build(t, m, native.Executable, "program")), want)
+	t.Setenv("IRLAB_CACHE", t.TempDir())
+	exectest.Expect(t, native.Run, text, want)
 }

@@ -51,6 +51,7 @@ type generator struct {
 	names     *cabi.Names
 	symbols   map[*lower.Symbol]*symbol
 	imports   map[string]*symbol
+	aliased   map[*lower.Symbol]bool
 	types     map[typeKey]jit.Ref
 	constants map[constantKey]jit.Ref
 	builtins  map[string]*builtin
@@ -64,6 +65,7 @@ type symbol struct {
 	name      string
 	ref       jit.Ref // what the code refers to
 	isFunc    bool
+	isLiteral bool // ref is then the address of a string, and not a variable
 	prototype prototype
 
 	body   jit.Ref // of a defined function; it differs from ref if the name is an assembler alias
@@ -81,7 +83,7 @@ func newGenerator(p *lower.Program, run *Run) *generator {
 	return &generator{
 		Unit:    &Unit{Tape: t, Places: map[Place]*ir.Instr{}, Linked: map[string]*lower.Symbol{}},
 		Program: p, t: t, run: run, names: cabi.NewNames(implicitNames, EntryName),
-		symbols: map[*lower.Symbol]*symbol{}, imports: map[string]*symbol{},
+		symbols: map[*lower.Symbol]*symbol{}, imports: map[string]*symbol{}, aliased: map[*lower.Symbol]bool{},
 		types: map[typeKey]jit.Ref{}, constants: map[constantKey]jit.Ref{}, builtins: map[string]*builtin{},
 		places: newPlaces(),
 	}
@@ -116,8 +118,9 @@ func (g *generator) define(needed []*lower.Symbol) {
 			g.names.New(cabi.LinkName(s))
 		}
 	}
-	for alias := range cabi.Aliases(g.Program) {
+	for alias, s := range cabi.Aliases(g.Program) {
 		g.names.New(alias.Name())
+		g.aliased[s] = true
 	}
 	needed = slices.DeleteFunc(slices.Clone(needed), cabi.IsImported)
 	for _, s := range needed {
@@ -130,7 +133,7 @@ func (g *generator) define(needed []*lower.Symbol) {
 	for _, s := range needed {
 		if g.Linked[g.symbols[s].name] = s; s.IsFunc {
 			g.function(s)
-		} else {
+		} else if !g.symbols[s].isLiteral {
 			g.initialise(s)
 		}
 	}
@@ -143,7 +146,7 @@ func (g *generator) exports(s *lower.Symbol) bool { return g.run == nil && cabi.
 func (g *generator) linkage(s *lower.Symbol) (name string, kind jit.Int) {
 	if name = cabi.LinkName(s); !g.exports(s) {
 		name = g.names.New(name)
-		if g.run == nil && g.isAliased(s) {
+		if g.run == nil && g.aliased[s] {
 			return g.private(name), jit.Exported // GCC does not see that the assembler needs it
 		}
 		return name, jit.Internal
@@ -153,15 +156,6 @@ func (g *generator) linkage(s *lower.Symbol) (name string, kind jit.Int) {
 	}
 	g.export(s.IR, cabi.LinkName(s), name)
 	return name, jit.Exported
-}
-
-func (g *generator) isAliased(s *lower.Symbol) bool {
-	for _, target := range cabi.Aliases(g.Program) {
-		if target == s {
-			return true
-		}
-	}
-	return false
 }
 
 // private returns a name for what GCC must export and no other object should see. It is unlike
@@ -245,6 +239,9 @@ func (g *generator) options(needed []*lower.Symbol, debug bool) {
 		g.t.Context("add_command_line_option", jit.String(flag))
 	}
 	libraries := []string{"-Wl,--no-as-needed", "-lm", "-Wl,--export-dynamic", "-Wl,-z,noexecstack"}
+	if g.run != nil {
+		libraries = append(libraries, "-lgcc_s") // for __divdc3 and the like, which as weak imports the archive does not give
+	}
 	if slices.ContainsFunc(needed, isFromCXX) {
 		libraries = append(libraries, "-l:libstdc++.so.6")
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 
 	"irlab/internal/exec/cabi"
 	"irlab/internal/exec/lower"
@@ -31,6 +32,9 @@ func plainScalar(s *lower.Symbol) *ir.Type {
 
 func (g *generator) declareVariable(s *lower.Symbol) *symbol {
 	data := g.Data(s)
+	if text, ok := g.literal(s); ok {
+		return &symbol{ref: g.cast(g.t.Context("new_string_literal", jit.String(text)), g.ctype(ir.Ptr)), isLiteral: true}
+	}
 	name, kind := g.linkage(s)
 	v := &symbol{name: name}
 	if t := plainScalar(s); t != nil && (t == ir.Ptr || len(data.Relocs) == 0) {
@@ -51,6 +55,15 @@ func (g *generator) declareVariable(s *lower.Symbol) *symbol {
 	g.t.Call("lvalue_set_alignment", v.ref, jit.Int(max(data.Align, min(8, data.Size&-data.Size))))
 	g.markThreadLocal(s, v)
 	return v
+}
+
+// literal returns the text of a variable that is only a C string, so that assembly can show it as
+// one. In a run it stays a variable, by whose name a pointer to it is shown.
+func (g *generator) literal(s *lower.Symbol) (text string, ok bool) {
+	data := g.Data(s)
+	text, ok = strings.CutSuffix(string(data.Bytes), "\x00")
+	return text, ok && g.run == nil && s.ReadOnly && s.IR.Link().IsLocal() && cabi.Has(s, "unnamed_addr") && !g.aliased[s] &&
+		data.Align == 1 && uint64(len(data.Bytes)) == data.Size && len(data.Relocs) == 0 && !strings.Contains(text, "\x00")
 }
 
 func (g *generator) markThreadLocal(s *lower.Symbol, v *symbol) {
@@ -138,6 +151,9 @@ func (g *generator) address(s *lower.Symbol) value {
 }
 
 func (g *generator) addressOfSymbol(v *symbol) value {
+	if v.isLiteral {
+		return value{ir.Ptr, v.ref}
+	}
 	if v.isFunc {
 		return value{ir.Ptr, g.cast(g.t.Call("function_get_address", v.ref, jit.Ref(0)), g.ctype(ir.Ptr))}
 	}
