@@ -12,6 +12,9 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/asm"
+	"irlab/internal/exec"
+	"irlab/internal/exec/checked"
+	"irlab/internal/exec/libc"
 	"irlab/internal/ir"
 	"irlab/internal/loopgen"
 	"irlab/internal/testenv"
@@ -111,14 +114,22 @@ func TestTanglesKeepTheirOutput(t *testing.T) {
 }
 
 // TestGeneratedLoopsKeepTheirOutput also lets LLVM optimise the result, which acts on the attributes that were inferred.
+// The checked engine judges, since LLVM's code generator may put a division before a call that exits.
 func TestGeneratedLoopsKeepTheirOutput(t *testing.T) {
-	opt, lli := testenv.Tool(t, "opt-19"), testenv.Tool(t, "lli-19")
+	opt := testenv.Tool(t, "opt-19")
+	output := func(text string) string {
+		var out strings.Builder
+		if _, err := checked.Run(t.Context(), mustParse(t, text).Module(), exec.Call{}, exec.Options{Options: libc.Options{Stdout: &out}}); err != nil {
+			t.Fatal(err)
+		}
+		return out.String()
+	}
 	for seed := range uint64(tangles(3)) {
 		text := loopgen.Program(seed)
 		j := mustParse(t, text)
 		walkThrough(t, j, []string{wholePipeline, "mem2reg,function-attrs,loop-rotate,licm,cse,dce"}[seed%2], passes.ToEnd)
 		exploited := testenv.Output(t, asm.Module(j.Module()), opt, "-S", "-passes=function(gvn,dse,loop-mssa(licm),adce)")
-		if testenv.Output(t, exploited, lli, "-O0") != testenv.Output(t, text, lli, "-O0") {
+		if output(exploited) != output(text) {
 			t.Errorf("seed %d: the output has changed", seed)
 		}
 	}
