@@ -114,6 +114,21 @@ define void @main() {
   %p2 = call i64 @pick(i100 3, i1 true)
   %p3 = call i64 @speculated(i32 2147483647)
   call void @show(i64 %p1, i64 %p2, i64 %p3)
+
+  %tenth = load volatile x86_fp80, ptr @tenth
+  %huge = fmul x86_fp80 %tenth, 0xK40638000000000000000
+  %huge.minus = fneg x86_fp80 %huge
+  %unsigned = fptoui x86_fp80 %huge to i100
+  %signed = fptosi x86_fp80 %huge.minus to i128
+  %back = sitofp i128 %signed to x86_fp80
+  %quad = fpext x86_fp80 %back to fp128
+  %again.int = fptosi fp128 %quad to i128
+  %c1.high = lshr i100 %unsigned, 40
+  %c2.high = ashr i128 %signed, 40
+  %c1 = trunc i100 %c1.high to i64
+  %c2 = trunc i128 %c2.high to i64
+  %c3 = trunc i128 %again.int to i64
+  call void @show(i64 %c1, i64 %c2, i64 %c3)
   call void @exit(i32 0)
   unreachable
 }

@@ -115,14 +115,20 @@ func (f *function) convertFloat(v value, to *ir.Type) value {
 	return f.library("__trunc"+modes[v.t]+modes[to]+"2", to, v)
 }
 
+// byLibrary reports whether a conversion between two types is a call to libgcc that must be spelled
+// out. libgccjit 12 crashes when it makes one for long double itself.
+func byLibrary(float, integer *ir.Type) bool {
+	return float == ir.FP128 || float == ir.X86FP80 && integer.Bits > 64
+}
+
 func (f *function) toInteger(v value, to *ir.Type, signed bool) value {
 	switch {
 	case v.t == ir.Half:
 		return f.toInteger(f.convertFloat(v, ir.Float), to, signed)
-	case v.t == ir.FP128 && signed:
-		return f.resize(f.library("__fixtfti", ir.Int(128), v), to)
-	case v.t == ir.FP128:
-		return f.resize(f.library("__fixunstfti", ir.Int(128), v), to)
+	case byLibrary(v.t, to) && signed:
+		return f.resize(f.library("__fix"+modes[v.t]+"ti", ir.Int(128), v), to)
+	case byLibrary(v.t, to):
+		return f.resize(f.library("__fixuns"+modes[v.t]+"ti", ir.Int(128), v), to)
 	case signed:
 		return f.converted(f.cast(v.x, f.signedType(to.Bits)), to)
 	}
@@ -133,10 +139,10 @@ func (f *function) fromInteger(v value, to *ir.Type, signed bool) value {
 	switch {
 	case to == ir.Half: // an integer that a float must round is past the largest half
 		return f.convertFloat(f.fromInteger(v, ir.Float, signed), to)
-	case to == ir.FP128 && signed:
-		return f.library("__floattitf", to, f.signExtend(v, ir.Int(128)))
-	case to == ir.FP128:
-		return f.library("__floatuntitf", to, f.resize(v, ir.Int(128)))
+	case byLibrary(to, v.t) && signed:
+		return f.library("__floatti"+modes[to], to, f.signExtend(v, ir.Int(128)))
+	case byLibrary(to, v.t):
+		return f.library("__floatunti"+modes[to], to, f.resize(v, ir.Int(128)))
 	case signed:
 		v.x = f.signed(v)
 	}

@@ -64,6 +64,10 @@ func explain(err error, output string) error {
 		}
 	}
 	failure := &diag.Error{Message: fmt.Sprintf("libgccjit could not compile the module (%v)", err)}
+	if strings.HasPrefix(output, "SIG") {
+		failure.Message = "libgccjit crashed while it compiled the module"
+		failure.Hint = "the checked and quick engines do not use it"
+	}
 	for line := range strings.Lines(output) {
 		if strings.HasPrefix(line, "0x") || strings.HasPrefix(line, "SIG") || strings.HasPrefix(line, "goroutine ") || len(failure.Notes) == 6 {
 			break // the rest is a stack trace
