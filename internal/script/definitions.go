@@ -74,11 +74,12 @@ func (s *splitter) reaches(first int, known map[string]bool) []int {
 		code := s.lines[s.spans[i].first].code()
 		name, ok := Defines(code)
 		_, again := defined[name]
-		if !ok || again && name != "" || strings.HasPrefix(code, "define") && !HasBody(s.lines[s.spans[i].last].code()) {
+		opensModule := strings.HasPrefix(code, "source_filename")
+		if !ok || again && name != "" || opensModule && whole || strings.HasPrefix(code, "define") && !HasBody(s.lines[s.spans[i].last].code()) {
 			break
 		}
 		defined[name] = n
-		whole = whole || strings.HasPrefix(code, "source_filename")
+		whole = whole || opensModule
 		n++
 		if len(s.Entries[i].Expectations) > 0 {
 			break

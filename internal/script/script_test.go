@@ -24,13 +24,14 @@ func TestSplit(t *testing.T) {
 		"define i32 @f()\n%x = add i32 1, 2":    "define i32 @f()|%x = add i32 1, 2",
 		"define {i8} @f()\n\n{\nnext:\n}\nshow": "define {i8} @f() { next: }|show",
 		"define void @f() {\n":                  "define void @f() {...",
-		"invoke void @f()\n to label %a unwind label %b\nshow":    "invoke void @f() to label %a unwind label %b|show",
-		"%p = landingpad i8\n cleanup\n catch ptr null\ncleanup:": "%p = landingpad i8 cleanup catch ptr null|cleanup:",
-		"@a = global i8 0\n@b = global ptr @a":                    "@a = global i8 0|@b = global ptr @a",
-		"@a = global ptr @b\n@b = global i8 0\n@c = global i8 0":  "@a = global ptr @b @b = global i8 0|@c = global i8 0",
-		"!0 = !{}\n@a = global i8 0, !x !0":                       "!0 = !{} @a = global i8 0, !x !0",
-		"source_filename = \"a\"\n@a = global i8 0\nshow":         "source_filename = \"a\" @a = global i8 0|show",
-		"irlab> show\n%x = add i8 1, 2\nirlab @f:b> f(\n...> 1)":  "show|f( 1)",
+		"invoke void @f()\n to label %a unwind label %b\nshow":               "invoke void @f() to label %a unwind label %b|show",
+		"%p = landingpad i8\n cleanup\n catch ptr null\ncleanup:":            "%p = landingpad i8 cleanup catch ptr null|cleanup:",
+		"@a = global i8 0\n@b = global ptr @a":                               "@a = global i8 0|@b = global ptr @a",
+		"@a = global ptr @b\n@b = global i8 0\n@c = global i8 0":             "@a = global ptr @b @b = global i8 0|@c = global i8 0",
+		"!0 = !{}\n@a = global i8 0, !x !0":                                  "!0 = !{} @a = global i8 0, !x !0",
+		"source_filename = \"a\"\n@a = global i8 0\nshow":                    "source_filename = \"a\" @a = global i8 0|show",
+		"source_filename = \"a\"\nsource_filename = \"b\"\n@a = global i8 0": "source_filename = \"a\"|source_filename = \"b\" @a = global i8 0",
+		"irlab> show\n%x = add i8 1, 2\nirlab @f:b> f(\n...> 1)":             "show|f( 1)",
 	} {
 		s := split(text)
 		var entries []string
