@@ -2,6 +2,7 @@ package native
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"irlab/internal/exec/exectest"
@@ -41,6 +42,14 @@ func TestOperationsAgreeWithLLI(t *testing.T) {
 func TestLanguage(t *testing.T) {
 	needLibrary(t)
 	exectest.Language(t, Run, "x86_64-pc-linux-gnu")
+}
+
+func TestSTB(t *testing.T) {
+	cache := freshCache(t)
+	exectest.STB(t, Run, "-O1")
+	if compiler := entries(t, cache, 1)[0].Compiler; strings.HasSuffix(compiler, "-O0") {
+		t.Errorf("the optimiser crashed: the object is from %s", compiler)
+	}
 }
 
 func TestCsmith(t *testing.T) {

@@ -224,6 +224,7 @@ func (g *generator) options(needed []*lower.Symbol, debug bool) {
 		"-fno-strict-aliasing", "-fwrapv-pointer", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
 		"-fno-semantic-interposition", "-fno-delete-null-pointer-checks", "-fno-isolate-erroneous-paths-dereference",
 		"-fno-aggressive-loop-optimizations", "-fvect-cost-model=dynamic", "-fpeel-loops", "-funswitch-loops", "-w",
+		"-fno-optimize-strlen", // that pass crashes in libgccjit 12
 	}
 	if g.run != nil {
 		// A fault must be blamed on the instruction that made it, and on the calls that led there.

@@ -7,10 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,8 +22,25 @@ import (
 
 const unavailable = ""
 
-// Compile plays a tape in a child process, which is this program started again.
+// errCrashed is a fault of the library's own.
+var errCrashed = errors.New("libgccjit crashed while it compiled the module; the checked and quick engines do not use it")
+
+// Compile plays a tape in a child process, which is this program started again. Some of GCC's
+// passes expect what only its C front end sets up, so after a crash it tries without them.
 func (lib *Library) Compile(ctx context.Context, tape *Tape, kind Output) (*Product, error) {
+	product, err := lib.compile(ctx, tape, kind)
+	if !errors.Is(err, errCrashed) {
+		return product, err
+	}
+	plain := &Tape{slices.Clone(tape.data), maps.Clone(tape.functions), tape.calls}
+	plain.Context("set_int_option", OptimizationLevel, Int(0))
+	if product, err = lib.compile(ctx, plain, kind); err == nil {
+		product.Version += " -O0"
+	}
+	return product, err
+}
+
+func (lib *Library) compile(ctx context.Context, tape *Tape, kind Output) (*Product, error) {
 	dir, err := os.MkdirTemp("", "irlab-gccjit-")
 	if err == nil {
 		dir, err = filepath.Abs(dir)
@@ -63,11 +82,10 @@ func explain(err error, output string) error {
 			Hint:    "define it, or use `emit obj` and link that with what does",
 		}
 	}
-	failure := &diag.Error{Message: fmt.Sprintf("libgccjit could not compile the module (%v)", err)}
-	if strings.HasPrefix(output, "SIG") {
-		failure.Message = "libgccjit crashed while it compiled the module"
-		failure.Hint = "the checked and quick engines do not use it"
+	if strings.Contains(output, "signal arrived during cgo execution") || strings.Contains(output, "during GIMPLE pass") || strings.Contains(output, "during RTL pass") {
+		return errCrashed
 	}
+	failure := &diag.Error{Message: fmt.Sprintf("libgccjit could not compile the module (%v)", err)}
 	for line := range strings.Lines(output) {
 		if strings.HasPrefix(line, "0x") || strings.HasPrefix(line, "SIG") || strings.HasPrefix(line, "goroutine ") || len(failure.Notes) == 6 {
 			break // the rest is a stack trace

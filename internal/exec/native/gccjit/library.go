@@ -58,5 +58,5 @@ func at(path string) *Library {
 // A Product is what a compilation made.
 type Product struct {
 	Data    []byte
-	Version string // of GCC, as in "12.2.0"
+	Version string // of GCC, as in "12.2.0"; " -O0" follows if the code could not be optimised
 }
