@@ -235,19 +235,6 @@ func (c *call) thing(args []arg, f *ir.Func) (ir.Named, error) {
 	return v, err
 }
 
-// instruction is thing for words that must name an instruction.
-func (c *call) instruction(args []arg, f *ir.Func) (*ir.Instr, error) {
-	v, err := c.thing(args, f)
-	if err != nil {
-		return nil, err
-	}
-	in, ok := v.(*ir.Instr)
-	if !ok {
-		return nil, joinArgs(args).errorf("%s is %s, not an instruction", ir.Ref(v), kindOf(v))
-	}
-	return in, nil
-}
-
 func kindOf(v ir.Named) string {
 	switch v.(type) {
 	case *ir.Func:

@@ -21,7 +21,7 @@ func init() {
 		name: "loops", group: groupLook, usage: "[@f...]", maxArgs: many, flags: []flag{jsonFlag}, complete: completeFunctions,
 		summary: "show the loops as a tree, with their counters and what is invariant",
 		help: "With no argument it shows all functions or, in a large module, the one last worked on. Each loop is named by its header. " +
-"The trip count is how many times its body runs each time it is entered. " +
+			"The trip count is how many times its body runs each time it is entered. " +
 			"An invariant instruction is listed under the innermost loop that it is in; one that LICM must leave there is marked held, and `why` says what holds it.",
 		example: "loops",
 		run:     loops,

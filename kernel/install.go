@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
+	"irlab/internal/atomicfile"
 
 	"irlab/internal/notebook"
 )
@@ -56,7 +55,7 @@ func Install(where Location, flags ...string) (string, error) {
 		return "", err
 	}
 	file := filepath.Join(dir, "kernel.json")
-	if err := atomic.WriteFile(file, bytes.NewReader(append(text, '\n'))); err != nil {
+	if err := atomicfile.Write(file, append(text, '\n')); err != nil {
 		return "", err
 	}
 	return dir, os.Chmod(file, 0o644) // a class reads what its teacher installed

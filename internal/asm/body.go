@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -249,7 +250,7 @@ func (p *parser) undefinedLocal(ref forwardRef) *diag.Error {
 		return e
 	}
 	if isBlock {
-		e.WithHint("start it with the label %s:", p.spelling(t)[1:])
+		e.Hint = fmt.Sprintf("start it with the label %s:", p.spelling(t)[1:])
 	} else if p.findSymbol(t) != nil {
 		return e.WithHint("did you mean the global @%s?", p.spelling(t)[1:])
 	}

@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 	"strconv"
@@ -62,7 +63,7 @@ func (p *parser) notAValue(t *ir.Type) *diag.Error {
 	if t == ir.Label {
 		e := p.expected("a block, such as %entry")
 		if tok.kind == tWord || tok.kind == tInt {
-			e.WithHint("where a block is used, its name starts with %%: %%%s", p.spelling(tok))
+			e.Hint = fmt.Sprintf("where a block is used, its name starts with %%: %%%s", p.spelling(tok))
 		}
 		return e
 	}
@@ -78,7 +79,7 @@ func (p *parser) notAValue(t *ir.Type) *diag.Error {
 	case tok.kind == tWord && ir.TypeByKeyword(tok.text) != nil && !tok.newline:
 		e.Hint = "the type is not repeated here"
 	case tok.kind == tWord && !tok.newline:
-		e.WithHint("the name of a value starts with %% or @").
+		_ = e.WithHint("the name of a value starts with %% or @").
 			Suggest("", tok.text, slices.Values([]string{"true", "false", "null", "undef", "poison", "zeroinitializer"}))
 	}
 	return e
@@ -91,7 +92,7 @@ func (p *parser) integer(t *ir.Type) *ir.Const {
 		e := p.errorAt(p.tok, "%s is an integer, but %s is wanted here", p.spelling(p.tok), typeName(t))
 		switch {
 		case t.IsFloat():
-			e.WithHint("write %s.0", p.spelling(p.tok))
+			e.Hint = fmt.Sprintf("write %s.0", p.spelling(p.tok))
 		case t.IsPtr() && text == "0":
 			e.Hint = "the null pointer is written null"
 		case text == "0":

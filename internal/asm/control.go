@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ func (p *parser) pushLabel() {
 	if !p.acceptWord("label") {
 		e := p.expected("'label'")
 		if p.tok.kind == tLocal {
-			e.WithHint("write label %s", p.spelling(p.tok))
+			e.Hint = fmt.Sprintf("write label %s", p.spelling(p.tok))
 		}
 		panic(e)
 	}

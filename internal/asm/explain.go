@@ -145,13 +145,13 @@ func (p *parser) notAType() *diag.Error {
 		for _, known := range ir.KeywordTypes {
 			names = append(names, known.String())
 		}
-		e.Suggest("", t.text, slices.Values(names))
+		_ = e.Suggest("", t.text, slices.Values(names))
 	case tInt:
-		e.WithHint("write the type before the value, as in i32 %s", p.spelling(t))
+		e.Hint = fmt.Sprintf("write the type before the value, as in i32 %s", p.spelling(t))
 	case tFloat:
-		e.WithHint("write the type before the value, as in double %s", p.spelling(t))
+		e.Hint = fmt.Sprintf("write the type before the value, as in double %s", p.spelling(t))
 	case tGlobal:
-		e.WithHint("write a type before %s", p.spelling(t))
+		e.Hint = fmt.Sprintf("write a type before %s", p.spelling(t))
 	}
 	return e
 }
@@ -172,7 +172,7 @@ func (p *parser) undefinedType(t token) *diag.Error {
 	if fields, ok := vaListTypes[t.text]; ok {
 		return e.WithHint("define it before the code that uses it: %s = type %s", name, fields)
 	}
-	e.WithHint("define it before the code that uses it: %s = type { ... }", name)
+	e.Hint = fmt.Sprintf("define it before the code that uses it: %s = type { ... }", name)
 	if p.locals != nil {
 		e.Hint += "; if it is a value, write its type before it"
 	}
@@ -247,7 +247,7 @@ func (p *parser) notTopLevel() *diag.Error {
 	case t.kind == tLabel || t.kind == tWord && ir.OpcodeByName(t.text) != ir.OpInvalid:
 		e.Hint = "instructions and labels go inside a function: define i32 @main() { ... }"
 	case t.kind == tWord:
-		e.Suggest("", t.text, slices.Values([]string{"define", "declare", "attributes", "target", "source_filename"}))
+		_ = e.Suggest("", t.text, slices.Values([]string{"define", "declare", "attributes", "target", "source_filename"}))
 	}
 	return e
 }

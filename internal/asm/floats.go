@@ -24,7 +24,7 @@ func (p *parser) float(t *ir.Type) *ir.Const {
 	if !t.IsFloat() {
 		e := p.errorAt(p.tok, "%s is a floating-point number, but %s is wanted here", p.spelling(p.tok), typeName(t))
 		if n, err := strconv.ParseUint(text, 0, 64); err == nil && t.IsInt() {
-			e.WithHint("0x starts the bits of a float: write %d or u%s", n, text)
+			e.Hint = fmt.Sprintf("0x starts the bits of a float: write %d or u%s", n, text)
 		}
 		panic(e)
 	}

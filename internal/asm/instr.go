@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func (p *parser) trailers(in *ir.Instr) {
 		default:
 			e := p.expected("a metadata attachment")
 			if p.tok.kind != tEOF && !p.tok.newline {
-				e.WithHint("%s takes no more operands", in.Op)
+				e.Hint = fmt.Sprintf("%s takes no more operands", in.Op)
 			}
 			panic(e)
 		}
@@ -240,7 +241,7 @@ func (p *parser) resultOf(op ir.Opcode, operands []ir.Value, indices []uint64, s
 		if member == nil {
 			e := p.errorFrom(start, "these indices name no member of %s", typeName(t))
 			if !t.IsAggregate() {
-				e.WithHint("%s is for structs and arrays; a vector takes extractelement and insertelement, a pointer getelementptr", op)
+				e.Hint = fmt.Sprintf("%s is for structs and arrays; a vector takes extractelement and insertelement, a pointer getelementptr", op)
 			}
 			panic(e)
 		}

@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,7 +133,7 @@ func (p *parser) missingSymbol(t token, want, sig *ir.Type) ir.GlobalValue {
 	p.lacks(t, func() *diag.Error {
 		e := p.errorAt(t, "%s is used but never defined or declared", p.spelling(t))
 		if sig != nil {
-			e.WithHint("if it is defined elsewhere, add: %s", shorten(Header(ir.NewFunc(t.text, sig))))
+			e.Hint = fmt.Sprintf("if it is defined elsewhere, add: %s", shorten(Header(ir.NewFunc(t.text, sig))))
 		}
 		return e.Suggest("@", t.text, slices.Values(keyNames(p.symbols)))
 	})

@@ -47,11 +47,11 @@ func controlCalls() map[string]function {
 func (c *call) setInsertPoint() term {
 	t := c.args[len(c.args)-1]
 	v := t.value
-	switch {
-	case t.kind == termNothing: // the end() of a block
+	switch t.kind {
+	case termNothing: // the end() of a block
 		t = c.args[0]
 		v = t.value
-	case t.kind == termName:
+	case termName:
 		v = c.place(t)
 	}
 	switch v := c.requireAtHand(t.expr, v).(type) {

@@ -114,9 +114,10 @@ func (e expr) label() (name, rest expr, ok bool) {
 func (e expr) bracketed(opener, closer byte) (head, inside expr, ok bool) {
 	open, end := -1, -1
 	for i, c := range e.outer() {
-		if c == opener {
+		switch c {
+		case opener:
 			open = i
-		} else if c == closer {
+		case closer:
 			end = i
 		}
 	}

@@ -140,10 +140,10 @@ func declareSwift(t *Type, name string) string {
 func declareFortran(t *Type, name string) string {
 	attributes, shape := "", ""
 	for ; t.Kind == Array || t.Kind == Pointer || t.Kind == Qualified || t.Kind == Reference; t = t.Elem {
-		switch {
-		case t.Kind == Pointer: // the debug information does not tell a scalar ALLOCATABLE from a POINTER
+		switch t.Kind {
+		case Pointer: // the debug information does not tell a scalar ALLOCATABLE from a POINTER
 			attributes = ", pointer"
-		case t.Kind == Array:
+		case Array:
 			dims := make([]string, len(t.Dims))
 			for i, d := range t.Dims {
 				dims[i] = d.inFortran()

@@ -149,7 +149,7 @@ func addText(list *[]string, format string, args ...any) {
 
 // judgeRoot adds to a row what there is to say of one place that its pointer may come from.
 func (a *Analysis) judgeRoot(row *Row, r root) Verdict {
-	what := words.Text{}
+	var what words.Text
 	switch r.kind {
 	case nowhere:
 		what = words.Say("nothing: it is null or undefined")

@@ -141,10 +141,10 @@ func (s *slot) successors(end *ir.Instr) []*ir.Block {
 		_, isFunction := r.value.(*ir.Func)
 		mayBeNull, mayBeSet = mayBeNull || !isFunction, mayBeSet || r.kind != nowhere || r.inside != nil
 	}
-	switch {
-	case mayBeNull == mayBeSet:
+	if mayBeNull == mayBeSet {
 		return all
-	case mayBeNull == (test.Pred == ir.IntEQ):
+	}
+	if mayBeNull == (test.Pred == ir.IntEQ) {
 		return all[:1]
 	}
 	return all[1:]

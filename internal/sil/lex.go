@@ -115,9 +115,10 @@ func commentLength(text string, at token) int {
 
 func stringLength(text string, at token) int {
 	for i := 1; i < len(text) && text[i] != '\n'; i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == '"' {
+		case '"':
 			return i + 1
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"irlab/internal/analysis"
-	"irlab/internal/diag"
 	"irlab/internal/ir"
 	"irlab/internal/words"
 )
@@ -191,7 +190,7 @@ func (c *bodyChecker) dominance(def *ir.Instr, use ir.Use) {
 	if at.Func() != c.fn || c.graph().DominatesUse(def, use) {
 		return
 	}
-	var e *diag.Error
+	var e *reported
 	switch {
 	case def == in && in.Op != ir.OpPhi:
 		e = c.errorIn(in, use.Index, Dominance, "%s uses its own value, so its definition does not dominate the use", def)

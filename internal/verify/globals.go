@@ -43,7 +43,7 @@ func (c *checker) linkage(g ir.GlobalValue) {
 func (c *checker) constant(owner ir.GlobalValue, v ir.Value) {
 	if p := c.constantRules(v, false); p != nil {
 		p.err.Pos = owner.Sym().Origin
-		note(p.err, "in the definition of %s", owner)
+		note((*reported)(p.err), "in the definition of %s", owner)
 		c.report(Finding{Code: p.code, Err: p.err})
 	}
 }
@@ -145,7 +145,7 @@ func (c *checker) header() {
 	}
 	for _, p := range c.attributes(&f.Attrs, f.Result(), func(i int) *ir.Type { return f.Sig.Fields[i] }) {
 		p.err.Pos = f.Origin
-		note(p.err, "in the header of %s", f)
+		note((*reported)(p.err), "in the header of %s", f)
 		c.report(Finding{Severity: p.severity, Code: Attribute, Err: p.err})
 	}
 	for i := range f.Attrs.Params {

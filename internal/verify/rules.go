@@ -23,7 +23,7 @@ func wrong(operand int, format string, args ...any) *problem {
 }
 
 func (p *problem) hint(format string, args ...any) *problem {
-	hint(p.err, format, args...)
+	hint((*reported)(p.err), format, args...)
 	return p
 }
 

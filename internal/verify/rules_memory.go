@@ -154,7 +154,7 @@ func (c *checker) atomicTypeRules(in *ir.Instr) *problem {
 	case in.Op != ir.OpAtomicRMW:
 	case !slices.Contains(rmwOperations, rmw):
 		p := wrong(-1, "atomicrmw has no operation '%s'", clip(rmw))
-		p.err.Suggest("", rmw, slices.Values(rmwOperations))
+		_ = p.err.Suggest("", rmw, slices.Values(rmwOperations))
 		return p
 	case rmw == "xchg":
 		vectors = false

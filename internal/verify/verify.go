@@ -7,6 +7,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"irlab/internal/diag"
@@ -116,29 +117,38 @@ func (c *checker) isSized(t *ir.Type) bool {
 	return remember(&c.sized, t, t.IsSized())
 }
 
-func (c *checker) report(f Finding) *diag.Error {
+func (c *checker) report(f Finding) *reported {
 	if f.Func = c.fn; f.Instr != nil {
 		f.Block = f.Instr.Block()
 	}
 	c.findings = append(c.findings, f)
-	return f.Err
+	return (*reported)(f.Err)
+}
+
+// reported is the text of a finding that has been recorded, and that may still get notes and a cure.
+type reported diag.Error
+
+func (r *reported) WithHint(format string, args ...any) { r.Hint = fmt.Sprintf(format, args...) }
+
+func (r *reported) Suggest(sigil, name string, candidates iter.Seq[string]) {
+	r.Hint = (*diag.Error)(r).Suggest(sigil, name, candidates).Hint
 }
 
 // errorAt reports an error about a global, a function or the module.
-func (c *checker) errorAt(pos diag.Pos, code Code, format string, args ...any) *diag.Error {
+func (c *checker) errorAt(pos diag.Pos, code Code, format string, args ...any) *reported {
 	return c.report(Finding{Code: code, Err: say(pos, format, args...)})
 }
 
 // errorIn reports an error about an instruction, and about one of its operands unless that is -1.
-func (c *checker) errorIn(in *ir.Instr, operand int, code Code, format string, args ...any) *diag.Error {
+func (c *checker) errorIn(in *ir.Instr, operand int, code Code, format string, args ...any) *reported {
 	return c.report(Finding{Code: code, Instr: in, Err: locate(say(diag.Pos{}, format, args...), in, operand)})
 }
 
-func (c *checker) warnIn(in *ir.Instr, operand int, code Code, format string, args ...any) *diag.Error {
+func (c *checker) warnIn(in *ir.Instr, operand int, code Code, format string, args ...any) *reported {
 	return c.report(Finding{Severity: Warning, Code: code, Instr: in, Err: locate(say(diag.Pos{}, format, args...), in, operand)})
 }
 
-func (c *checker) warnAt(pos diag.Pos, code Code, format string, args ...any) *diag.Error {
+func (c *checker) warnAt(pos diag.Pos, code Code, format string, args ...any) *reported {
 	return c.report(Finding{Severity: Warning, Code: code, Err: say(pos, format, args...)})
 }
 

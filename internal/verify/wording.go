@@ -47,9 +47,9 @@ func say(pos diag.Pos, format string, args ...any) *diag.Error {
 	return &diag.Error{Pos: pos, Message: phrase(format, args...)}
 }
 
-func hint(e *diag.Error, format string, args ...any) { e.Hint = phrase(format, args...) }
+func hint(e *reported, format string, args ...any) { e.Hint = phrase(format, args...) }
 
-func note(e *diag.Error, format string, args ...any) {
+func note(e *reported, format string, args ...any) {
 	e.Notes = append(e.Notes, phrase(format, args...))
 }
 
@@ -58,7 +58,7 @@ func note(e *diag.Error, format string, args ...any) {
 func locate(e *diag.Error, in *ir.Instr, operand int) *diag.Error {
 	if e.Pos = in.Origin; !e.Pos.IsValid() {
 		if f := in.Func(); f != nil {
-			note(e, "in block %s of %s: %s", in.Block(), f, clip(asm.Brief(in)))
+			note((*reported)(e), "in block %s of %s: %s", in.Block(), f, clip(asm.Brief(in)))
 		}
 		return e
 	}

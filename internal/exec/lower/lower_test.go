@@ -110,7 +110,7 @@ func TestEvalAgreesWithBigIntegers(t *testing.T) {
 		op.Flags = ir.Flags(r.Uint32()&(r.Uint32()>>1)) & ir.PoisonFlags * ir.Flags(r.IntN(2))
 		var args [][]uint64
 		for range 2 + bit(op.Code == FShl || op.Code == FShr) {
-			v := Const(typ, word(), word()&word(), word())
+			v := Const(typ, word(), (word()>>1)&word(), word())
 			op.Args, args = append(op.Args, v), append(args, []uint64{v.Word(0), v.Word(1), v.Word(2)}[:Words(typ)])
 		}
 		got, want := make([]uint64, Words(op.Type)), make([]uint64, Words(op.Type))

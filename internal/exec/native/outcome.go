@@ -97,7 +97,7 @@ func (j *job) fault(o *outcome, im *image) *exec.Fault {
 		f = exec.Faultf(exec.Crashed, "the program was ended by signal %d (%v)", int(o.killedBy), o.killedBy)
 	}
 	if f.Stack = stack; len(o.frames) == maxFrames {
-		f.Note(nil, "only the innermost calls are listed")
+		f = f.Note(nil, "only the innermost calls are listed")
 	}
 	return f
 }
@@ -135,10 +135,10 @@ func (j *job) crash(s signalRecord, stack []exec.Frame, inLibrary bool) (f *exec
 		f = exec.Faultf(exec.Crashed, "segmentation fault: there is no memory at %#x", s.Address)
 	}
 	if inLibrary && s.Address != s.RIP && in != nil && in.IsCall() {
-		f.Note(nil, "it happened in the C library, during this call")
+		f = f.Note(nil, "it happened in the C library, during this call")
 	}
 	for _, load := range others[:min(len(others), 3)] {
-		f.Note(load, "the fault may be that of this load, which the optimiser can merge into its use:")
+		f = f.Note(load, "the fault may be that of this load, which the optimiser can merge into its use:")
 	}
 	if f.Kind == exec.Crashed {
 		f.Hint = checkedHint
