@@ -14,6 +14,7 @@ import (
 
 	"irlab/commands"
 	"irlab/internal/diag"
+	"irlab/internal/exec/exectest"
 	"irlab/internal/testenv"
 )
 
@@ -91,10 +92,73 @@ func BenchmarkAgainstLLVM(b *testing.B) {
 	compare(b, "start", process(b, irlab, "run", empty), process(b, "lli-22", empty))
 	b.Logf("the large module has %d bytes", len(contents(b, large)))
 	compare(b, "read-verify-print", process(b, irlab, "opt", large), process(b, "opt-22", "-S", large))
-	for _, program := range []string{"matmul", "stencil", "calls"} {
-		path := filepath.Join(dir, program+".ll")
-		testenv.Output(b, "", "clang-22", "-O0", "-ffp-contract=off", "-S", "-emit-llvm", "bench/"+program+".c", "-o", path)
-		compare(b, "run-"+program, process(b, irlab, "run", path), process(b, "lli-22", "-force-interpreter", path))
+}
+
+// compileKernel compiles the part of a C file that -DKERNEL names, and returns the path of the result.
+func compileKernel(b *testing.B, file, name string, flags ...string) string {
+	path := filepath.Join(b.TempDir(), name)
+	if slices.Contains(flags, "-emit-llvm") {
+		path += ".ll"
+	}
+	testenv.Output(b, "", "clang-22", append([]string{"-w", "-ffp-contract=off", "-DKERNEL=" + name, exectest.File(b, file), "-o", path}, flags...)...)
+	return path
+}
+
+// race compares two commands that must print the same. Running them for that also fills the native engine's cache.
+func race(b *testing.B, name string, ours, peer []string) {
+	if got, want := testenv.Output(b, "", ours[0], ours[1:]...), testenv.Output(b, "", peer[0], peer[1:]...); got != want {
+		b.Fatalf("%s prints %q, want %q", name, got, want)
+	}
+	compare(b, name, process(b, ours[0], ours[1:]...), process(b, peer[0], peer[1:]...))
+}
+
+func BenchmarkChecked(b *testing.B) {
+	irlab := buildIrlab(b)
+	for name := range strings.FieldsSeq("calls matrix sort heap padding") {
+		path := compileKernel(b, "speed.c", name, "-S", "-emit-llvm")
+		race(b, name, []string{irlab, "run", path}, []string{"lli-22", "-force-interpreter", path})
+	}
+}
+
+const compiledKernels = "calls matrix sort sieve heap bytecode bodies strings waves"
+
+func BenchmarkQuick(b *testing.B) {
+	irlab := buildIrlab(b)
+	for _, level := range []string{"-O0", "-O2"} {
+		paths := []string{compileKernel(b, "language.c", "language", level, "-S", "-emit-llvm"), compileKernel(b, "stb.c", "stb", level, "-S", "-emit-llvm")}
+		for name := range strings.FieldsSeq(compiledKernels) {
+			paths = append(paths, compileKernel(b, "speed_compiled.c", name, level, "-S", "-emit-llvm"))
+		}
+		for _, path := range paths {
+			name := strings.TrimSuffix(filepath.Base(path), ".ll") + level
+			race(b, name, []string{irlab, "run", "--engine", "quick", path}, []string{"lli-22", "-O0", path})
+		}
+	}
+}
+
+func BenchmarkNative(b *testing.B) {
+	irlab := buildIrlab(b)
+	b.Setenv("IRLAB_CACHE", b.TempDir())
+	for name := range strings.FieldsSeq(compiledKernels) {
+		peer := []string{compileKernel(b, "speed_compiled.c", name, "-O2", "-lm")}
+		for _, level := range []string{"-O0", "-O2"} {
+			race(b, name+level, []string{irlab, "run", "--engine", "native", compileKernel(b, "speed_compiled.c", name, level, "-S", "-emit-llvm")}, peer)
+		}
+	}
+}
+
+func play(b *testing.B, lab *commands.Lab, text string) {
+	if err := lab.PlayAll(b.Context(), &diag.Source{Text: text}, commands.Console{}); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// BenchmarkSmallRun times a function with a loop on the quick engine, from the command to its result.
+func BenchmarkSmallRun(b *testing.B) {
+	lab := commands.New(commands.Options{})
+	play(b, lab, "open commands/testdata/example.ll\nengine quick")
+	for b.Loop() {
+		play(b, lab, "run @work(2, 5, 4)\n;= i32 83")
 	}
 }
 
@@ -102,20 +166,15 @@ func BenchmarkAgainstLLVM(b *testing.B) {
 func BenchmarkLargeModule(b *testing.B) {
 	example := "define i32 @work" + strings.SplitN(contents(b, "commands/testdata/example.ll"), "define i32 @work", 2)[1]
 	setup := "@scale = global i32 3\n@total = global i32 0\n@last = global i32 5\n" + example + "SetInsertPoint(@work:%k)\n"
-	play := func(lab *commands.Lab, text string) {
-		if err := lab.PlayAll(b.Context(), &diag.Source{Text: text}, commands.Console{}); err != nil {
-			b.Fatal(err)
-		}
-	}
 	large, small := commands.New(commands.Options{}), commands.New(commands.Options{})
-	play(large, commands.OpeningCommand(largeModule(b))+"\n"+setup)
-	play(small, setup)
+	play(b, large, commands.OpeningCommand(largeModule(b))+"\n"+setup)
+	play(b, small, setup)
 	for _, c := range []struct {
 		name string
 		do   func(*commands.Lab)
 	}{
-		{"build-undo", func(lab *commands.Lab) { play(lab, "%new = CreateAdd(%a, 1)\nundo") }},
-		{"step-undo", func(lab *commands.Lab) { play(lab, "step licm @work\nundo") }},
+		{"build-undo", func(lab *commands.Lab) { play(b, lab, "%new = CreateAdd(%a, 1)\nundo") }},
+		{"step-undo", func(lab *commands.Lab) { play(b, lab, "step licm @work\nundo") }},
 		{"complete", func(lab *commands.Lab) { lab.Complete("CreateAdd(%k"); lab.Complete("run @wo") }},
 	} {
 		timed := func(lab *commands.Lab) func() cost {

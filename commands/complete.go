@@ -142,12 +142,14 @@ func completeBlocks(l *Lab, _ string, _ []string) (words []string) {
 }
 
 func completeTypes(l *Lab, word string, _ []string) (words []string) {
-	types := slices.Concat(ir.KeywordTypes, []*ir.Type{ir.I1, ir.I8, ir.I16, ir.I32, ir.I64})
+	types, prefix := slices.Concat(ir.KeywordTypes, []*ir.Type{ir.I1, ir.I8, ir.I16, ir.I32, ir.I64}), ""
 	if strings.HasPrefix(word, "%") {
-		types = l.session.Module().Types()
+		types, prefix = l.session.Module().Types(), strings.TrimLeft(word, `%"`)
 	}
 	for _, t := range types {
-		words = append(words, t.String())
+		if strings.HasPrefix(t.Name, prefix) {
+			words = append(words, t.String())
+		}
 	}
 	return words
 }
