@@ -2,8 +2,10 @@ package builder
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"irlab/internal/ir"
 	"irlab/internal/script"
@@ -12,16 +14,14 @@ import (
 // This file refuses what irlab does not understand, with our way to say it.
 
 const (
-	noSetup   = "leave it out: the session is the context, the module and the builder"
 	noControl = "commands run one at a time; for a loop or a choice in the IR, make blocks and use CreateCondBr"
+	noJIT     = "use `run @f(ARGUMENTS)`"
 )
 
 // otherCpp has advice for statements, by their first word.
 var otherCpp = map[string]string{
-	"using": noSetup, "namespace": noSetup, "LLVMContext": noSetup, "IRBuilder": noSetup, "Module": noSetup,
-	"std::unique_ptr": noSetup, "#include": noSetup,
 	"for": noControl, "while": noControl, "if": noControl, "else": noControl, "do": noControl,
-	"return": "use CreateRet(VALUE)", "goto": "use CreateBr(BLOCK)",
+	"return": "use CreateRet(VALUE)", "goto": "use CreateBr(BLOCK)", "namespace": "paste only the statements that build IR",
 	"errs": "use `show`", "outs": "use `show`", "std::cout": "use `show`",
 }
 
@@ -29,21 +29,15 @@ var otherCpp = map[string]string{
 var otherCalls = map[string]string{
 	"verifyFunction": "use `verify`", "verifyModule": "use `verify`", "dump": "use `show`", "print": "use `show`",
 	"viewCFG": "use `cfg`", "eraseFromParent": "use `erase %x`", "removeFromParent": "use `erase %x`",
-	"replaceAllUsesWith": "use `replace %old %new`", "runFunction": "use `run @f(ARGUMENTS)`", "getFunctionAddress": "use `run @f(ARGUMENTS)`",
-	"std::make_unique": noSetup, "new Module": noSetup, "InitializeNativeTarget": noSetup,
-	"Intrinsic::getDeclaration":         "call it by name, as in CreateCall(@llvm.sqrt, %x); it declares itself",
-	"Intrinsic::getOrInsertDeclaration": "call it by name, as in CreateCall(@llvm.sqrt, %x); it declares itself",
-	"CreateIntrinsic":                   "call it by name, as in CreateCall(@llvm.sqrt, %x); it declares itself",
-	"ConstantDataArray::getString":      `use CreateGlobalString("text"), or IR: @s = constant [3 x i8] c"hi\00"`,
-	"ConstantArray::get":                "write the constant as IR: [2 x i32] [i32 1, i32 2]",
-	"ConstantStruct::get":               "write the constant as IR: { i32, i8 } { i32 1, i8 2 }",
-	"ConstantVector::get":               "write the constant as IR: <2 x i32> <i32 1, i32 2>",
-	"getOrInsertGlobal":                 "write it as IR: @g = global i32 0",
-	"setAlignment":                      "use CreateAlignedLoad or CreateAlignedStore, or write the instruction as IR",
-	"BranchInst::Create":                "use CreateBr or CreateCondBr", "ReturnInst::Create": "use CreateRet",
+	"replaceAllUsesWith": "use `replace %old %new`", "runFunction": noJIT, "getFunctionAddress": noJIT, "EngineBuilder": noJIT,
+	"BranchInst::Create": "use CreateBr or CreateCondBr", "ReturnInst::Create": "use CreateRet",
 	"PHINode::Create": "use CreatePHI", "GetElementPtrInst::Create": "use CreateGEP", "BinaryOperator::Create": "use CreateAdd and its like",
 	"CreateDiv": "use CreateSDiv, CreateUDiv or CreateFDiv", "CreateRem": "use CreateSRem, CreateURem or CreateFRem",
 	"CreateMod": "use CreateSRem, CreateURem or CreateFRem", "CreateShr": "use CreateAShr, or CreateLShr for unsigned numbers",
+	"CreatePtrDiff": "use CreatePtrToInt on each, and CreateSub", "CreateBitOrPointerCast": "use CreateBitCast, CreatePtrToInt or CreateIntToPtr",
+	"CreateMinNum": "use CreateCall(@llvm.minnum, LEFT, RIGHT)", "CreateMaxNum": "use CreateCall(@llvm.maxnum, LEFT, RIGHT)",
+	"ConstantExpr::getSizeOf": "`layout TYPE` shows the size", "getTypeAllocSize": "`layout TYPE` shows the size",
+	"CreateMalloc": "use CreateCall(@malloc, BYTES)", "CreateFree": "use CreateCall(@free, ADDRESS)",
 	"CreateReturn": "use CreateRet", "CreateBranch": "use CreateBr or CreateCondBr",
 	"CreateBlock": "a block exists once it is named: SetInsertPoint(NAME), or type NAME:", "CreateFunction": "write define TYPE @NAME(PARAMETERS)",
 }
@@ -52,9 +46,18 @@ func (b *Builder) refuseOtherCpp(e expr) {
 	text := strings.TrimPrefix(strings.TrimPrefix(e.text(), "static "), "llvm::")
 	end := strings.IndexAny(text+" ", " \t\n<(*&{")
 	if advice, ok := otherCpp[text[:end]]; ok {
+		if strings.Contains(text, "args()") || strings.Contains(text, "arg_begin()") {
+			advice = `name each parameter by itself: F->getArg(0)->setName("x");`
+		}
 		refuse(e.errorf("irlab is not a C++ interpreter, and does not take `%s`", text[:end]).WithHint("%s", advice))
 	}
+	if head, _, ok := e.bracketed('{', '}'); ok && head.isCall() {
+		refuse(head.errorf("irlab is not a C++ interpreter, and does not take a C++ function").
+			WithHint("paste only the statements inside it; to compile C or C++, put it in a file and `open` that"))
+	}
 }
+
+var callPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+::)?(Create|get|set)?`) })
 
 func (b *Builder) refuseCall(at expr, name string) {
 	err := at.errorf("irlab has no call named %s", name).WithHint("`help build` lists the calls; anything else can be typed as IR")
@@ -67,14 +70,23 @@ func (b *Builder) refuseCall(at expr, name string) {
 		err.Hint = otherCalls[name]
 	case Usage(ours) != "":
 		err.Hint = "use " + Usage(ours)
+	case Usage(name[strings.LastIndexByte(name, ':')+1:]) != "":
+		err.Hint = "use " + Usage(name[strings.LastIndexByte(name, ':')+1:]) + ", which goes at the insert point"
 	case slices.Contains(b.Commands(), name):
 		err.Hint = "write the command without parentheses"
 	case b.module().Func(strings.TrimPrefix(name, "@")) != nil:
 		name = strings.TrimPrefix(name, "@")
 		err = at.errorf("@%s is a function of the module", name).WithHint("`run @%s(...)` runs it, and CreateCall(@%s, ...) calls it", name, name)
 	default:
-		known := slices.Concat(Names(), slices.Collect(maps.Keys(cppFunctions())), slices.Collect(maps.Keys(cppMethods())))
-		err = err.Suggest("", name, slices.Values(known))
+		// A prefix that many names share is no sign of a typo.
+		prefix := callPrefix().FindString(name)
+		var known []string
+		for _, each := range slices.Concat(Names(), slices.Collect(maps.Keys(cppFunctions())), slices.Collect(maps.Keys(cppMethods()))) {
+			if rest, ok := strings.CutPrefix(each, prefix); ok {
+				known = append(known, rest)
+			}
+		}
+		err = err.Suggest(prefix, name[len(prefix):], slices.Values(known))
 	}
 	refuse(err)
 }

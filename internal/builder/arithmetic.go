@@ -15,6 +15,7 @@ func arithmeticCalls() map[string]function {
 		"CreateNot":        {"value, name?", (*call).not},
 		"CreateICmp":       {"predicate, left, right, name?", func(c *call) term { return c.compareBy(ir.OpICmp) }},
 		"CreateFCmp":       {"predicate, left, right, name?", func(c *call) term { return c.compareBy(ir.OpFCmp) }},
+		"CreateCmp":        {"predicate, left, right, name?", (*call).compareEither},
 		"CreateIsNull":     {"value, name?", func(c *call) term { return c.compareWithZero(ir.IntEQ) }},
 		"CreateIsNotNull":  {"value, name?", func(c *call) term { return c.compareWithZero(ir.IntNE) }},
 		"CreateSelect":     {"condition, then, else, name?", (*call).selection},
@@ -190,6 +191,13 @@ func (c *call) compareBy(op ir.Opcode) term {
 	}
 	c.args = c.args[1:]
 	return c.compare(p)
+}
+
+func (c *call) compareEither() term {
+	if strings.HasPrefix(c.args[0].enum(), "fcmp") {
+		return c.compareBy(ir.OpFCmp)
+	}
+	return c.compareBy(ir.OpICmp)
 }
 
 func (c *call) compareWithZero(p ir.Predicate) term {

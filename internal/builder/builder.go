@@ -81,18 +81,23 @@ func (b *Builder) statement(e expr) {
 		b.cursor.Block, b.cursor.Before = nil, nil
 		return
 	}
+	if isSetup(e) {
+		return
+	}
 	b.refuseOtherCpp(e)
 	target, value, assigned := e.assignment()
+	_, isVariable := b.cursor.Handles.Get(value.text())
 	switch {
+	case assigned && isVariable:
+		b.assign(target, value)
 	case isInstruction(value) && assigned && !strings.HasPrefix(target.text(), "%"):
 		refuse(target.errorf("in IR, the name of a value begins with %%").WithHint("write %%%s = ...", target.lastWord().text()))
 	case isInstruction(value):
 		b.irLine(e)
 	case assigned:
 		b.assign(target, value)
-	case strings.Contains(e.text(), "ector<") && !strings.Contains(e.text(), "Create"):
-		b.declareVector(e)
-	case e.isCall():
+	case b.declaration(e):
+	case e.isCall(), strings.Contains(e.text(), "++"):
 		b.eval(e)
 	default:
 		b.refuseUnknown(e)
@@ -152,7 +157,7 @@ func (b *Builder) assign(target, value expr) {
 	}
 	sigil := strings.HasPrefix(target.text(), "%") || strings.HasPrefix(target.text(), "@")
 	if !sigil {
-		target = target.lastWord()
+		target = b.variable(target)
 	} else if !value.isCall() {
 		b.refuseUnknown(value)
 	}
@@ -182,19 +187,6 @@ func (b *Builder) assign(target, value expr) {
 		}
 		b.cursor.Handles = b.cursor.Handles.With(name, object)
 	}
-}
-
-// declareVector carries out `std::vector<T> name` and `std::vector<T> name{a, b}`.
-func (b *Builder) declareVector(e expr) {
-	object := Object{IsList: true}
-	if open := strings.IndexByte(e.text(), '{'); open >= 0 {
-		object = b.object(b.eval(e.from(open)))
-		e = e.upTo(open)
-	}
-	if e.isCall() {
-		refuse(e.errorf("irlab does not know this constructor").WithHint("list the members in braces: {a, b}"))
-	}
-	b.cursor.Handles = b.cursor.Handles.With(e.lastWord().text(), object)
 }
 
 // definition adds top-level IR to the module. A define with no body opens an empty function.

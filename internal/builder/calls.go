@@ -67,6 +67,7 @@ func (b *Builder) call(whole, head, arguments expr) term {
 	if !ok {
 		f, ok = cppFunctions()[name]
 	}
+	usesBuilder := ok && receiver.isName() && (Usage(name) != "" || name == "GetInsertBlock")
 	if method, isMethod := cppMethods()[name]; !ok && isMethod && receiver.text() != "" {
 		f, ok = method, true
 		c.args = append(c.args, b.eval(receiver))
@@ -78,6 +79,9 @@ func (b *Builder) call(whole, head, arguments expr) term {
 	}
 	for _, argument := range arguments.split() {
 		c.args = append(c.args, b.eval(argument))
+	}
+	if usesBuilder {
+		b.useBuilder(receiver.text())
 	}
 	c.sortArguments(f.params)
 	return f.build(c)

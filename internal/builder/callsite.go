@@ -153,13 +153,45 @@ func (c *call) callIntrinsic(name string, args []term, aligns ...uint64) term {
 	return c.emit(in, append([]term{{}}, args...)...)
 }
 
-// intrinsicByID calls the intrinsic that an enumerator such as Intrinsic::sadd_sat names, on n operands.
-func (c *call) intrinsicByID(n int) term {
-	name := "llvm." + strings.ReplaceAll(c.args[0].enum(), "_", ".")
-	if intrinsic.Lookup(name) == nil {
-		refuse(c.args[0].errorf("irlab does not know the intrinsic %s", name).WithHint("declare it, and use CreateCall"))
+// intrinsicName returns the name of the intrinsic that an enumerator such as Intrinsic::sadd_sat stands for.
+func intrinsicName(id term) string {
+	for name := range intrinsic.Names() {
+		if strings.NewReplacer(".", "", "_", "").Replace(name) == "llvm"+strings.ReplaceAll(id.enum(), "_", "") {
+			return name
+		}
 	}
-	return c.callIntrinsic(name, c.args[1:1+n])
+	refuse(id.errorf("irlab does not know the intrinsic %s", id.text()).WithHint("declare it, and use CreateCall"))
+	return ""
+}
+
+// intrinsicByID calls the intrinsic that its first argument names, on n operands.
+func (c *call) intrinsicByID(n int) term {
+	return c.callIntrinsic(intrinsicName(c.args[0]), c.args[1:1+n])
+}
+
+// overloaded returns an intrinsic's name with a suffix for each of the types.
+func (c *call) overloaded(id term, types []term) string {
+	name := intrinsicName(id)
+	for _, t := range c.types(types) {
+		name += "." + intrinsic.Suffix(t)
+	}
+	return name
+}
+
+func (c *call) getIntrinsic() term {
+	return valueTerm(c.declareIntrinsic(intrinsic.Lookup(intrinsicName(c.args[1])), c.overloaded(c.args[1], c.args[2:]), nil, c.whole))
+}
+
+// createIntrinsic takes both of IRBuilder's forms: the intrinsic and its types, or the result's type and the intrinsic.
+func (c *call) createIntrinsic() term {
+	if c.isType(c.args[0]) {
+		result := c.callIntrinsic(intrinsicName(c.args[1]), flatten(c.args[2:3]))
+		if want := c.typ(c.args[0]); result.value.Type() != want {
+			refuse(c.args[0].errorf("with these arguments %s gives %s, not %s", c.args[1].text(), result.value.Type(), want))
+		}
+		return result
+	}
+	return c.callIntrinsic(c.overloaded(c.args[0], c.args[1:2]), flatten(c.args[2:3]))
 }
 
 // ParseCall reads `@f(arguments)`, or `@f` alone, between two offsets of src, and changes nothing.

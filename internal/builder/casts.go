@@ -14,6 +14,7 @@ func castCalls() map[string]function {
 		"CreateZExtOrTrunc": resize(false),
 		"CreateSExtOrTrunc": resize(true),
 		"CreateIntCast":     {"value, type, signed, name?", func(c *call) term { return c.convert(ir.ClassInt, c.args[2].boolean()) }},
+		"CreateCast":        {"opcode, value, type, name?", (*call).castBy},
 		"CreateFPCast":      {params, func(c *call) term { return c.convert(ir.ClassFloat, true) }},
 		"CreatePointerCast": {params, func(c *call) term { return c.convert(ir.ClassPtr, true) }},
 	}
@@ -23,6 +24,15 @@ func castCalls() map[string]function {
 		}
 	}
 	return calls
+}
+
+func (c *call) castBy() term {
+	op := ir.OpcodeByName(c.args[0].enum())
+	if op.Info().Form != ir.FormCast {
+		refuse(c.args[0].errorf("expected a cast, such as Instruction::SExt"))
+	}
+	c.args = c.args[1:]
+	return c.cast(op, c.castOperand(op.Info().In))
 }
 
 // castOperand reads the value to convert; a literal takes its type from the class.

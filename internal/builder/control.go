@@ -25,6 +25,7 @@ func controlCalls() map[string]function {
 		"CreateInvoke":          {"callee, normal, unwind, argument..., name?", func(c *call) term { return c.callTo(ir.OpInvoke) }},
 		"CreateCallBr":          {"callee, default, {indirect}, argument..., name?", func(c *call) term { return c.callTo(ir.OpCallBr) }},
 		"CreateUnaryIntrinsic":  {"intrinsic, value, null?, name?", func(c *call) term { return c.intrinsicByID(1) }},
+		"CreateIntrinsic":       {"intrinsic, {types}, {arguments}, null?, name?", (*call).createIntrinsic},
 		"CreateBinaryIntrinsic": {"intrinsic, left, right, null?, name?", func(c *call) term { return c.intrinsicByID(2) }},
 
 		"CreateLandingPad":  {"type, clauses?, name?", func(c *call) term { return c.emit(ir.NewInstr(ir.OpLandingPad, c.typ(c.args[0]))) }},

@@ -1,6 +1,7 @@
 package builder
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,28 +22,31 @@ func cppFunctionTable() map[string]function {
 	}
 	vector := function{"element, lanes, scalable?", func(c *call) term { return typeTerm(c.vectorType(c.args[1], c.typ(c.args[0]))) }}
 	all := map[string]function{
-		"ConstantInt::get":           {"type, value, signed?", (*call).constantInt},
-		"ConstantInt::getSigned":     {"type, value", (*call).constantInt},
-		"ConstantFP::get":            {"type, value", (*call).constantFP},
-		"APInt":                      {"bits, value, signed?", (*call).intN},
-		"getIntN":                    {"bits, value", (*call).intN},
-		"ConstantInt::getTrue":       boolean(true),
-		"ConstantInt::getFalse":      boolean(false),
-		"getTrue":                    boolean(true),
-		"getFalse":                   boolean(false),
-		"Constant::getNullValue":     constant(ir.Zero),
-		"ConstantPointerNull::get":   constant(ir.Zero),
-		"ConstantAggregateZero::get": constant(ir.Zero),
-		"UndefValue::get":            constant(ir.Undef),
-		"PoisonValue::get":           constant(ir.Poison),
-		"InlineAsm::get":             {"type, code, constraints, sideeffect?", (*call).inlineAsm},
-		"BlockAddress::get":          {"function?, block", (*call).blockAddress},
+		"ConstantInt::get":             {"type, value, signed?", (*call).constantInt},
+		"ConstantInt::getSigned":       {"type, value", (*call).constantInt},
+		"ConstantFP::get":              {"type, value", (*call).constantFP},
+		"APInt":                        {"bits, value, signed?", (*call).intN},
+		"getIntN":                      {"bits, value", (*call).intN},
+		"ConstantInt::getTrue":         boolean(true),
+		"ConstantInt::getFalse":        boolean(false),
+		"getTrue":                      boolean(true),
+		"getFalse":                     boolean(false),
+		"ConstantPointerNull::get":     constant(ir.Zero),
+		"ConstantArray::get":           {"type, member...", (*call).constantAggregate},
+		"ConstantStruct::get":          {"type, member...", (*call).constantAggregate},
+		"ConstantVector::get":          {"member...", (*call).constantVector},
+		"ConstantDataArray::getString": {"context, text, terminated?", (*call).constantString},
+		"ConstantAggregateZero::get":   constant(ir.Zero),
+		"UndefValue::get":              constant(ir.Undef),
+		"PoisonValue::get":             constant(ir.Poison),
+		"InlineAsm::get":               {"type, code, constraints, sideeffect?", (*call).inlineAsm},
+		"BlockAddress::get":            {"function?, block", (*call).blockAddress},
 
 		"Type::getIntNTy":        {"context, bits", (*call).intType},
 		"IntegerType::get":       {"context, bits", (*call).intType},
 		"getIntNTy":              {"bits", (*call).intType},
 		"PointerType::getUnqual": {"context", func(*call) term { return typeTerm(ir.Ptr) }},
-		"PointerType::get":       {"context, addrspace", func(c *call) term { return typeTerm(ir.PtrIn(int(c.number(c.args[1])))) }},
+		"PointerType::get":       {"context, addrspace", (*call).pointerType},
 		"ArrayType::get":         {"element, count", func(c *call) term { return typeTerm(ir.ArrayOf(c.number(c.args[1]), c.sizedType(c.args[0]))) }},
 		"FixedVectorType::get":   vector,
 		"VectorType::get":        vector,
@@ -50,20 +54,28 @@ func cppFunctionTable() map[string]function {
 		"StructType::get":        {"member...", func(c *call) term { return typeTerm(c.literalStruct(c.args)) }},
 		"StructType::create":     {"member..., name?, packed?", (*call).createStruct},
 
-		"BasicBlock::Create":  {"context, name?, function?, before?", (*call).createBlock},
-		"Function::Create":    {"type, linkage, symbol, module?", (*call).createFunction},
-		"getFunction":         {"symbol", (*call).getGlobal},
-		"getNamedGlobal":      {"symbol", (*call).getGlobal},
-		"getGlobalVariable":   {"symbol, local?", (*call).getGlobal},
-		"getOrInsertFunction": {"symbol, type, parameter...", (*call).getOrInsertFunction},
-		"new GlobalVariable":  {"module, type, constant, linkage, initialiser, name?", (*call).newGlobal},
-		"new VAArgInst":       {"list, type, name?, block?", (*call).newVAArg},
-		"GetInsertBlock":      {"", func(c *call) term { block, _ := c.insertPoint(c.whole); return valueTerm(block) }},
-		"getContext":          {"", func(*call) term { return term{} }},
-		"MaybeAlign":          {"bytes?", func(c *call) term { return append(c.args, term{})[0] }},
+		"BasicBlock::Create":        {"context, name?, function?, before?", (*call).createBlock},
+		"Function::Create":          {"type, linkage, symbol, module?", (*call).createFunction},
+		"getFunction":               {"symbol", (*call).getGlobal},
+		"getNamedGlobal":            {"symbol", (*call).getGlobal},
+		"getGlobalVariable":         {"symbol, local?", (*call).getGlobal},
+		"getOrInsertFunction":       {"symbol, type, parameter...", (*call).getOrInsertFunction},
+		"getOrInsertGlobal":         {"symbol, type", (*call).getOrInsertGlobal},
+		"std::next":                 {"parameter, count?", (*call).nextParam},
+		"Intrinsic::getDeclaration": {"module, intrinsic, type...", (*call).getIntrinsic},
+		"new GlobalVariable":        {"module, type, constant, linkage, initialiser, name?", (*call).newGlobal},
+		"new VAArgInst":             {"list, type, name?, block?", (*call).newVAArg},
+		"GetInsertBlock":            {"", func(c *call) term { block, _ := c.insertPoint(c.whole); return valueTerm(block) }},
+		"getContext":                {"", func(*call) term { return term{} }},
+		"MaybeAlign":                {"bytes?", func(c *call) term { return append(c.args, term{})[0] }},
 	}
 	for _, name := range strings.Fields("APFloat Align Twine StringRef std::string cast dyn_cast cast_or_null dyn_cast_or_null static_cast ArrayRef makeArrayRef") {
 		all[name] = identity
+	}
+	all["Intrinsic::getOrInsertDeclaration"] = all["Intrinsic::getDeclaration"]
+	for _, class := range []string{"Constant", "ConstantInt", "ConstantFP"} {
+		all[class+"::getNullValue"] = constant(ir.Zero)
+		all[class+"::getAllOnesValue"] = function{"type", (*call).allOnes}
 	}
 	types := map[string]*ir.Type{
 		"Void": ir.Void, "Half": ir.Half, "BFloat": ir.BFloat, "Float": ir.Float, "Double": ir.Double,
@@ -80,7 +92,7 @@ func cppFunctionTable() map[string]function {
 			all[scope+"get"+name+"PtrTy"] = all["PointerType::getUnqual"].withParams("context?")
 		}
 	}
-	all["getPtrTy"] = all["getInt8PtrTy"]
+	all["getPtrTy"] = function{"addrspace?", (*call).pointerType}
 	return all
 }
 
@@ -92,30 +104,6 @@ func (c *call) isContext(t term) bool {
 	return t.kind == termNothing || t.kind == termName && !strings.ContainsAny(t.text()[:1], "%@") && c.namedType(t) == nil
 }
 
-func (c *call) constantInt() term {
-	if c.isContext(c.args[0]) {
-		return valueTerm(c.operand(1))
-	}
-	t := c.typ(c.args[0])
-	if !ir.ClassInt.Has(t) {
-		refuse(c.head.errorf("ConstantInt::get makes integers, and %s is not an integer type", t).WithHint("use ConstantFP::get for a floating-point type"))
-	}
-	return valueTerm(c.value(c.args[1], t, "the value"))
-}
-
-func (c *call) constantFP() term {
-	t := ir.Double
-	if !c.isContext(c.args[0]) {
-		t = c.typ(c.args[0])
-	} else if c.defaultType(c.args[1]) == ir.Float {
-		t = ir.Float
-	}
-	if !ir.ClassFloat.Has(t) {
-		refuse(c.head.errorf("ConstantFP::get makes floating-point numbers, and %s is not such a type", t).WithHint("use ConstantInt::get for an integer type"))
-	}
-	return valueTerm(c.value(c.args[1], t, "the value"))
-}
-
 func (c *call) intOfWidth(t term) *ir.Type {
 	bits := c.number(t)
 	if bits == 0 || bits > ir.MaxIntBits {
@@ -125,6 +113,18 @@ func (c *call) intOfWidth(t term) *ir.Type {
 }
 
 func (c *call) intType() term { return typeTerm(c.intOfWidth(c.args[len(c.args)-1])) }
+
+// pointerType gives ptr, in the address space of the last argument if there is one.
+func (c *call) pointerType() term {
+	if len(c.args) == 0 || c.callee == "getPointerTo" && len(c.args) == 1 {
+		return typeTerm(ir.Ptr)
+	}
+	last := c.args[len(c.args)-1]
+	if c.number(last) >= 1<<24 {
+		refuse(last.errorf("an address space is below 2^24"))
+	}
+	return typeTerm(ir.PtrIn(int(c.number(last))))
+}
 
 func (c *call) intN() term {
 	return valueTerm(c.value(c.args[1], c.intOfWidth(c.args[0]), "the value"))
@@ -211,22 +211,6 @@ func (c *call) createBlock() term {
 	return valueTerm(c.newBlock(f, c.name, before, c.whole))
 }
 
-// linkage reads an enumerator such as Function::InternalLinkage.
-func linkage(t term) ir.Attrs {
-	name := strings.TrimSuffix(t.enum(), "linkage")
-	if name == "external" {
-		return nil
-	}
-	ours, ok := map[string]string{
-		"internal": "internal", "private": "private", "common": "common", "weakany": "weak", "weakodr": "weak_odr",
-		"linkonceany": "linkonce", "linkonceodr": "linkonce_odr",
-	}[name]
-	if !ok {
-		refuse(t.errorf("irlab does not know the linkage %s", t.text()).WithHint("write the definition as IR"))
-	}
-	return ir.Attrs{{Name: ours}}
-}
-
 func (c *call) signature(t term) *ir.Type {
 	sig := c.typ(t)
 	if sig.Kind != ir.FuncKind {
@@ -277,15 +261,22 @@ func (c *call) getOrInsertFunction() term {
 func (c *call) newGlobal() term {
 	props := ir.GlobalProps{ValueType: c.sizedType(c.args[1]), Constant: c.args[2].boolean()}
 	props.Keywords = linkage(c.args[3])
-	if c.args[4].isNull() {
-		props.Keywords = ir.Attrs{{Name: "external"}}
-	} else if props.Init = c.value(c.args[4], props.ValueType, "the initialiser"); !ir.IsConstant(props.Init) {
-		refuse(c.args[4].errorf("the initialiser of a global must be a constant"))
+	if !c.args[4].isNull() {
+		props.Init = c.constant(c.args[4], props.ValueType, "the initialiser")
 	}
-	if c.name == "" {
-		c.name = "global"
+	return c.addGlobal(c.name, props)
+}
+
+func (c *call) getOrInsertGlobal() term {
+	if g := c.module().Lookup(c.args[0].string()); g != nil {
+		return valueTerm(g)
 	}
-	g := ir.NewGlobal(c.module().FreshName(c.name), props)
+	return c.addGlobal(c.args[0].string(), ir.GlobalProps{ValueType: c.sizedType(c.args[1])})
+}
+
+func (c *call) addGlobal(name string, props ir.GlobalProps) term {
+	props.Keywords = withLinkage(nil, props.Keywords, props.Init == nil)
+	g := ir.NewGlobal(c.module().FreshName(cmp.Or(name, "global")), props)
 	g.Origin = c.whole.pos()
 	c.journal.AddSymbol(g)
 	c.Defined = append(c.Defined, g)

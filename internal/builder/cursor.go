@@ -16,16 +16,28 @@ type Cursor struct {
 	Focus *ir.Func
 	// Handles are the C++ variables.
 	Handles *list.Map[Object]
+	// Builders has where each declared IRBuilder stood when another was last used. All that were never
+	// declared count as one, named "". The insert point is that of the one named Builder.
+	Builders *list.Map[Place]
+	Builder  string
 	// Awaited are the values that phis have named before their definition.
 	Awaited *list.List[*ir.Placeholder]
 }
 
-// An Object is a value, a type or a std::vector of objects.
+// A Place is an insert point that has been set aside.
+type Place struct {
+	Block  *ir.Block
+	Before *ir.Instr
+}
+
+// An Object is a value, a type, a std::vector of objects, or a number or string of C++'s own.
+// An empty one is a variable that has not been set.
 type Object struct {
-	Value  ir.Value
-	Type   *ir.Type
-	IsList bool
-	Items  []Object
+	Value   ir.Value
+	Type    *ir.Type
+	IsList  bool
+	Items   []Object
+	Literal string // as it was written
 }
 
 // InsertPoint returns where the next instruction goes in m: in a block, before an instruction or,

@@ -2,6 +2,7 @@ package builder
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -148,6 +149,16 @@ func (e expr) member() (receiver, name expr) {
 // lastWord returns the variable of a C++ declaration such as "llvm::Value *const x".
 func (e expr) lastWord() expr { return e.from(strings.LastIndexAny(e.text(), " \t\n*&>") + 1) }
 
+// withoutCast returns e without a cast in C's style that changes no value, as in "(Value *)x" or "(uint64_t)1".
+func (e expr) withoutCast() expr {
+	cast, rest, _ := strings.Cut(e.text(), ")")
+	harmless := strings.HasSuffix(cast, "*") || slices.Contains([]string{"(uint64_t", "(int64_t", "(size_t", "(long", "(double"}, cast)
+	if !harmless || rest == "" || cast[0] != '(' || strings.Contains(cast[1:], "(") {
+		return e
+	}
+	return e.from(len(cast) + 1)
+}
+
 // isName reports whether e is one name, with or without a sigil or a C++ scope.
 func (e expr) isName() bool {
 	text := strings.TrimLeft(strings.ReplaceAll(e.text(), "::", "."), "%@")
@@ -193,6 +204,9 @@ func unescapeIR(text string) string {
 // unquote reads a string literal, with C's escapes or IR's.
 func (e expr) unquote() string {
 	text := e.text()
+	if end := script.StringEnd(text, 0); strings.HasPrefix(e.from(end).text(), `"`) {
+		return e.upTo(end).unquote() + e.from(end).unquote()
+	}
 	if len(text) < 2 || script.StringEnd(text, 0) != len(text) || text[len(text)-1] != '"' {
 		refuse(e.errorf("expected one string, with its closing quote"))
 	}

@@ -13,14 +13,14 @@ func memoryCalls() map[string]function {
 	gep := func(params string, flags ir.Flags, index *ir.Type) function {
 		return function{params + ", name?", func(c *call) term { return c.gep(flags, index) }}
 	}
-	globalString := function{"text, name?", func(c *call) term { return valueTerm(c.globalString(c.args[0].string(), c.name)) }}
+	globalString := function{"text, name?, addrspace?, module?", func(c *call) term { return valueTerm(c.globalString(c.args[0].string(), c.name)) }}
 	calls := map[string]function{
-		"CreateAlloca":          {"type, count?, name?", (*call).alloca},
+		"CreateAlloca":          {"type, addrspace?, count?, name?", (*call).alloca},
 		"CreateLoad":            {"type?, address, volatile?, name?", func(c *call) term { return c.load(false) }},
 		"CreateAlignedLoad":     {"type, address, align, volatile?, name?", func(c *call) term { return c.load(true) }},
 		"CreateStore":           {"value, address, volatile?", func(c *call) term { return c.store(false) }},
 		"CreateAlignedStore":    {"value, address, align, volatile?", func(c *call) term { return c.store(true) }},
-		"CreateGEP":             gep("type, address, index...", 0, nil),
+		"CreateGEP":             {"type, address, index..., name?, inbounds?", (*call).plainGEP},
 		"CreateInBoundsGEP":     gep("type, address, index...", ir.FlagInBounds, nil),
 		"CreateStructGEP":       {"type, address, field, name?", (*call).structGEP},
 		"CreatePtrAdd":          {"address, bytes, name?", func(c *call) term { return c.ptrAdd(0) }},
@@ -57,6 +57,12 @@ func (c *call) align(t term) uint64 {
 }
 
 func (c *call) alloca() term {
+	if len(c.args) == 3 {
+		if c.number(c.args[1]) != 0 {
+			refuse(c.args[1].errorf("this is an address space, and the builder makes stack slots only in 0").WithHint("write the alloca as IR"))
+		}
+		c.args = slices.Delete(c.args, 1, 2)
+	}
 	in := ir.NewInstr(ir.OpAlloca, ir.Ptr)
 	if len(c.args) > 1 && !c.args[1].isNull() {
 		in = ir.NewInstr(ir.OpAlloca, ir.Ptr, c.operand(1))
@@ -152,6 +158,13 @@ func (c *call) gep(flags ir.Flags, index *ir.Type) term {
 		}
 	}
 	return c.emitGEP(elem, flags, operands, terms)
+}
+
+func (c *call) plainGEP() term {
+	if c.option(0) {
+		return c.gep(ir.FlagInBounds, nil)
+	}
+	return c.gep(0, nil)
 }
 
 func stepInto(t *ir.Type, index ir.Value, at term) *ir.Type {

@@ -1,7 +1,9 @@
 package builder
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"irlab/internal/diag"
@@ -12,28 +14,35 @@ import (
 func cppMethodTable() map[string]function {
 	identity := function{"this", func(c *call) term { return c.args[0] }}
 	all := map[string]function{
-		"getType":          {"this", func(c *call) term { return typeTerm(c.operand(0).Type()) }},
-		"getPointerTo":     {"this, addrspace?", func(*call) term { return typeTerm(ir.Ptr) }},
-		"getAllocatedType": {"this", (*call).pointeeType},
-		"getValueType":     {"this", (*call).pointeeType},
-		"getFunctionType":  {"this", func(c *call) term { return typeTerm(c.functionArg(0).Sig) }},
-		"getReturnType":    {"this", func(c *call) term { return typeTerm(c.functionArg(0).Result()) }},
-		"arg_begin":        {"this", func(c *call) term { return c.param(0) }},
-		"getArg":           {"this, index", func(c *call) term { return c.param(c.number(c.args[1])) }},
-		"getEntryBlock":    {"this", (*call).entryBlock},
-		"getParent":        {"this", (*call).parent},
-		"getTerminator":    {"this", func(c *call) term { return position(c.block(c.args[0]).Terminator()) }},
-		"begin":            {"this", func(c *call) term { return position(c.block(c.args[0]).First()) }},
-		"getFirstNonPHI":   {"this", func(c *call) term { return position(c.block(c.args[0]).FirstNonPhi()) }},
-		"end":              {"this", func(*call) term { return term{} }},
-		"setName":          {"this, text", (*call).setName},
-		"setBody":          {"this, member...", (*call).setBody},
-		"push_back":        {"this, item", (*call).pushBack},
-		"get":              identity,
-		"getCallee":        identity,
-		"setPersonalityFn": builderFunctions()["SetPersonality"],
+		"getType":           {"this", func(c *call) term { return typeTerm(c.operand(0).Type()) }},
+		"getPointerTo":      {"this, addrspace?", (*call).pointerType},
+		"getAllocatedType":  {"this", (*call).pointeeType},
+		"getValueType":      {"this", (*call).pointeeType},
+		"getFunctionType":   {"this", func(c *call) term { return typeTerm(c.functionArg(0).Sig) }},
+		"getReturnType":     {"this", func(c *call) term { return typeTerm(c.functionArg(0).Result()) }},
+		"arg_begin":         {"this", func(c *call) term { return c.param(0) }},
+		"getArg":            {"this, index", func(c *call) term { return c.param(c.number(c.args[1])) }},
+		"getEntryBlock":     {"this", (*call).entryBlock},
+		"getParent":         {"this", (*call).parent},
+		"getTerminator":     {"this", func(c *call) term { return position(c.block(c.args[0]).Terminator()) }},
+		"begin":             {"this", func(c *call) term { return position(c.block(c.args[0]).First()) }},
+		"getFirstNonPHI":    {"this", func(c *call) term { return position(c.block(c.args[0]).FirstNonPhi()) }},
+		"end":               {"this", func(*call) term { return term{} }},
+		"setName":           {"this, text", (*call).setName},
+		"setBody":           {"this, member...", (*call).setBody},
+		"push_back":         {"this, item", (*call).pushBack},
+		"clear":             {"this", func(c *call) term { return c.setItems(nil) }},
+		"size":              {"this", func(c *call) term { return objectTerm(Object{Literal: strconv.Itoa(len(c.items()))}, c.whole) }},
+		"insertInto":        {"this, function", func(c *call) term { return c.adopt(0, 1) }},
+		"insert":            {"this, position, block", func(c *call) term { return c.adopt(2, 0) }},
+		"getBasicBlockList": identity,
+		"c_str":             identity,
+		"get":               identity,
+		"getCallee":         identity,
+		"setPersonalityFn":  builderFunctions()["SetPersonality"],
 	}
-	all["getFirstInsertionPt"] = all["getFirstNonPHI"]
+	all["getFirstInsertionPt"], all["emplace_back"] = all["getFirstNonPHI"], all["push_back"]
+	maps.Copy(all, setters())
 	for _, name := range []string{"AddIncoming", "AddCase", "AddDestination", "AddClause", "AddHandler", "SetCleanup"} {
 		all[strings.ToLower(name[:1])+name[1:]] = builderFunctions()[name]
 	}
@@ -107,13 +116,40 @@ func (c *call) setBody() term {
 	return term{}
 }
 
-func (c *call) pushBack() term {
+// adopt stands for putting a block in a function. Here a block is in one from the start, and moves to its end.
+func (c *call) adopt(block, function int) term {
+	b, f := c.block(c.args[block]), c.functionArg(function)
+	if b.Func() != f {
+		refuse(c.args[block].errorf("%s was made in %s, and cannot move to %s", ir.Ref(b), ir.Ref(b.Func()), ir.Ref(f)).
+			WithHint("give the function to BasicBlock::Create"))
+	}
+	if c.callee == "insert" && c.args[1].kind != termNothing {
+		refuse(c.args[1].errorf("irlab takes only the function's end() here"))
+	}
+	if b != f.Entry() {
+		c.journal.MoveBlock(b, nil)
+	}
+	return term{}
+}
+
+func (c *call) items() []Object {
 	name := c.args[0].text()
 	vector, _ := c.cursor.Handles.Get(name)
 	if !vector.IsList {
 		refuse(c.args[0].errorf("%s is not a std::vector", name).WithHint("declare it first: std::vector<Value*> %s;", name))
 	}
-	vector.Items = append(slices.Clip(vector.Items), c.object(c.args[1]))
-	c.cursor.Handles = c.cursor.Handles.With(name, vector)
+	return slices.Clip(vector.Items)
+}
+
+func (c *call) setItems(items []Object) term {
+	c.items()
+	c.cursor.Handles = c.cursor.Handles.With(c.args[0].text(), Object{IsList: true, Items: items})
 	return term{}
+}
+
+func (c *call) pushBack() term {
+	if _, ok := c.args[0].value.(*ir.Func); ok || strings.Contains(c.args[0].text(), "getBasicBlockList") {
+		return c.adopt(1, 0)
+	}
+	return c.setItems(append(c.items(), c.object(c.args[1])))
 }

@@ -18,8 +18,9 @@ var summaries = map[string]string{
 	"FAdd": "Adds floating-point numbers.", "FSub": "Subtracts floating-point numbers.", "FMul": "Multiplies floating-point numbers.",
 	"FDiv": "Divides floating-point numbers.", "FRem": "Gives the floating-point remainder, as C's fmod does.",
 	"BinOp": "Applies the operator that is named first.", "Logical": "Gives && or || of two conditions, as a select.",
-	"ICmp":   "Compares integers or pointers, giving an i1. S is signed, and U unsigned.",
-	"FCmp":   "Compares floating-point numbers, giving an i1. With a NaN, O tests are false and U tests true.",
+	"ICmp":      "Compares integers or pointers, giving an i1. S is signed, and U unsigned.",
+	"FCmp":      "Compares floating-point numbers, giving an i1. With a NaN, O tests are false and U tests true.",
+	"CreateCmp": "Compares two values as the predicate says, with an icmp or an fcmp.", "CreateCast": "Applies the cast that is named first.",
 	"IsNull": "Tests for zero or null.", "IsNotNull": "Tests for anything but zero or null.",
 	"Select": "Gives one of two values, with no branch.", "Freeze": "Turns poison or undef into some fixed value.",
 

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"irlab/internal/asm"
+	"irlab/internal/diag"
 	"irlab/internal/ir"
 	"irlab/internal/script"
 )
@@ -48,7 +50,7 @@ func (b *Builder) eval(e expr) term {
 	if b.depth++; b.depth > maxDepth {
 		refuse(e.errorf("calls and lists may be nested %d deep at most", maxDepth))
 	}
-	t := b.evalTrimmed(e.from(len(e.text()) - len(strings.TrimLeft(e.text(), "*&"))))
+	t := b.evalTrimmed(e.from(len(e.text()) - len(strings.TrimLeft(e.text(), "*&"))).withoutCast())
 	b.depth--
 	if t.kind != termName && t.kind != termLiteral || t.src == nil {
 		t.expr = e
@@ -66,6 +68,9 @@ func (b *Builder) evalTrimmed(e expr) term {
 	}
 	if text[0] == '"' {
 		return term{kind: termString, str: e.unquote()}
+	}
+	if t, ok := b.variableOperation(e); ok {
+		return t
 	}
 	if t, ok := b.qualified(e); ok {
 		return t
@@ -141,6 +146,13 @@ func objectTerm(o Object, at expr) term {
 		}
 	case o.Type != nil:
 		t.kind = termType
+	case o.Literal != "":
+		t.kind, t.expr = termLiteral, expr{&diag.Source{Name: at.text(), Text: o.Literal}, 0, len(o.Literal)}
+		if o.Literal[0] == '"' {
+			return term{expr: at, kind: termString, str: t.unquote()}
+		}
+	case o.Value == nil:
+		refuse(at.errorf("%s has no value: it was never set, or has been stepped past the last parameter", at.text()))
 	}
 	return t
 }
@@ -158,6 +170,10 @@ func (b *Builder) object(t term) Object {
 		return Object{Type: b.typ(t)}
 	case t.kind == termValue:
 		return Object{Value: t.value} // it may have no result, as a switch has not
+	case t.kind == termString:
+		return Object{Literal: strconv.Quote(t.str)}
+	case t.kind == termLiteral && b.defaultType(t) != ir.Ptr:
+		return Object{Literal: t.text()}
 	}
 	return Object{Value: b.value(t, nil, "")}
 }
@@ -186,6 +202,10 @@ func (b *Builder) typ(t term) *ir.Type {
 	}
 	if named := b.namedType(t); named != nil {
 		return named
+	}
+	if !strings.HasPrefix(t.text(), "%") && len(t.text()) > 3 && strings.ContainsFunc(t.text(), unicode.IsUpper) {
+		refuse(t.errorf("there is no type or variable %s", t.text()).WithHint("set it first, as in `auto %s = builder.getInt32Ty();`", t.text()).
+			Suggest("", t.text(), b.cursor.Handles.Keys()))
 	}
 	if ours, ok := cTypes[t.text()]; ok {
 		refuse(t.errorf("IR has no type %s", t.text()).WithHint("write %s", ours))

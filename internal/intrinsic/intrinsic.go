@@ -163,7 +163,7 @@ func (o *overloads) signature(info *Info, f form) (*ir.Type, string) {
 	name := info.Name
 	for _, t := range o {
 		if t != nil {
-			name += "." + suffix(t)
+			name += "." + Suffix(t)
 		}
 	}
 	return ir.FuncOf(types[0], types[1:], false), name
@@ -232,15 +232,15 @@ var floatSuffixes = map[string]*ir.Type{
 	"f16": ir.Half, "bf16": ir.BFloat, "f32": ir.Float, "f64": ir.Double, "f80": ir.X86FP80, "f128": ir.FP128, "ppcf128": ir.PPCFP128,
 }
 
-// suffix spells a type as LLVM does in an intrinsic's name.
-func suffix(t *ir.Type) string {
+// Suffix spells a type as LLVM does in an intrinsic's name.
+func Suffix(t *ir.Type) string {
 	switch {
 	case t.IsPtr():
 		return "p" + strconv.Itoa(t.AddrSpace)
 	case t.IsVector() && t.Scalable:
-		return "nxv" + strconv.FormatUint(t.Len, 10) + suffix(t.Elem)
+		return "nxv" + strconv.FormatUint(t.Len, 10) + Suffix(t.Elem)
 	case t.IsVector():
-		return "v" + strconv.FormatUint(t.Len, 10) + suffix(t.Elem)
+		return "v" + strconv.FormatUint(t.Len, 10) + Suffix(t.Elem)
 	}
 	for text, float := range floatSuffixes {
 		if t == float {

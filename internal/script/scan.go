@@ -7,14 +7,14 @@ import (
 	"irlab/internal/ir"
 )
 
-// Unquoted yields the offset and value of each byte of text that is not in a string or a comment.
+// Unquoted yields the offset and value of each byte of text that is not in a string, a character or a comment.
 // A string ends with its line at the latest; a comment begins with ; or, after a blank, with //.
 func Unquoted(text string) iter.Seq2[int, byte] {
 	return func(yield func(int, byte) bool) {
 		for i := 0; i < len(text); i++ {
 			switch c := text[i]; {
-			case c == '"':
-				i = StringEnd(text, i) - 1
+			case quotedEnd(text, i) > i:
+				i = quotedEnd(text, i) - 1
 			case startsComment(text, i):
 				i = lineEnd(text, i) - 1
 			case !yield(i, c):
@@ -22,6 +22,49 @@ func Unquoted(text string) iter.Seq2[int, byte] {
 			}
 		}
 	}
+}
+
+// quotedEnd returns the offset just past the string, or C's character, that opens at offset i, or else i.
+func quotedEnd(text string, i int) int {
+	switch rest := text[i:]; {
+	case rest[0] == '"':
+		return StringEnd(text, i)
+	case rest[0] != '\'':
+	case len(rest) > 3 && rest[1] == '\\' && rest[3] == '\'':
+		return i + 4
+	case len(rest) > 2 && rest[2] == '\'':
+		return i + 3
+	}
+	return i
+}
+
+// blankBlockComments puts spaces in the place of each /* comment */, so that all else keeps its place.
+func blankBlockComments(text string) string {
+	if !strings.Contains(text, "*/") {
+		return text
+	}
+	out := []byte(text)
+	for i := 0; i < len(text); i++ {
+		switch end := quotedEnd(text, i); {
+		case end > i:
+			i = end - 1
+		case strings.HasPrefix(text[i:], "/*") && (i == 0 || strings.IndexByte(" \t\n({,;/", text[i-1]) >= 0):
+			length := strings.Index(text[i+2:], "*/")
+			if length < 0 {
+				return string(out)
+			}
+			for end = i + length + 4; i < end; i++ {
+				if out[i] != '\n' {
+					out[i] = ' '
+				}
+			}
+			i--
+		case strings.HasPrefix(text[i:], "; /*") && i > 0 && text[i-1] > ' ': // the end of a C++ statement
+		case startsComment(text, i):
+			i = lineEnd(text, i)
+		}
+	}
+	return string(out)
 }
 
 func startsComment(text string, i int) bool {
@@ -54,8 +97,8 @@ func StringEnd(text string, i int) int {
 // CodeEnd returns where the comment on a line begins, or the line's length.
 func CodeEnd(line string) int {
 	for i := 0; i < len(line); i++ {
-		if line[i] == '"' {
-			i = StringEnd(line, i) - 1
+		if end := quotedEnd(line, i); end > i {
+			i = end - 1
 		} else if startsComment(line, i) {
 			return i
 		}

@@ -107,7 +107,7 @@ type span struct{ first, last, start, end int }
 // Split cuts src into entries. isCommand tells the words that begin a command, which is always one
 // line, from IR and builder calls, which go on while a bracket is open.
 func Split(src *diag.Source, isCommand func(word string) bool) *Script {
-	s := &splitter{src: src, lines: splitLines(src.Text), isCommand: isCommand}
+	s := &splitter{src: src, lines: splitLines(blankBlockComments(src.Text)), isCommand: isCommand}
 	for i := 0; i < len(s.lines); i++ {
 		if l := s.lines[i]; l.code() != "" {
 			i = s.entry(i)
@@ -171,14 +171,23 @@ func (s *splitter) add(at span, unfinished bool) {
 // nextStatement returns where a second C++ statement begins in the line, as in "f(); g();", or the
 // line's length. Any other semicolon starts a comment.
 func nextStatement(text string, from int) int {
-	end := from + CodeEnd(text[from:])
-	if end == from || !strings.HasPrefix(text[end-1:], ");") {
-		return len(text)
-	}
-	if rest := text[end+1:]; CodeEnd(rest) > 0 && strings.HasPrefix(rest[CodeEnd(rest)-1:], ");") {
-		return end + 1
+	if end, ok := statementEnd(text[from:]); ok {
+		if _, another := statementEnd(text[from+end:]); another {
+			return from + end
+		}
 	}
 	return len(text)
+}
+
+// statementEnd returns the offset just past the semicolon of the C++ call, assignment or step that text begins with.
+func statementEnd(text string) (end int, ok bool) {
+	end = CodeEnd(text)
+	code := strings.TrimLeft(text[:end], " \t")
+	if code == "" || !strings.HasPrefix(text[end:], ";") || text[end-1] <= ' ' {
+		return 0, false
+	}
+	assigns := strings.Contains(code, "=") && !strings.ContainsAny(code, "%@!")
+	return end + 1, assigns || strings.HasSuffix(code, ")") || strings.Contains(code, "++")
 }
 
 // skipOutput passes over what a transcript shows between a command and the next prompt.
@@ -210,7 +219,7 @@ func (s *splitter) extent(first int) (last int, unfinished bool) {
 		}
 		depth += bracketDepth(code)
 		needsDests = needsDests && !strings.Contains(code, "to label")
-		open := depth > 0 || needsDests || strings.HasSuffix(code, ",") || strings.HasSuffix(code, "=")
+		open := depth > 0 || needsDests || strings.HasSuffix(code, ",") || strings.HasSuffix(code, "=") || strings.HasSuffix(code, "->")
 		next := s.nextCode(last)
 		if open && !defines && (hasOpcode(opening, "for") || s.endsOpenEntry(last, next)) {
 			return last, false
@@ -242,6 +251,8 @@ func continues(opening, next string) bool {
 	switch word, rest := FirstWord(next); {
 	case strings.HasPrefix(next, "{"):
 		return strings.HasPrefix(opening, "define")
+	case strings.HasPrefix(next, "="), strings.HasPrefix(next, "->"), strings.HasPrefix(word, ".") && strings.HasPrefix(rest, "("):
+		return true
 	case word == "cleanup", word == "catch", word == "filter":
 		return hasOpcode(opening, "landingpad") && !strings.HasPrefix(rest, ":")
 	case word == "unwind":
