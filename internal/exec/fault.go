@@ -101,6 +101,11 @@ func FaultOf(f *lower.Failure) *Fault {
 	return &Fault{Kind: Unsupported, Message: f.Message, Hint: f.Hint}
 }
 
+// OutOfSteps returns the fault, with no place yet, of a run that has used up its steps.
+func OutOfSteps(limit uint64) *Fault {
+	return &Fault{Kind: StepLimit, Message: fmt.Sprintf("the run has not ended after %d instructions", limit), Hint: "--max-steps sets the limit"}
+}
+
 // Note adds a note, and returns f.
 func (f *Fault) Note(in *ir.Instr, format string, args ...any) *Fault {
 	f.Notes = append(f.Notes, Note{fmt.Sprintf(format, args...), in})

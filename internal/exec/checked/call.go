@@ -1,10 +1,6 @@
 package checked
 
 import (
-	"slices"
-	"strings"
-
-	"irlab/internal/diag"
 	"irlab/internal/exec"
 	"irlab/internal/exec/libc"
 	"irlab/internal/exec/lower"
@@ -116,63 +112,27 @@ func (p *Program) link(from *callSite, sig *lower.Signature, symbol *lower.Symbo
 		if l.fn.Sig.Variadic {
 			l.area = &site{kind: Arguments, instr: l.instr(), area: p.Lowered.Area(sig, l.fn.Sig.Fixed)}
 		}
-		l.checkArguments()
-	} else if l.builtin = builtin(symbol.Name); l.builtin == nil {
-		if p.options.StandIns && p.Lowered.Target.Lookup(symbol.Name) == nil {
-			l.builtin = standIn
-		} else {
-			l.binding = p.bind(sig, symbol)
+		if fault := exec.Mismatch(sig, l.fn.Func); fault != nil {
+			panic(fault)
 		}
+	} else if l.builtin = builtin(symbol.Name); l.builtin == nil {
+		l.bind(p)
 	}
 	p.links[linkKey{sig, symbol}] = l
 	return l
 }
 
-func (p *Program) bind(sig *lower.Signature, symbol *lower.Symbol) *libc.Binding {
-	f := p.Lowered.Target.Lookup(symbol.Name)
-	if f == nil {
-		name := "@" + string(ir.AppendName(nil, symbol.Name))
-		fault := exec.Faultf(exec.UnknownSymbol, "the function %s is only declared, and the C library does not have it", name)
-		names := libc.Names()
-		for g := range p.Lowered.Module.Definitions() {
-			names = append(names, g.Name())
+func (l *link) bind(p *Program) {
+	var err error
+	switch f := p.Lowered.Target.Lookup(l.symbol.Name); {
+	case f != nil:
+		if l.binding, err = l.sig.Bind(f); err != nil {
+			panic(exec.Faultf(exec.BadCall, "%v", err))
 		}
-		if strings.HasPrefix(symbol.Name, "_Z") || strings.HasPrefix(symbol.Name, "__cxa_") {
-			fault.Hint = "the C++ library, and throwing exceptions, are not supported"
-		} else if near := diag.Nearest(symbol.Name, slices.Values(names)); near != "" {
-			fault.Hint = "did you mean @" + near + "?"
-		}
-		panic(fault)
-	}
-	binding, err := sig.Bind(f)
-	if err != nil {
-		panic(exec.Faultf(exec.BadCall, "%v", err))
-	}
-	return binding
-}
-
-// argumentTypes returns the type of each scalar that a call passes.
-func argumentTypes(sig *lower.Signature) (types []*ir.Type) {
-	for _, param := range sig.Params {
-		for _, part := range param.Parts {
-			types = append(types, part.Type)
-		}
-	}
-	return types
-}
-
-// interchangeable reports whether old C gets away with passing one type for the other, as it does
-// for everything that travels in an integer register.
-func interchangeable(a, b *ir.Type) bool {
-	return a == b || !a.IsFloat() && !b.IsFloat() && lower.Words(a) == 1 && lower.Words(b) == 1
-}
-
-func (l *link) checkArguments() {
-	for i, t := range argumentTypes(l.sig) {
-		if i < len(l.fn.Params) && !interchangeable(t, l.fn.Regs[l.fn.Params[i]].Type) {
-			panic(exec.Faultf(exec.BadCall, "%s has type %s, but the call passes %s where it takes %s",
-				ir.Ref(l.fn.IR), l.fn.IR.Sig, t, l.fn.Regs[l.fn.Params[i]].Type))
-		}
+	case p.options.StandIns:
+		l.builtin = standIn
+	default:
+		panic(exec.MissingFunction(p.Lowered.Module, l.symbol.Name))
 	}
 }
 
@@ -235,7 +195,7 @@ func (l *link) convertResults(m *Machine, returned []reg) []reg {
 		n := lower.Words(part.Type)
 		results = append(results, make([]reg, n)...)
 		dst := results[len(results)-n:]
-		if i < len(l.fn.Sig.Results) && len(returned) >= n && interchangeable(part.Type, l.fn.Sig.Results[i].Type) {
+		if i < len(l.fn.Sig.Results) && len(returned) >= n && lower.Interchangeable(part.Type, l.fn.Sig.Results[i].Type) {
 			convert(dst, part.Type, returned)
 			returned = returned[n:]
 		} else {

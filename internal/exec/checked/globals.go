@@ -5,7 +5,6 @@ import (
 
 	"irlab/internal/exec"
 	"irlab/internal/exec/lower"
-	"irlab/internal/ir"
 )
 
 // address returns a symbol's address. A variable comes into being when its address is first
@@ -82,7 +81,7 @@ func (p *Program) symbolSite(s *lower.Symbol) *site {
 	case s.IsFunc:
 		at.kind = Function
 	case !s.Defined:
-		at.broken = exec.Faultf(exec.UnknownSymbol, "the variable %s is only declared, and the C library does not have it", ir.Ref(s.IR))
+		at.broken = exec.Missing(s.IR)
 	case p.Lowered.Data(s).Fail != nil:
 		at.broken = exec.FaultOf(p.Lowered.Data(s).Fail)
 	}

@@ -95,12 +95,9 @@ func (h *host) Area(p uint64) (*varargs.Layout, uint64) {
 	return o.site.area.Layout, o.base
 }
 
-// hopeless is a size that no real system would grant either, so that asking for it just fails.
-const hopeless = 1 << 40
-
 func (h *host) Alloc(size, align uint64, by string) uint64 {
 	m := (*Machine)(h)
-	if size >= hopeless {
+	if size >= libc.Hopeless {
 		return 0
 	}
 	l := m.calling

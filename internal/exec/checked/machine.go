@@ -151,9 +151,7 @@ func (m *Machine) refuel(needed int64) {
 	more := uint64(max(needed, fuelPerPoll))
 	if limit := m.options.MaxSteps; limit != 0 {
 		if more = min(more, limit-m.granted); m.fuel+int64(more) < needed {
-			f := exec.Faultf(exec.StepLimit, "the run has not ended after %d instructions", limit)
-			f.Hint = "--max-steps sets the limit"
-			panic(f)
+			panic(exec.OutOfSteps(limit))
 		}
 	}
 	m.fuel, m.granted = m.fuel+int64(more), m.granted+more

@@ -107,3 +107,6 @@ type Lib struct {
 func New(target Target, m Machine, gate *Gateway) *Lib {
 	return &Lib{m: m, gate: gate, target: target}
 }
+
+// Hopeless is a size of block that no real system would grant either, so that asking for it just fails.
+const Hopeless = 1 << 40

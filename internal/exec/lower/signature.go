@@ -254,6 +254,22 @@ func (p *Program) VAType(t *ir.Type) varargs.Type {
 	return varargs.Type{Kind: kind, Size: p.Layout.StoreSize(t)}
 }
 
+// ArgumentTypes returns the type of each scalar that a call passes.
+func (s *Signature) ArgumentTypes() (types []*ir.Type) {
+	for _, param := range s.Params {
+		for _, part := range param.Parts {
+			types = append(types, part.Type)
+		}
+	}
+	return types
+}
+
+// Interchangeable reports whether old C gets away with passing one scalar type for the other, as it
+// does for everything that travels in an integer register.
+func Interchangeable(a, b *ir.Type) bool {
+	return a == b || !a.IsFloat() && !b.IsFloat() && Words(a) == 1 && Words(b) == 1
+}
+
 // Bind prepares a call of type s to a function of the C library. Each of the call's Args is then
 // one libc.Value, and a result of two parts comes back in Lo and Hi.
 func (s *Signature) Bind(f *libc.Function) (*libc.Binding, error) {

@@ -157,11 +157,11 @@ func (s signalRecord) overflowsStack() bool {
 // nearNull explains a fault at or just past address zero, which is also where a missing symbol is.
 func (j *job) nearNull(s signalRecord, in *ir.Instr) *exec.Fault {
 	if in != nil && in.IsCall() && s.RIP == 0 && in.Callee() != nil && in.Callee().IsDeclaration() {
-		return exec.Faultf(exec.UnknownSymbol, "the function %s is only declared, and the C library does not have it", ir.Ref(in.Callee()))
+		return exec.Missing(in.Callee())
 	}
 	if in != nil && (in.Op == ir.OpLoad || in.Op == ir.OpStore) {
 		if g, ok := in.Address().(*ir.Global); ok && g.IsDeclaration() {
-			return exec.Faultf(exec.UnknownSymbol, "the variable %s is only declared, and the C library does not have it", ir.Ref(g))
+			return exec.Missing(g)
 		}
 	}
 	if s.Errno == uint64(syscall.ENOMEM) {

@@ -7,7 +7,6 @@ import (
 	"irlab/internal/exec"
 	"irlab/internal/exec/libc"
 	"irlab/internal/exec/lower"
-	"irlab/internal/ir"
 )
 
 const hostModule = "irlab"
@@ -62,9 +61,7 @@ func (m *machine) tick(_ context.Context, stack []uint64) {
 	}
 	used := m.granted - m.fuel.Get()
 	if used > m.maxSteps {
-		f := exec.Faultf(exec.StepLimit, "the run has not ended after %d instructions", m.maxSteps)
-		f.Hint = "--max-steps sets the limit"
-		panic(f)
+		panic(exec.OutOfSteps(m.maxSteps))
 	}
 	stack[0] = min(fuelPerTick, m.maxSteps-used)
 	m.granted = used + stack[0]
@@ -86,15 +83,14 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 	}
 	f := m.prog.Target.Lookup(s.Name)
 	if f == nil {
-		name := "@" + string(ir.AppendName(nil, s.Name))
-		return failing(exec.Faultf(exec.UnknownSymbol, "the function %s is only declared, and the C library does not have it", name))
+		return func(uint64) { panic(exec.MissingFunction(m.prog.Module, s.Name)) }
 	}
 	binding, err := sig.Bind(f)
 	if err != nil {
 		return failing(exec.Faultf(exec.BadCall, "%v", err))
 	}
 	var wide []bool
-	for _, t := range argumentTypes(sig) {
+	for _, t := range sig.ArgumentTypes() {
 		wide = append(wide, isWide(t))
 	}
 	mask := ^uint64(0)
@@ -119,21 +115,6 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 
 func failing(f *exec.Fault) hostOp { return func(uint64) { panic(f) } }
 
-// argumentTypes returns the type of each scalar that a call passes.
-func argumentTypes(sig *lower.Signature) (types []*ir.Type) {
-	for _, param := range sig.Params {
-		for _, part := range param.Parts {
-			types = append(types, part.Type)
-		}
-	}
-	return types
-}
-
-// interchangeable reports whether old C gets away with passing one type for the other.
-func interchangeable(a, b *ir.Type) bool {
-	return a == b || !a.IsFloat() && !b.IsFloat() && !isWide(a) && !isWide(b)
-}
-
 func masks(parts []lower.Part) (masks []uint64) {
 	for _, part := range parts {
 		for i := range lower.Words(part.Type) {
@@ -148,11 +129,11 @@ const maxNesting = 2000
 
 // linkProgram is link for a function of the program. Missing arguments and results are zero.
 func (m *machine) linkProgram(sig *lower.Signature, f *function) hostOp {
+	if fault := exec.Mismatch(sig, f.Func); fault != nil {
+		return failing(fault)
+	}
 	params, given := fixedParts(f.Sig), 0
-	for i, t := range argumentTypes(sig) {
-		if i < len(params) && !interchangeable(t, params[i].Type) {
-			return failing(exec.Faultf(exec.BadCall, "%s has type %s, but the call passes %s where it takes %s", ir.Ref(f.IR), f.IR.Sig, t, params[i].Type))
-		}
+	for _, t := range sig.ArgumentTypes() {
 		given += lower.Words(t)
 	}
 	in, out, returned := masks(params), masks(sig.Results), len(masks(f.Sig.Results))
@@ -199,7 +180,7 @@ func (m *machine) enter(pool *thunkPool, stack []uint64) {
 
 // passExtra lays out variadic arguments on the stack as passArguments does, and returns where they begin.
 func (m *machine) passExtra(sig *lower.Signature, f *function, scratch uint64) uint32 {
-	area, types := m.prog.Area(sig, f.Sig.Fixed), argumentTypes(sig)
+	area, types := m.prog.Area(sig, f.Sig.Fixed), sig.ArgumentTypes()
 	if int64(listRoom+area.Size) > int64(int32(m.sp)) {
 		panic(errStackOverflow())
 	}

@@ -43,12 +43,9 @@ func (m *machine) Copy(dst, src, n uint64) { copy(m.Read(dst, n), m.Read(src, n)
 
 func (m *machine) Area(uint64) (*varargs.Layout, uint64) { return nil, 0 }
 
-// hopeless is a size that no real system would grant either, so that asking for it just fails.
-const hopeless = 1 << 40
-
 func (m *machine) Alloc(size, align uint64, by string) uint64 {
 	p := m.memory.alloc(size, align)
-	if p == 0 && size < hopeless {
+	if p == 0 && size < libc.Hopeless {
 		panic(m.overLimit("a block from "+by, size))
 	}
 	return p

@@ -140,5 +140,5 @@ func (m *machine) brokenVariable(s *lower.Symbol) *exec.Fault {
 	case s.Defined:
 		return exec.FaultOf(m.prog.Data(s).Fail)
 	}
-	return exec.Faultf(exec.UnknownSymbol, "the variable %s is only declared, and the C library does not have it", ir.Ref(s.IR))
+	return exec.Missing(s.IR)
 }

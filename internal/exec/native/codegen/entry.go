@@ -157,9 +157,7 @@ func (f *function) countSteps(b *lower.Block) {
 		return
 	}
 	fuel, cost := value{ir.I64, f.fuel}, f.word(uint64(b.Steps))
-	fault := exec.Faultf(exec.StepLimit, "the run has not ended after %d instructions", f.run.MaxSteps)
-	fault.Hint = "--max-steps sets the limit"
-	f.stopIf(f.compare(ir.IntULT, fuel, cost), fault)
+	f.stopIf(f.compare(ir.IntULT, fuel, cost), exec.OutOfSteps(f.run.MaxSteps))
 	f.set(f.fuel, f.binary(lower.Sub, fuel, cost).x)
 }
 
