@@ -34,8 +34,10 @@ func init() {
 	})
 }
 
-func (l *Lab) sourceTypes() *ditype.Analysis {
-	return ditype.NewAnalysis(l.session.Module(), l.registeredAllocators())
+func (c *call) sourceTypes() *ditype.Analysis {
+	a := ditype.NewAnalysis(c.module(), c.registeredAllocators())
+	a.Source = c.sourceLines()
+	return a
 }
 
 func completeSourceTypes(l *Lab, word string, _ []string) []string {

@@ -14,6 +14,9 @@ import (
 // An Analysis gives the allocations of one module their types. It is not safe for concurrent use.
 type Analysis struct {
 	*Table
+	// Source, if not nil, returns the text of a line, or "". It tells what a sizeof was applied to.
+	Source func(ir.SourceLine) string
+
 	layout     *ir.Layout
 	allocators map[string]*Allocator
 	inferred   map[*ir.Func]*Allocator // nil for a function that is none
@@ -67,11 +70,14 @@ type Allocation struct {
 	Variable   *ir.Node // the DILocalVariable or DIGlobalVariable, if there is one
 	Allocator  string   // the function called
 	Bytes      Amount
-	Count      Amount   // of the elements of a heap block or a variable-length array
-	Offset     int64    // how far into a heap block its elements start
-	Bounds     []string // of a Fortran array, as "lower:upper"
-	Warnings   []string
-	Notes      []string
+	Count      Amount // of the elements of a heap block or a variable-length array
+	Offset     int64  // how far into a heap block its elements start
+	// Whole is a larger record that starts with a heap block's element and is just as large as the
+	// block, if there is one such.
+	Whole    *Type
+	Bounds   []string // of a Fortran array, as "lower:upper"
+	Warnings []string
+	Notes    []string
 
 	extents      []uint64 // of a Fortran array, 0 where not constant
 	runtimeOwned bool     // a slot that is handed to Fortran's runtime, which llvm-dimeta leaves out
@@ -190,13 +196,13 @@ func (a *Analysis) global(g *ir.Global) *Allocation {
 		al.notef("no debug variable describes %s", ir.Ref(g))
 		return al
 	}
-	al.Place = placeOf(b.variable)
+	al.Place = PlaceOf(b.variable)
 	a.describeVariable(al, b)
 	return al
 }
 
 func (a *Analysis) slot(in *ir.Instr) *Allocation {
-	al := &Allocation{Storage: Stack, Value: in, Place: placeOf(in.Loc)}
+	al := &Allocation{Storage: Stack, Value: in, Place: PlaceOf(in.Loc)}
 	size := constant(int64(a.layout.Size(in.Elem)))
 	if len(in.Operands()) > 0 {
 		size = a.newWalk().sum(in.Operand(0), in.Func()).times(size)
@@ -207,9 +213,9 @@ func (a *Analysis) slot(in *ir.Instr) *Allocation {
 		al.Notes = []string{"no debug variable describes this slot, so the compiler made it for a temporary or a result"}
 		return al
 	}
-	al.Place = placeOf(cmp.Or(in.Loc, b.record.Loc))
+	al.Place = PlaceOf(cmp.Or(in.Loc, b.record.Loc))
 	if al.Place.Line == 0 && b.record.Debug().Kind == "assign" && b.variable.Get("line") != nil {
-		al.Place = placeOf(b.variable) // assignment tracking gives its records line 0
+		al.Place = PlaceOf(b.variable) // assignment tracking gives its records line 0
 	}
 	a.describeVariable(al, b)
 	if t := al.Type.Underlying(); t.Kind == Array && t.Size == 0 && t.Descriptor == "" {
@@ -256,14 +262,14 @@ func (a *Analysis) Reasons(al *Allocation) []Candidate {
 	return []Candidate{{al.Type, al.Name, []Step{{at, says}}}}
 }
 
-// placeOf decodes a DILocation or a variable.
-func placeOf(n *ir.Node) Place {
+// PlaceOf decodes a DILocation or a variable.
+func PlaceOf(n *ir.Node) Place {
 	line := n.SourceLine()
-	return Place{line.File, subprogramOf(n).Text("name"), line.Line}
+	return Place{line.File, SubprogramOf(n).Text("name"), line.Line}
 }
 
-// subprogramOf returns the innermost function around a location or a variable, or nil.
-func subprogramOf(n *ir.Node) *ir.Node {
+// SubprogramOf returns the innermost function around a location or a variable, or nil.
+func SubprogramOf(n *ir.Node) *ir.Node {
 	for range maxDepth {
 		if n = n.Child("scope"); n == nil || n.Is("DISubprogram") {
 			return n

@@ -30,6 +30,9 @@ type walk struct {
 	following     map[*ir.Instr]bool
 	// lenient lets sizes ignore that a request for 0 bytes is turned into one for 1.
 	lenient bool
+	// site is the allocation whose size is being named, or nil, and recent what is assigned before it.
+	site   *ir.Instr
+	recent []*ir.Instr
 }
 
 type heldKey struct {
@@ -177,7 +180,7 @@ func (w *walk) inlinedResult(in *ir.Instr) []referent {
 			if inlinedAt(inlinedAt(loc)) != inlinedAt(u.User.Loc) {
 				continue
 			}
-			function := subprogramOf(loc)
+			function := SubprogramOf(loc)
 			if t := w.Table.Of(function); t.Kind == Function && t.Elem.Pointee() != nil {
 				name := function.Text("name")
 				why := because(in, "this is left of the inlined %s, which returns `%s`", name, t.Elem)

@@ -102,14 +102,21 @@ func checkFlow(t *testing.T, file, compiler, level string) {
 		args = append(args, "-module-dir", t.TempDir())
 	}
 	a := NewAnalysis(compile(t, compiler, "", args...), nil)
+	source, _ := os.ReadFile(file)
+	lines := append(strings.Split(string(source), "\n"), make([]string, longestCall)...)
+	a.Source = func(at ir.SourceLine) string {
+		if filepath.Base(at.File) != filepath.Base(file) {
+			return ""
+		}
+		return lines[at.Line-1]
+	}
 	byLine := map[int][]*Allocation{}
 	for _, al := range a.All() {
 		if al.Storage == Heap && filepath.Base(al.Place.File) == filepath.Base(file) {
 			byLine[al.Place.Line] = append(byLine[al.Place.Line], al)
 		}
 	}
-	source, _ := os.ReadFile(file)
-	for i, line := range strings.Split(string(source), "\n") {
+	for i, line := range lines {
 		want := ""
 		for _, comment := range strings.Split(line, "//= ")[1:] {
 			if only, rest, limited := strings.Cut(comment, ": "); !limited || !strings.HasPrefix(only, "-O") {
@@ -160,4 +167,13 @@ func compare(al *Allocation, want string) (problems []string) {
 		problems = append(problems, "warning "+facts["warning"])
 	}
 	return problems
+}
+
+func TestAChoiceIsNotNamedAfterOneSide(t *testing.T) {
+	a := NewAnalysis(compile(t, "clang-19", `void *malloc(unsigned long);
+long *f(int c, int n, int m) { return malloc(8L * (c ? n : m)); }`, "-xc", "-", "-fno-discard-value-names"), nil)
+	all := a.All()
+	if got := all[len(all)-1].Count.Text; got != "%cond" {
+		t.Errorf("the count is %s", got)
+	}
 }

@@ -204,7 +204,7 @@ func (d descriptor) dimensions() []bounds {
 
 func (d descriptor) bound(v ir.Value) sum {
 	if v == nil {
-		return unknown(nil, "?")
+		return unknown(factor{text: "?", obscure: true})
 	}
 	return d.sum(v, d.before.Func())
 }
@@ -285,7 +285,7 @@ func (a *Analysis) applyDescriptor(al *Allocation, d descriptor, element *Type, 
 	}
 	if al.Bounds = shape; len(dims) == 0 {
 		if al.Type != nil && al.Type.Kind == Array {
-			t.Dims, count = al.Type.Dims, unknown(nil, "?")
+			t.Dims, count = al.Type.Dims, unknown(factor{text: "?", obscure: true})
 		} else {
 			t = a.PointerTo(element)
 		}

@@ -258,7 +258,11 @@ func (p *pursuit) land(c carrier, address ir.Value, at int64, by *ir.Instr, verb
 	if i := slices.IndexFunc(scalars, isPointer); i >= 0 {
 		c.why = c.why.then(by, "%s `%s`, which is only `%s`", verb, scalars[i].expr, scalars[i].typ)
 	} else {
-		p.explainLanding(address, by)
+		if len(scalars) > 0 && by.Op == ir.OpStore && by.AccessType().IsInt() {
+			p.deadEnd("it is stored as a number, in `%s`", scalars[0].expr)
+		} else {
+			p.explainLanding(address, by)
+		}
 		c.why = c.why.then(by, "%s a place that has no pointer type", verb)
 	}
 	for _, reader := range memory.Readers(here.cell, by) {

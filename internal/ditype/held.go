@@ -106,8 +106,15 @@ func (w *walk) computed(in *ir.Instr, at int64, f *ir.Func) []typedValue {
 	case in.IsCall():
 		return w.resultOf(in, at)
 	case in.Op == ir.OpPhi && !in.Type().IsPtr():
+		allNamed := true
 		for i := range in.NumIncoming() {
-			found = append(found, w.held(in.IncomingValue(i), at, f)...)
+			incoming := w.held(in.IncomingValue(i), at, f)
+			found, allNamed = append(found, incoming...), allNamed && len(incoming) > 0
+		}
+		if !allNamed || soleName(found) == "" { // it has their types, but is no one of them
+			for i := range found {
+				found[i].expr = ir.Ref(in)
+			}
 		}
 	}
 	return found

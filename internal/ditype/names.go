@@ -39,6 +39,7 @@ func IsTypeNode(n *ir.Node) bool {
 type nameIndex struct {
 	byName       map[string][]*ir.Node // without scope or template arguments
 	byIdentifier map[string]*ir.Node
+	bySize       map[uint64][]*ir.Node   // the structs and classes
 	tables       map[string][]*ir.Global // of Fortran's derived types
 }
 
@@ -46,7 +47,7 @@ func (tb *Table) index() *nameIndex {
 	if tb.names != nil {
 		return tb.names
 	}
-	tb.names = &nameIndex{map[string][]*ir.Node{}, map[string]*ir.Node{}, map[string][]*ir.Global{}}
+	tb.names = &nameIndex{map[string][]*ir.Node{}, map[string]*ir.Node{}, map[uint64][]*ir.Node{}, map[string][]*ir.Global{}}
 	for g := range tb.module.Globals() {
 		if name := tableName(g); name != "" {
 			tb.names.tables[name] = append(tb.names.tables[name], g)
@@ -57,6 +58,10 @@ func (tb *Table) index() *nameIndex {
 	}) {
 		if name := bareName(n.Text("name")); name != "" {
 			tb.names.byName[name] = append(tb.names.byName[name], n)
+		}
+		if tag := n.Text("tag"); tag == "DW_TAG_structure_type" || tag == "DW_TAG_class_type" {
+			size := number(n, "size") / 8
+			tb.names.bySize[size] = append(tb.names.bySize[size], n)
 		}
 		if id := n.Text("identifier"); id != "" {
 			tb.names.byIdentifier[id] = n
@@ -106,7 +111,6 @@ func (tb *Table) Lookup(name string) []*Type {
 	if tb.language == Fortran {
 		name = strings.ToLower(name)
 	}
-	squeeze := strings.NewReplacer(" ", "").Replace
 	want := squeeze(strings.TrimPrefix(name, "::"))
 	var exact, loose []*Type
 	for _, t := range tb.named(bareName(name)) {
@@ -235,4 +239,22 @@ func (tb *Table) sameScalars(s *ir.Type, t *Type) bool {
 		u := m.Type.Underlying()
 		return found && m.Bits == 0 && u.Kind == Basic && (u.Encoding == Float) != s.Fields[i].IsFloat()
 	})
+}
+
+// Enumerator returns the value of an enumerator, named with as much of its scope as makes it clear.
+func (tb *Table) Enumerator(name string) (value int64, of *Type, ok bool) {
+	for _, unit := range tb.module.NamedNodes("llvm.dbg.cu") {
+		for _, n := range unit.Child("enums").Children() {
+			t := tb.Of(n)
+			for _, e := range t.Enumerators {
+				if !strings.HasSuffix("::"+t.Scope+t.Name+"::"+e.Name, "::"+name) && t.Scope+e.Name != name {
+					continue
+				} else if of != nil && e.Value != value {
+					return 0, nil, false
+				}
+				value, of = e.Value, t
+			}
+		}
+	}
+	return value, of, of != nil
 }

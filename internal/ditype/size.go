@@ -1,13 +1,11 @@
 package ditype
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
 )
 
 // An Amount is a number of bytes or elements. The zero Amount is not known.
@@ -33,6 +31,9 @@ type term struct {
 type factor struct {
 	value ir.Value // nil if it is a sum itself
 	text  string
+	// compound says that the text needs parentheses beside an operator, and obscure that it is not
+	// in the terms of the source as it stands.
+	compound, obscure bool
 }
 
 // The limits of a sum. Past them a value is a single unknown.
@@ -40,11 +41,12 @@ const (
 	largestScale = 1 << 31
 	mostTerms    = 8
 	longestText  = 200
+	narrowest    = 32 // bits; in fewer, overflow is too likely to ignore
 )
 
 func constant(n int64) sum { return sum{constant: n} }
 
-func unknown(v ir.Value, text string) sum { return sum{terms: []term{{1, []factor{{v, text}}}}} }
+func unknown(f factor) sum { return sum{terms: []term{{1, []factor{f}}}} }
 
 func (s sum) plus(other sum) sum {
 	terms := slices.Clone(s.terms)
@@ -82,7 +84,7 @@ func (s sum) asTerm() term {
 	}
 	scale := gcd(s.divisor(), s.constant)
 	rest, _ := s.over(uint64(scale))
-	return term{scale, []factor{{text: "(" + rest.amount().Text + ")"}}}
+	return term{scale, []factor{{text: rest.amount().Text, compound: true, obscure: !rest.isClear()}}}
 }
 
 // divisor returns the largest number that divides every term, or 0 if there are none.
@@ -117,11 +119,14 @@ func (s sum) amount() Amount {
 	if len(s.terms) == 0 {
 		return exactly(s.constant)
 	}
+	if only, ok := s.sole(); ok {
+		return Amount{Text: only.text}
+	}
 	var parts []string
 	for _, t := range s.terms {
 		var texts []string
 		for _, f := range t.factors {
-			texts = append(texts, f.text)
+			texts = append(texts, unknown(f).operand())
 		}
 		switch text := strings.Join(texts, " * "); t.scale {
 		case 1:
@@ -136,6 +141,21 @@ func (s sum) amount() Amount {
 		parts = append(parts, strconv.FormatInt(s.constant, 10))
 	}
 	return Amount{Text: strings.ReplaceAll(strings.Join(parts, " + "), "+ -", "- ")}
+}
+
+// operand spells s for use beside an operator.
+func (s sum) operand() string {
+	if only, ok := s.sole(); ok && !only.compound || len(s.terms) == 0 {
+		return s.amount().Text
+	}
+	return "(" + s.amount().Text + ")"
+}
+
+// isClear reports whether s is all in the source's terms.
+func (s sum) isClear() bool {
+	return s.isModest() && !slices.ContainsFunc(s.terms, func(t term) bool {
+		return slices.ContainsFunc(t.factors, func(f factor) bool { return f.obscure })
+	})
 }
 
 func (s sum) isModest() bool {
@@ -156,24 +176,13 @@ func (w *walk) sum(v ir.Value, f *ir.Func) sum {
 	if n, ok := ir.IntValue(v); ok {
 		return constant(n)
 	}
-	s := unknown(v, "")
 	if in := ir.AsOperation(v); in != nil && w.enter() {
-		if expanded, ok := w.expand(in, f); ok && expanded.isModest() {
-			s = expanded
+		s, ok := w.expand(in, f)
+		if w.leave(); ok && s.isModest() && (in.Type().Bits >= narrowest || in.Op == ir.OpLoad || len(s.terms) == 0) {
+			return w.withName(s, v, f)
 		}
-		w.leave()
 	}
-	// The nearest name is the best: that of the variable which is read, not of what it was set to.
-	if len(s.terms) > 2 && gcd(s.divisor(), s.constant) == 1 && len(w.held(v, 0, f)) > 0 {
-		s = unknown(v, "")
-	}
-	if only, ok := s.sole(); ok {
-		if names := w.held(v, 0, f); len(names) > 0 {
-			return unknown(only.value, names[0].expr)
-		}
-		return unknown(only.value, cmp.Or(only.text, words.Say("%s", v).String()))
-	}
-	return s
+	return w.withName(unknown(w.opaque(v, f)), v, f)
 }
 
 func (w *walk) expand(in *ir.Instr, f *ir.Func) (sum, bool) {
@@ -193,8 +202,11 @@ func (w *walk) expand(in *ir.Instr, f *ir.Func) (sum, bool) {
 	case ir.OpMul:
 		return operand(0).times(operand(1)), true
 	case ir.OpShl:
-		n, ok := ir.IntValue(in.Operand(1))
-		return operand(0).times(constant(1 << (n & 31))), ok && n == n&31
+		if n, ok := ir.IntValue(in.Operand(1)); ok {
+			return operand(0).times(constant(1 << (n & 31))), n == n&31
+		}
+		by := operand(1)
+		return operand(0).times(unknown(factor{value: in, text: "1 << " + by.operand(), compound: true, obscure: !by.isClear()})), true
 	case ir.OpAnd: // the optimiser's way to truncate a multiple
 		mask, ok := ir.IntValue(in.Operand(1))
 		s := operand(0)

@@ -11,6 +11,7 @@ package ditype
 import (
 	"math/bits"
 	"strconv"
+	"strings"
 
 	"irlab/internal/ir"
 )
@@ -152,10 +153,10 @@ func (t *Type) Unqualified() *Type {
 	return t
 }
 
-// Telling returns t, or what it stands for if t is a class's own typedef: a name such as
-// std::vector<int>::pointer says less than int *.
+// Telling returns t, or what it stands for if t is a class's or the standard library's own typedef:
+// a name such as std::vector<int>::pointer says less than int *.
 func (t *Type) Telling() *Type {
-	for t.Kind == Typedef && t.Node.Child("scope").Is("DICompositeType") {
+	for t.Kind == Typedef && (t.Node.Child("scope").Is("DICompositeType") || strings.HasPrefix(t.Scope+t.Name, "std::__")) {
 		t = t.Elem
 	}
 	return t

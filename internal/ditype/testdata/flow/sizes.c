@@ -47,10 +47,41 @@ void named(struct holder *h, long n) { size_t bytes = n * sizeof(struct node); h
 void in_bytes(struct holder *h, size_t n) { h->numbers = malloc(n); } //= int * | bytes n
 void string(struct holder *h, size_t n) { h->name = malloc(n + 1); } //= char * | count n + 1
 void flexible(struct holder *h, long n) { h->text = malloc(sizeof(struct text) + n * sizeof(short)); } //= struct text * | count 1 | note room for n of
-void with_payload(struct holder *h, size_t n) { h->node = malloc(sizeof(struct node) + n); } //= struct node * | bytes n + 24
+void with_payload(struct holder *h, size_t n) { h->node = malloc(sizeof(struct node) + n); } //= struct node * | bytes n + 24 | count 1
 
 void pointer_size(struct holder *h) { h->node = malloc(sizeof h->node); } //= struct node * | warning size of a pointer
 void pointer_sizes(struct holder *h, long n) { h->node = malloc(n * sizeof h->node); } //= struct node * | warning size of a pointer
 void other_type(struct holder *h) { h->node = malloc(sizeof(int)); } //= struct node * | warning too small
 void no_sizeof(struct holder *h) { h->numbers = malloc(10); } //= int * | warning leave 2 over
 void wrapped_slip(struct holder *h) { h->node = xmalloc(sizeof(struct node *)); } //= struct node * | warning size of a pointer
+
+// What sizeof was applied to shows only in the source text.
+void fitting_slip(struct holder *h) { h->numbers = malloc(sizeof h->numbers); } //= int * | warning sizeof(h->numbers) is the size of a pointer
+void fitting_type(struct holder *h, long n) { h->numbers = xmalloc(n * sizeof(int *)); } //= int * | warning sizeof(int*) is
+void fitting_lines(struct holder *h, long n) { h->name = calloc(n, //= char * | warning sizeof(h->name) is
+  sizeof (h->name)); }
+void no_slip(struct holder *h) { h->numbers = malloc(2 * sizeof *h->numbers); h->rows = sizeof h->numbers; } //= int * | count 2
+void rows_first(struct holder *h, long n) { h->numbers = malloc(n * sizeof(int *) + n * n * sizeof(int)); } //= int *
+void fixed_payload(struct holder *h) { h->node = malloc(sizeof *h->node + 100); } //= struct node * | count 1 | note followed by 100 bytes
+void one_and_more(struct holder *h, long n) { h->node = malloc(sizeof(struct node) + n * sizeof(struct node)); } //= struct node * | count n + 1
+
+struct shape { int kind; };
+struct circle { struct shape shape; double radius; } circle;
+struct two_shapes { struct shape a, b; } two_shapes;
+struct shape *extended(void) { return malloc(sizeof(struct circle)); } //= struct shape * | count  | note may hold one `struct circle`
+struct shape *four(void) { return malloc(4 * sizeof(struct shape)); } //= struct shape * | count 4
+struct shape *four_zeroed(void) { return calloc(4, 4); } //= struct shape * | count 4
+struct shape *two(void) { return malloc(8); } //= struct shape * | count 2
+
+// A count is in the terms of the variables as they are at the call.
+struct vector { double *items; size_t room; };
+void doubled(struct vector *v) { v->room *= 2; v->items = realloc(v->items, v->room * 8); } //= -O0: double * | count v->room //= double * | count 2 * old(v->room)
+void chosen(struct vector *v) { v->room = v->room ? v->room * 2 : 3; v->items = realloc(v->items, v->room * 8); } //= double * | count v->room
+void after(struct vector *v) { v->items = malloc(v->room++ * 8); } //= double * | count old(v->room)
+void before(struct holder *h, int n) { n++; h->numbers = malloc(n * sizeof(int)); } //= int * | count n
+void either(struct holder *h, int c, int a, int b) { int n = c ? a : b; h->numbers = malloc(n * sizeof(int)); } //= int * | count n
+void narrow(struct holder *h, unsigned char n) { unsigned char m = n + 200; h->numbers = malloc(m * sizeof(int)); } //= int * | count m
+void words(struct holder *h, int n) { h->numbers = calloc((n + 31) / 32, 4); } //= int * | count (n + 31) / 32
+void power(struct holder *h, int k) { h->numbers = malloc(sizeof(int) << k); } //= int * | count 1 << k
+void length(struct holder *h, const char *s) { h->name = malloc(strlen(s) + 1); } //= char * | count strlen(…) + 1
+void as_number(size_t *out) { *out = (size_t)malloc(4); } //= ? | note stored as a number
