@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"irlab/internal/asm"
 	"irlab/internal/builder"
+	"irlab/internal/ditype"
 	"irlab/internal/exec/debug"
 	"irlab/internal/ir"
 	"irlab/internal/view"
@@ -135,7 +137,10 @@ func (c *call) breakpointAt(place []arg) (*debug.Breakpoint, error) {
 	if b, isLine, err := c.lineBreakpoint(joinArgs(place)); isLine {
 		return b, err
 	}
-	// A name is looked for first where the debug run stands.
+	if b := c.functionBreakpoint(joinArgs(place).text); b != nil {
+		return b, nil
+	}
+	// Any other name is looked for first where the debug run stands.
 	var f *ir.Func
 	if name, number := builder.DecodeName(place[0].text); c.liveRuns().stoppedIn != nil && builder.Local(c.runs.stoppedIn, name, number) != nil {
 		f = c.runs.stoppedIn
@@ -160,6 +165,54 @@ func (c *call) breakpointAt(place []arg) (*debug.Breakpoint, error) {
 		return nil, joinArgs(place).errorf("%s has no instructions, and no call to stop at", b.Where)
 	}
 	return b, nil
+}
+
+// functionBreakpoint stops at every function that the source calls by a name: overloads, instances
+// of a template, and inlined copies. It returns nil if there is none.
+func (c *call) functionBreakpoint(text string) *debug.Breakpoint {
+	name, isSymbol := strings.CutPrefix(text, "@")
+	isMeant := func(symbol string) bool {
+		return symbol == name || !isSymbol && strings.HasSuffix("::"+ditype.SourceName(symbol), "::"+name)
+	}
+	b := &debug.Breakpoint{Where: text}
+	for f := range c.module().Funcs() {
+		if f.Name() == name {
+			b.Where = ir.Ref(f)
+		}
+		if isMeant(f.Name()) {
+			b.Instrs = append(b.Instrs, c.entryPoints(f)...)
+		}
+		b.Instrs = append(b.Instrs, inlinedEntries(f, isMeant)...)
+	}
+	if len(b.Instrs) == 0 || name == "" {
+		return nil
+	}
+	return b
+}
+
+// inlinedEntries returns the first instruction of each copy in f of some inlined functions. An
+// unrolled loop repeats that instruction for one call in the source.
+func inlinedEntries(f *ir.Func, isMeant func(symbol string) bool) (entries []*ir.Instr) {
+	firsts := map[*ir.Node]*ir.Instr{} // by call; nil if it is of another function
+	var previous *ir.Node
+	for in := range f.Instrs() {
+		if in.Op == ir.OpDebug {
+			continue
+		}
+		loc := in.Loc
+		for i := 0; i < mostInlined && loc.Child("inlinedAt") != nil; i, loc = i+1, loc.Child("inlinedAt") {
+			site, inlined := loc.Child("inlinedAt"), ditype.SubprogramOf(loc)
+			first, seen := firsts[site]
+			if !seen && isMeant(cmp.Or(inlined.Text("linkageName"), inlined.Text("name"))) {
+				first = in
+			}
+			if firsts[site] = first; first == in || first != nil && in.Loc == first.Loc && in.Op == first.Op && in.Loc != previous {
+				entries = append(entries, in)
+			}
+		}
+		previous = in.Loc
+	}
+	return entries
 }
 
 // entryPoints returns the calls to a declaration. For a definition it is the first instruction that
@@ -200,7 +253,7 @@ func (c *call) lineBreakpoint(a arg) (b *debug.Breakpoint, isLine bool, err erro
 		}
 	}
 	if best.Line == 0 {
-		return nil, isLine || file == "" || filepath.Ext(file) == ".c", a.errorf("there is no code at or after line %s", a.text)
+		return nil, isLine || file == "" || slices.Contains([]string{".c", ".cpp", ".cc", ".sil", ".ll"}, filepath.Ext(file)), a.errorf("there is no code at or after line %s", a.text)
 	}
 	return &debug.Breakpoint{Where: fmt.Sprintf("%s:%d", filepath.Base(best.File), best.Line), Instrs: byLine[best], WholeLine: true}, true, nil
 }

@@ -1,12 +1,14 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"irlab/internal/asm"
+	"irlab/internal/ditype"
 	"irlab/internal/exec"
 	"irlab/internal/exec/debug"
 	"irlab/internal/ir"
@@ -106,13 +108,35 @@ type frameReport struct {
 	Extra       []string     `json:"extra_arguments,omitempty"`
 	Lists       []listReport `json:"va_lists,omitempty"`
 
+	// Inlined lists the functions whose inlined code the instruction is part of, innermost first.
+	Inlined []inlinedReport `json:"inlined,omitempty"`
+
 	variadic bool
+}
+
+type inlinedReport struct {
+	Function string `json:"function"`
+	CalledAt string `json:"called_at"`
+}
+
+// mostInlined is how many inlined functions are listed for one call.
+const mostInlined = 16
+
+// lineToShow returns an instruction's line of the source. For an alloca, that is its variable's.
+func lineToShow(in *ir.Instr) ir.SourceLine {
+	if in.Op == ir.OpAlloca && in.Loc == nil && len(in.DebugUses()) > 0 {
+		return in.DebugUses()[0].User.Debug().Variable().SourceLine()
+	}
+	return in.Loc.SourceLine()
 }
 
 func newFrameReport(f debug.Frame) frameReport {
 	r := frameReport{Function: f.Func.Name(), Place: exec.Place(f.Instr), Arguments: ssaValues(f, f.Func.Params()), variadic: f.Func.Sig.Variadic}
 	if f.Instr != nil {
 		r.Block, r.Instruction = blockName(f.Instr.Block()), asm.Brief(f.Instr)
+		for loc := f.Instr.Loc; loc.Child("inlinedAt") != nil && len(r.Inlined) < mostInlined; loc = loc.Child("inlinedAt") {
+			r.Inlined = append(r.Inlined, inlinedReport{ditype.PlaceOf(loc).Function, sourcePlace(ditype.PlaceOf(loc.Child("inlinedAt")))})
+		}
 	}
 	args, lists := f.Variadic()
 	for _, v := range args {
@@ -124,10 +148,13 @@ func newFrameReport(f debug.Frame) frameReport {
 	return r
 }
 
-// variadicLines tells of a call's extra arguments, each line indented.
-func (r frameReport) variadicLines() (views view.Group) {
+// remarks tells of inlined code and of a call's extra arguments, each line indented.
+func (r frameReport) remarks() (views view.Group) {
+	for _, in := range r.Inlined {
+		views = append(views, view.Textf(view.Note, "    in %s, inlined at %s", in.Function, in.CalledAt))
+	}
 	if len(r.Extra) == 0 && r.variadic {
-		return view.Group{view.Textf(view.Note, "    no extra arguments")}
+		return append(views, view.Textf(view.Note, "    no extra arguments"))
 	} else if r.variadic {
 		views = append(views, view.Textf(view.Note, "    extra arguments: %s", strings.Join(r.Extra, ", ")))
 	}
@@ -158,12 +185,12 @@ func (c *call) showStop(run *debug.Run, stop debug.Stop) error {
 		return report(c, data, view.Textf(view.Good, "the run has ended: %s", data.Result))
 	}
 	data.frameReport = new(newFrameReport(f))
-	title := fmt.Sprintf("step %d in %s, block %s", data.Step, ir.Ref(f.Func), data.Block)
+	title := fmt.Sprintf("step %d in %s, block %s", data.Step, debug.FuncName(f.Func), data.Block)
 	if data.Place != "" {
 		title += ", at " + data.Place
 	}
 	listing := view.Listing{Title: title}
-	if line := f.Instr.Loc.SourceLine(); line.Line > 0 {
+	if line := lineToShow(f.Instr); line.Line > 0 {
 		if text := strings.TrimSpace(c.sourceLines()(line)); text != "" {
 			listing.Lines = append(listing.Lines, view.Line{Text: fmt.Sprintf("%d | %s", line.Line, text), Source: true})
 		}
@@ -184,7 +211,7 @@ func (c *call) showStop(run *debug.Run, stop debug.Stop) error {
 	if stop.Why != "" {
 		why = view.Textf(view.Warning, "stopped: %s", stop.Why)
 	}
-	return report(c, data, view.Group{why, listing, data.variadicLines()})
+	return report(c, data, view.Group{why, listing, data.remarks()})
 }
 
 // maxFrames is how many calls `where` lists.
@@ -212,8 +239,8 @@ func where(c *call) error {
 		if len(data) == 0 && f.Instr != nil && f.Instr.Op != ir.OpPhi {
 			line.Note = joinValues(ssaValues(f, f.Instr.Operands()))
 		}
-		title := strings.TrimSuffix(fmt.Sprintf("#%d %s(%s) at %s", len(data), ir.Ref(f.Func), joinValues(r.Arguments), r.Place), " at ")
-		views, data = append(views, view.Listing{Title: title, Lines: []view.Line{line}}, r.variadicLines()), append(data, r)
+		title := strings.TrimSuffix(fmt.Sprintf("#%d %s(%s) at %s", len(data), debug.FuncName(f.Func), joinValues(r.Arguments), r.Place), " at ")
+		views, data = append(views, view.Listing{Title: title, Lines: []view.Line{line}}, r.remarks()), append(data, r)
 	}
 	if more > 0 {
 		views = append(views, view.Textf(view.Note, "and %s further out", words.Count(more, "call")))
@@ -277,7 +304,9 @@ func (c *call) printAll(f debug.Frame) error {
 	}
 	data := []namedValue{}
 	for _, v := range f.Variables() {
-		if v.Err != nil {
+		if errors.Is(v.Err, debug.ErrOptimisedOut) {
+			data = append(data, namedValue{v.Name, "", debug.OptimisedOut})
+		} else if v.Err != nil {
 			data = append(data, namedValue{v.Name, "", "<not available>"})
 		} else {
 			data = append(data, namedValue{v.Name, v.TypeName(), v.Text()})

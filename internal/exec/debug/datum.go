@@ -6,7 +6,6 @@ import (
 	"iter"
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 
 	"irlab/internal/ditype"
@@ -29,6 +28,7 @@ type Datum struct {
 	dims             int    // how many dimensions of a source array have been indexed
 	firstBit, bits   uint64 // of a bit-field
 	value            *exec.Value
+	isPieced         bool // its undefined bits are those that optimisation has lost
 }
 
 // datumOf wraps a value that is in registers.
@@ -48,19 +48,24 @@ func (r *Run) datumOf(v exec.Value) Datum {
 	return d
 }
 
-// datumAt returns what is at an address, with the type of like.
+// An unreadable is the error of an address that has no data.
+type unreadable string
+
+func (e unreadable) Error() string { return string(e) }
+
+// datumAt returns what is at an address, with the type of like. Of a record, the start is enough.
 func (r *Run) datumAt(address uint64, like Datum) (Datum, error) {
 	d := Datum{Source: like.Source, IR: like.IR, dims: like.dims, run: r, address: address}
 	o, ok := r.machine.Object(address)
 	switch offset := address - o.Address; {
 	case address == 0:
-		return d, fmt.Errorf("the pointer is null")
+		return d, unreadable("the pointer is null")
 	case !ok || o.Kind == checked.Function:
-		return d, fmt.Errorf("there is no data at %s", r.place(address))
+		return d, unreadable("there is no data at " + r.place(address))
 	case o.Dead:
-		return d, fmt.Errorf("the pointer is %s", o.Place(address))
-	case offset > uint64(len(o.Bytes)) || d.size() > uint64(len(o.Bytes))-offset:
-		return d, fmt.Errorf("that is outside %s, which has %d bytes", o.Name, o.Size)
+		return d, unreadable("the pointer is " + o.Place(address))
+	case offset > uint64(len(o.Bytes)) || d.leastSize() > uint64(len(o.Bytes))-offset:
+		return d, unreadable(fmt.Sprintf("that is outside %s, which has %d bytes", o.Name, o.Size))
 	default:
 		d.bytes, d.undefined = o.Bytes[offset:], o.Undefined[offset:]
 	}
@@ -81,6 +86,16 @@ func (d Datum) underlying() *ditype.Type {
 		return nil
 	}
 	return d.run.typeAnalysis().Complete(d.Source.Underlying())
+}
+
+// sourceType is Source, without the dimensions that have been indexed.
+func (d Datum) sourceType() *ditype.Type {
+	if d.dims == 0 {
+		return d.Source
+	}
+	row := *d.underlying()
+	row.Dims, row.Size = row.Dims[d.dims:], d.size()
+	return &row
 }
 
 func isArray(t *ditype.Type) bool {
@@ -105,11 +120,19 @@ func (d Datum) size() uint64 {
 	return t.Size * max(d.repeat, 1)
 }
 
+// leastSize is how many bytes it takes to show something of d.
+func (d Datum) leastSize() uint64 {
+	if t := d.underlying(); t != nil && t.IsRecord() {
+		return min(t.Size, 1)
+	}
+	return d.size()
+}
+
 // part returns what lies at an offset in d, with the type of like.
 func (d Datum) part(offset uint64, like Datum) Datum {
 	offset = min(offset, uint64(len(d.bytes)))
 	like.run, like.bytes, like.undefined = d.run, d.bytes[offset:], d.undefined[offset:]
-	if d.address != 0 {
+	if like.isPieced = d.isPieced; d.address != 0 {
 		like.address = d.address + offset
 	}
 	return like
@@ -125,7 +148,10 @@ func (d Datum) elements() (like Datum, count, stride uint64, ok bool) {
 		if like.dims++; like.dims == len(t.Dims) {
 			like.Source, like.dims = t.Elem, 0
 		}
-		if count = uint64(t.Dims[d.dims].Count); t.Dims[d.dims].Count < 0 {
+		if like.dims > 0 && like.size() == 0 { // the rows' length is not known, so they are shown as one
+			like.Source, like.dims = t.Elem, 0
+			count = uint64(len(d.bytes)) / max(like.size(), 1)
+		} else if count = uint64(t.Dims[d.dims].Count); t.Dims[d.dims].Count < 0 {
 			count = uint64(len(d.bytes)) / max(like.size(), 1)
 		}
 	case t == nil && (d.IR.Kind == ir.ArrayKind || d.IR.IsVector() && lower.Bits(d.IR.Elem)%8 == 0):
@@ -159,12 +185,40 @@ func (d Datum) members() iter.Seq2[string, Datum] {
 		default:
 			for _, m := range slices.Concat(t.Bases, t.Fields) {
 				step := strings.TrimSuffix("."+m.Name, ".")
-				if !m.Virtual && !yield(step, d.part(m.Offset, Datum{Source: m.Type, firstBit: m.Bit, bits: m.Bits})) {
+				member, found := d.part(m.Offset, Datum{Source: m.Type, firstBit: m.Bit, bits: m.Bits}), true
+				if m.Virtual {
+					member, found = d.virtualBase(m)
+				}
+				if found && !yield(step, member) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// deepestBase bounds how far bases and anonymous members are looked into.
+const deepestBase = 32
+
+// virtualBase finds a virtual base as the program does, by the offset in the object's vtable.
+func (d Datum) virtualBase(m ditype.Member) (Datum, bool) {
+	back, _ := m.Node.Int("offset")
+	entry, err := d.run.datumAt(d.part(0, Datum{IR: ir.Ptr}).target()-uint64(back), Datum{IR: ir.I64})
+	if err != nil || d.address == 0 {
+		return d, false
+	}
+	base, err := d.run.datumAt(d.address+binary.LittleEndian.Uint64(entry.bytes), Datum{Source: m.Type})
+	return base, err == nil
+}
+
+// referred returns what d refers to if it is a reference that can be followed, and otherwise d.
+func (d Datum) referred() Datum {
+	if t := d.underlying(); t != nil && t.Kind == ditype.Reference {
+		if to, err := d.pointee(0); err == nil {
+			return to
+		}
+	}
+	return d
 }
 
 // scalarType returns the IR type that holds a scalar, or nil if there is none.
@@ -225,177 +279,4 @@ func (d Datum) target() uint64 {
 		return d.scalar(t).Bits[0]
 	}
 	return 0
-}
-
-func isCharacter(t *ditype.Type) bool {
-	return t != nil && t.Underlying().Size == 1 && t.Underlying().Encoding != ditype.Bool && t.Unqualified().Name == "char"
-}
-
-// TypeName returns the datum's type as its language spells it.
-func (d Datum) TypeName() string {
-	switch {
-	case d.Source == nil && d.repeat > 0:
-		return ir.ArrayOf(d.repeat, d.IR).String()
-	case d.Source == nil:
-		return d.IR.String()
-	case d.repeat > 0:
-		return d.Source.Declare(fmt.Sprintf("[%d]", d.repeat))
-	}
-	return d.Source.String()
-}
-
-// Uninitialised is how a scalar or an aggregate is shown when none of its bits has a value.
-const Uninitialised = "<uninitialised>"
-
-// maxShown bounds the scalars in the text of a datum.
-const maxShown = 40
-
-// String shows the datum on one line. An SSA value has its type in front, as `run` prints it.
-func (d Datum) String() string {
-	if d.Source == nil && d.value != nil {
-		return d.value.String()
-	}
-	return d.Text()
-}
-
-// Text is like String, but never has a type in front.
-func (d Datum) Text() string {
-	if d.Source == nil && d.value != nil {
-		return d.value.Text()
-	}
-	budget := maxShown
-	return d.text(&budget)
-}
-
-// Held returns the contents of the live object at whose start an SSA pointer points.
-func (d Datum) Held() (Datum, bool) {
-	o, ok := d.run.machine.Object(d.target())
-	if !ok || d.Source != nil || d.value == nil || o.Bytes == nil || o.Address != d.target() {
-		return d, false
-	}
-	return d.run.contents(o), true
-}
-
-// leafText returns the text of a datum that is not shown member by member, or false.
-func (d Datum) leafText() (string, bool) {
-	if t := d.scalarType(); t != nil {
-		return d.scalarText(t), true
-	}
-	size := min(d.size(), uint64(len(d.bytes)))
-	if size > 0 && !slices.ContainsFunc(d.undefined[:size], func(b byte) bool { return b != 0xff }) && !d.run.machine.IsPoison(d.address) {
-		return Uninitialised, true
-	}
-	if like, count, _, ok := d.elements(); ok && like.dims == 0 && (isCharacter(like.Source) || like.Source == nil && like.IR == ir.I8) {
-		if text, ok := d.cString(count); ok {
-			return text, true
-		}
-	}
-	if d.members() == nil {
-		return fmt.Sprintf("<%d bytes>", d.size()), true
-	}
-	return "", false
-}
-
-func (d Datum) text(budget *int) string {
-	*budget--
-	if text, ok := d.leafText(); ok {
-		return text
-	}
-	if like, count, stride, ok := d.elements(); ok {
-		return d.arrayText(like, count, stride, budget)
-	}
-	var parts []string
-	for step, member := range d.members() {
-		if *budget <= 0 {
-			parts = append(parts, "...")
-			break
-		}
-		text := member.text(budget)
-		if d.Source != nil && step != "" {
-			text = step[1:] + " = " + text
-		}
-		parts = append(parts, text)
-	}
-	return "{" + strings.Join(parts, ", ") + "}"
-}
-
-// leastFolded is the shortest run of equal elements that is shown as one.
-const leastFolded = 5
-
-func (d Datum) arrayText(like Datum, count, stride uint64, budget *int) string {
-	same := func(i, j uint64) bool {
-		if stride == 0 || (j+1)*stride > uint64(len(d.bytes)) {
-			return false
-		}
-		for k := range stride {
-			a, b := i*stride+k, j*stride+k
-			if d.undefined[a] != d.undefined[b] || (d.bytes[a]^d.bytes[b])&^d.undefined[a] != 0 {
-				return false
-			}
-		}
-		return true
-	}
-	var parts []string
-	for i := uint64(0); i < count; i++ {
-		if *budget <= 0 {
-			parts = append(parts, "...")
-			break
-		}
-		text, run := d.part(i*stride, like).text(budget), uint64(1)
-		for i+run < count && same(i, i+run) {
-			run++
-		}
-		if run >= leastFolded {
-			text, i = fmt.Sprintf("%s (%d times)", text, run), i+run-1
-		}
-		parts = append(parts, text)
-	}
-	return "{" + strings.Join(parts, ", ") + "}"
-}
-
-// cString quotes the text at the start of the datum, if a NUL ends it within n bytes and it reads as text.
-func (d Datum) cString(n uint64) (string, bool) {
-	const longest = 60
-	for i := range min(n, uint64(len(d.bytes))) {
-		switch c := d.bytes[i]; {
-		case d.undefined[i] != 0 || c != 0 && c < '\t' || c == 0 && i == 0 && d.Source == nil:
-			return "", false
-		case c == 0:
-			return strconv.Quote(string(d.bytes[:i])), true
-		case i == longest:
-			return strconv.Quote(string(d.bytes[:i])) + "...", true
-		}
-	}
-	return "", false
-}
-
-func (d Datum) scalarText(holder *ir.Type) string {
-	s, t := d.scalar(holder), d.underlying()
-	text := s.Text(holder)
-	switch {
-	case text == "undef":
-		return Uninitialised
-	case s.Undefined != nil || t == nil || holder.IsFloat():
-		return text
-	case holder.IsPtr():
-		if to, err := d.run.datumAt(s.Bits[0], Datum{Source: t.Elem}); err == nil && isCharacter(t.Elem) {
-			if quoted, ok := to.cString(uint64(len(to.bytes))); ok {
-				return text + " " + quoted
-			}
-		}
-		return text
-	}
-	n := s.Int(holder.Bits, t.IsSigned())
-	for _, e := range t.Enumerators {
-		if t.EnumeratorValue(e) == n.String() {
-			return e.Name
-		}
-	}
-	switch {
-	case t.Encoding == ditype.Bool && n.BitLen() <= 1:
-		return strconv.FormatBool(n.Sign() != 0)
-	case isCharacter(d.Source) && n.Int64() >= ' ' && n.Int64() <= '~':
-		return fmt.Sprintf("%d %q", n, rune(n.Int64()))
-	}
-	return n.String()
 }

@@ -17,18 +17,28 @@ type Expression struct {
 }
 
 // A node is a token with its operands: none for a name or a number, one or two for an operator.
-// The right operand of "." is the member's name, and a->b is (*a).b.
+// The right operand of "." is the member's name, and a->b is (*a).b. A cast has the token "(",
+// and the right operand of "?" is a ":" with the two choices.
 type node struct {
 	token       string
 	left, right *node
+	typeName    string // of a cast or a sizeof
 }
 
 var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[%@](?:[\w.$]+|"[^"]*")|0[xX][[:xdigit:]]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|'(?:\\.|[^'])'|[\pL_][\pL\w]*|->|[=!<>]=|&&|\|\||[-+*/%<>!&.()\[\]])`)
+	return regexp.MustCompile(`^(?:[%@](?:[\w.$]+|"[^"]*")|0[xX][[:xdigit:]]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|'(?:\\.|[^'])'|` +
+		namePattern + `|->|<<|>>|[=!<>]=|&&|\|\||[-+*/%<>!&|^~?:.()\[\]])`)
+})
+
+const namePattern = `[\pL_][\pL\w]*(?:::[\pL_][\pL\w]*)*`
+
+// typePattern matches words and then stars in parentheses, and the first character after them.
+var typePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\(\s*(` + namePattern + `(?:\s+` + namePattern + `)*[\s*]*)\)\s*(.?.?)`)
 })
 
 // binaryLevels has the operators from the loosest to the tightest.
-var binaryLevels = [][]string{{"||"}, {"&&"}, {"&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"+", "-"}, {"*", "/", "%"}}
+var binaryLevels = [][]string{{"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"}}
 
 // maxExpression bounds an expression's length, and so its nesting.
 const maxExpression = 1000
@@ -48,7 +58,7 @@ func Parse(text string, start diag.Pos) (*Expression, error) {
 	}
 	p := &parser{text: text, start: start}
 	p.take()
-	root := p.binary(0)
+	root := p.conditional()
 	if p.token != "" {
 		p.fail("an operator")
 	}
@@ -87,13 +97,41 @@ func (p *parser) expect(token string) {
 	p.take()
 }
 
+func (p *parser) conditional() *node {
+	n := p.binary(0)
+	if p.token != "?" {
+		return n
+	}
+	p.take()
+	chosen := p.conditional()
+	p.expect(":")
+	return &node{token: "?", left: n, right: &node{token: ":", left: chosen, right: p.conditional()}}
+}
+
+// typeAhead returns the words in parentheses at the token, if they may be a type, and whether they
+// must be: `(x) - 1` is a subtraction, but `(x) y` and `(x *)` are nothing else.
+func (p *parser) typeAhead() (name string, certain bool) {
+	m := typePattern().FindStringSubmatch(p.text[p.offset:])
+	if m == nil || p.token != "(" {
+		return "", false
+	}
+	name = strings.Join(strings.Fields(m[1]), " ")
+	next := tokenPattern().FindString(m[2])
+	return name, strings.ContainsAny(name, " *") || basicType(name) != nil || next == "(" || isWord(next)
+}
+
+func (p *parser) skipType() {
+	for p.token != "" && p.take() != ")" {
+	}
+}
+
 func (p *parser) binary(level int) *node {
 	if level == len(binaryLevels) {
 		return p.unary()
 	}
 	n := p.binary(level + 1)
 	for slices.Contains(binaryLevels[level], p.token) {
-		n = &node{p.take(), n, p.binary(level + 1)}
+		n = &node{token: p.take(), left: n, right: p.binary(level + 1)}
 	}
 	return n
 }
@@ -101,11 +139,24 @@ func (p *parser) binary(level int) *node {
 func (p *parser) unary() *node {
 	var n *node
 	switch p.token {
-	case "*", "&", "-", "!":
+	case "*", "&", "-", "!", "~":
 		return &node{token: p.take(), left: p.unary()}
+	case "sizeof":
+		n = &node{token: p.take()}
+		var certain bool
+		if n.typeName, certain = p.typeAhead(); certain {
+			p.skipType()
+		} else {
+			n.left = p.unary()
+		}
+		return n
 	case "(":
+		if name, certain := p.typeAhead(); certain {
+			p.skipType()
+			return &node{token: "(", typeName: name, left: p.unary()}
+		}
 		p.take()
-		n = p.binary(0)
+		n = p.conditional()
 		p.expect(")")
 	default:
 		n = p.word()
@@ -114,20 +165,28 @@ func (p *parser) unary() *node {
 		switch p.token {
 		case "->":
 			p.take()
-			n = &node{".", &node{token: "*", left: n}, p.word()}
+			n = &node{token: ".", left: &node{token: "*", left: n}, right: p.word()}
 		case ".":
-			n = &node{p.take(), n, p.word()}
+			n = &node{token: p.take(), left: n, right: p.word()}
 		case "[":
-			n = &node{p.take(), n, p.binary(0)}
+			n = &node{token: p.take(), left: n, right: p.conditional()}
 			p.expect("]")
 		default:
+			// In i%2 the sign is an operator, and does not start a name.
+			if strings.HasPrefix(p.token, "%") && p.text[p.offset-1] != ' ' {
+				p.token = "%"
+			}
 			return n
 		}
 	}
 }
 
+func isWord(token string) bool {
+	return token != "" && token != "%" && !strings.ContainsAny(token[:1], "-+*/<>=!&|^~?:.()[]")
+}
+
 func (p *parser) word() *node {
-	if p.token == "" || p.token == "%" || strings.ContainsAny(p.token[:1], "-+*/<>=!&|.()[]") {
+	if !isWord(p.token) {
 		p.fail("a name or a number")
 	}
 	return &node{token: p.take()}
@@ -140,7 +199,7 @@ func (e *Expression) Names() (names []string) {
 		switch {
 		case n == nil:
 		case n.left == nil:
-			if _, isNumber := literal(n.token); !isNumber {
+			if _, isNumber := literal(n.token); !isNumber && isWord(n.token) && n.token != "sizeof" {
 				names = append(names, n.token)
 			}
 		default:

@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -94,22 +95,8 @@ func (f Frame) Contents(alloca *ir.Instr) (Datum, bool) {
 	return f.run.datumOf(v).Held()
 }
 
-// A variableKey tells apart the copies of a variable that inlining makes.
-type variableKey struct{ variable, inlinedAt *ir.Node }
-
-func keyOf(record *ir.Instr) variableKey {
-	return variableKey{record.Debug().Variable(), record.Loc.Child("inlinedAt")}
-}
-
-// record notes a debug record that says where a variable is from now on.
-func (a *activation) record(in *ir.Instr) {
-	if kind := in.Debug().Kind; kind == "value" || kind == "assign" {
-		if a.records == nil {
-			a.records = map[variableKey]*ir.Instr{}
-		}
-		a.records[keyOf(in)] = in
-	}
-}
+// ErrOptimisedOut is the Err of a variable that optimisation has left no value for.
+var ErrOptimisedOut = errors.New("optimised out")
 
 // A Variable is a variable of the source program.
 type Variable struct {
@@ -156,52 +143,77 @@ func (f Frame) Variables() []Variable {
 	}
 	variables := make([]Variable, len(records))
 	for i, in := range records {
-		variables[i].Name = in.Debug().Variable().Text("name")
-		variables[i].Datum, variables[i].Err = f.variable(in)
+		d, err := f.variable(keyOf(in), 0)
+		if err == nil {
+			d = d.referred()
+		}
+		variables[i] = Variable{in.Debug().Variable().Text("name"), d, err}
 	}
 	return variables
 }
 
-func recordOperand(in *ir.Instr, arg int) ir.Value {
-	if args := in.Debug().Args; arg < len(args) {
-		if i, ok := args[arg].(ir.MDOperand); ok {
-			return in.Operand(int(i))
-		}
+// variable finds the value of a variable. Depth counts the arrays whose length it is needed for.
+func (f Frame) variable(key variableKey, depth int) (Datum, error) {
+	t := f.run.typeAnalysis().Table.Of(key.variable)
+	if depth == 0 {
+		t = f.withLengths(t, key.inlinedAt)
 	}
-	return nil
-}
-
-// variable finds the value of the variable that a debug record is about. It gives none for one that
-// optimisation has cut up, or left to be computed.
-func (f Frame) variable(in *ir.Instr) (Datum, error) {
-	t := f.run.typeAnalysis().Table.Of(in.Debug().Variable())
-	missing := fmt.Errorf("%s is optimised out here", in.Debug().Variable().Text("name"))
-	location, inMemory := recordOperand(in, 0), in.Debug().Kind == "declare"
-	if !inMemory {
-		if in = f.activation().records[keyOf(in)]; in == nil {
-			return Datum{}, missing
-		}
-		location = recordOperand(in, 0)
-		if home, ok := recordOperand(in, 4).(*ir.Instr); ok && home.Op == ir.OpAlloca && f.run.program.Lowered.Layout.Size(home.Elem) == t.Size {
+	missing := fmt.Errorf("%s is %w here", key.variable.Text("name"), ErrOptimisedOut)
+	for _, in := range f.run.recordsOf(f.Func)[key] {
+		if home := f.homeOf(in, t); home != nil && in.Debug().Kind != "value" {
 			return f.variableAt(home, t, missing)
 		}
+		// A variable that is built in the place of the function's result has its address in a slot.
+		if steps, _, end := pieceOf(in); in.Debug().Kind == "declare" && isDereference(steps) && end == wholeVariable {
+			slot, err := f.variableAt(recordOperand(in, 0), f.run.typeAnalysis().PointerTo(t), missing)
+			if err != nil {
+				return slot, err
+			}
+			return slot.pointee(0)
+		}
 	}
-	expression := in.Debug().Expression()
-	if expression == nil || len(expression.Fields) > 1 || len(expression.Fields) == 1 && (inMemory || expression.Fields[0].Value != ir.MDWord("DW_OP_deref")) {
-		return Datum{}, missing
+	records := f.activation().records[key]
+	if len(records) == 1 && f.homeOf(records[0], t) != nil {
+		return f.variableAt(f.homeOf(records[0], t), t, missing)
 	}
-	if inMemory || len(expression.Fields) == 1 {
-		return f.variableAt(location, t, missing)
+	if d, ok := f.pieced(records, t); ok {
+		return d, nil
 	}
-	v, ok := f.Value(location)
-	if c, isConst := location.(*ir.Const); !ok || isConst && (c.Kind == ir.ConstUndef || c.Kind == ir.ConstPoison) {
-		return Datum{}, missing
+	return Datum{}, missing
+}
+
+// recordsOf returns the debug records of a function, by variable.
+func (r *Run) recordsOf(f *ir.Func) map[variableKey][]*ir.Instr {
+	if r.records[f] == nil {
+		r.records[f] = map[variableKey][]*ir.Instr{}
+		for in := range f.Instrs() {
+			if in.Op == ir.OpDebug {
+				r.records[f][keyOf(in)] = append(r.records[f][keyOf(in)], in)
+			}
+		}
 	}
-	d := f.run.datumOf(v)
-	if d.Source = t; d.size() > uint64(len(d.bytes)) {
-		return Datum{}, missing
+	return r.records[f]
+}
+
+// withLengths gives a variable-length array the lengths that it has in this call.
+func (f Frame) withLengths(t *ditype.Type, inlinedAt *ir.Node) *ditype.Type {
+	if u := t.Underlying(); !isArray(u) || u.Size != 0 || u.Descriptor != "" {
+		return t
 	}
-	return d, nil
+	array := *t.Underlying()
+	array.Dims = slices.Clone(array.Dims)
+	for i, subrange := range array.Node.Child("elements").Children() {
+		if length := subrange.Child("count"); i < len(array.Dims) && length.Is("DILocalVariable") {
+			d, err := f.variable(variableKey{length, inlinedAt}, 1)
+			if err != nil {
+				continue
+			}
+			if n, err := d.number(); err == nil && n.integer != nil && n.integer.IsUint64() && n.integer.BitLen() < 32 {
+				array.Dims[i].Count = n.integer.Int64()
+			}
+		}
+	}
+	return &array
 }
 
 func (f Frame) variableAt(location ir.Value, t *ditype.Type, missing error) (Datum, error) {
@@ -222,22 +234,10 @@ func (r *Run) typeAnalysis() *ditype.Analysis {
 	return r.types
 }
 
-// global returns the variable that has a name in the source, preferring a static one of the frame's function.
-func (f Frame) global(name string) *ir.Global {
-	var found *ir.Global
-	for g := range f.run.module.Globals() {
-		v := g.Meta.Get("dbg").Child("var")
-		if v.Text("name") != name {
-			continue
-		}
-		if scope := v.Child("scope"); f.Func != nil && scope == f.Func.Meta.Get("dbg") {
-			return g
-		} else if !scope.Is("DISubprogram") {
-			found = g
-		}
+// FuncName names a function as the source does if the IR's name is mangled.
+func FuncName(f *ir.Func) string {
+	if name := ditype.SourceName(f.Name()); name != f.Name() {
+		return name
 	}
-	if found == nil {
-		found, _ = f.run.module.Lookup(name).(*ir.Global)
-	}
-	return found
+	return ir.Ref(f)
 }

@@ -1,12 +1,14 @@
 package debug
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"irlab/internal/ditype"
 	"irlab/internal/exec"
 	"irlab/internal/exec/checked"
 	"irlab/internal/ir"
@@ -28,10 +30,10 @@ func (r *Run) contents(o checked.Object) Datum {
 		d.IR, maker = accessedAs(o.Made), r.allocationSite(o)
 	}
 	if maker != nil {
-		if a := r.typeAnalysis().Of(maker); a != nil && a.Element() != nil && a.Offset == 0 {
-			typed := d
-			typed.Source = a.Element()
-			if size := typed.size(); size <= o.Size && (size > 0 || isArray(typed.underlying())) {
+		// The count that new[] keeps before the elements is left out; any other header is not.
+		if a := r.typeAnalysis().Of(maker); a != nil && a.Element() != nil && (a.Offset == 0 || ditype.SourceName(a.Allocator) == "new[]") {
+			typed := d.part(uint64(a.Offset), Datum{Source: cmp.Or(a.Whole, a.Element()), IR: d.IR})
+			if size := typed.leastSize(); size <= uint64(len(typed.bytes)) && (size > 0 || isArray(typed.underlying())) {
 				d = typed
 			}
 		}
@@ -43,8 +45,8 @@ func (r *Run) contents(o checked.Object) Datum {
 	if d.Source == nil {
 		stride = r.program.Lowered.Layout.Size(d.IR)
 	}
-	if stride > 0 && o.Size/stride > 1 && !d.endsInFlexibleArray() {
-		d.repeat = o.Size / stride
+	if room := uint64(len(d.bytes)); stride > 0 && room/stride > 1 && !d.endsInFlexibleArray() {
+		d.repeat = room / stride
 	}
 	return d
 }
@@ -153,7 +155,8 @@ func (r *Run) addCells(b *Block, path string, d Datum) {
 }
 
 // Memory returns up to limit objects of each kind: globals, the stack from the innermost call
-// outwards, and the heap. Private constants, which are mostly string literals, are left out.
+// outwards, and the heap. Private constants, which are mostly string literals, are left out, and so
+// are the vtables and type information of C++.
 func (r *Run) Memory(limit int) (blocks []Block, omitted int) {
 	count := 0
 	add := func(o checked.Object, region string) {
@@ -164,7 +167,8 @@ func (r *Run) Memory(limit int) (blocks []Block, omitted int) {
 		}
 	}
 	for g := range r.module.Globals() {
-		if g.Kind != ir.Variable || g.IsDeclaration() || g.Constant && g.Keywords.Has("private") || strings.HasPrefix(g.Name(), "llvm.") {
+		if g.Kind != ir.Variable || g.IsDeclaration() || g.Constant && (g.Keywords.Has("private") || strings.HasPrefix(g.Name(), "_ZT")) ||
+			strings.HasPrefix(g.Name(), "llvm.") {
 			continue
 		}
 		address, _ := r.machine.AddressOf(g) // with none there is no object
@@ -177,7 +181,7 @@ func (r *Run) Memory(limit int) (blocks []Block, omitted int) {
 	n := 0
 	for f := range r.machine.Frames() {
 		for _, o := range f.Objects(inner) {
-			add(o, fmt.Sprintf("#%d %s", n, ir.Ref(f.Func)))
+			add(o, fmt.Sprintf("#%d %s", n, FuncName(f.Func)))
 		}
 		inner, n = f, n+1
 	}

@@ -175,9 +175,10 @@ func (r *Run) Reverse(ctx context.Context, breakpoints []*Breakpoint) (Stop, err
 	position, stop := uint64(1), Stop{Why: "the start of the run"}
 	atBreakpoint := r.breakpointTest(breakpoints, &stop)
 	r.advance(ctx, func() bool {
+		if r.freedAt >= position {
+			position, stop = r.freedAt, Stop{Why: "the call that frees the block"}
+		}
 		switch {
-		case r.now == r.freedAt:
-			position, stop = r.now, Stop{Why: "the call that frees the block"}
 		case r.current() == r.cause:
 			position, stop = r.now, Stop{Why: "the latest run of the instruction that the fault points back to"}
 		case atBreakpoint():

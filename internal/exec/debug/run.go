@@ -43,16 +43,17 @@ type Run struct {
 	now      uint64
 	furthest uint64
 	calls    []activation       // by the machine's depth
-	frees    map[uint64]uint64  // by a block's address, the position at which it was freed
 	callers  map[uint64]callers // by a live block's address
 	ending   *Ending
-	freedAt  uint64    // the position of the free that the run's fault is about, or 0
+	dangling uint64    // an address in the freed block that the run's fault is about, or 0
+	freedAt  uint64    // the position at which this machine has freed that block, or 0
 	cause    *ir.Instr // or else the instruction that the fault points back to
 	trail    []uint64  // the positions that single steps started from
 
-	types  *ditype.Analysis
-	graphs map[*ir.Func]*analysis.CFG
-	lines  map[*ir.Node]ir.SourceLine
+	types   *ditype.Analysis
+	graphs  map[*ir.Func]*analysis.CFG
+	lines   map[*ir.Node]ir.SourceLine
+	records map[*ir.Func]map[variableKey][]*ir.Instr
 }
 
 // An Ending is how a run ended: with a result or else a fault.
@@ -69,10 +70,10 @@ type recording struct {
 // An activation is what the debugger keeps of one call.
 type activation struct {
 	current, previous *ir.Instr
-	located           *ir.Instr // the latest before current that has a source location
-	from              *ir.Block // the block before this one
-	completed         big.Int   // a bit for each block that the call has left, by index
-	records           map[variableKey]*ir.Instr
+	located           *ir.Instr                   // the latest before current that has a source location
+	from              *ir.Block                   // the block before this one
+	completed         big.Int                     // a bit for each block that the call has left, by index
+	records           map[variableKey][]*ir.Instr // those in force, which do not overlap
 }
 
 // A console lets each command that moves a run give it streams of its own.
@@ -90,7 +91,10 @@ func (c *console) Read(p []byte) (int, error) {
 }
 
 func newRun(m *ir.Module, call exec.Call, options exec.Options) *Run {
-	r := &Run{Call: call, module: m, console: &console{options}, graphs: map[*ir.Func]*analysis.CFG{}, lines: map[*ir.Node]ir.SourceLine{}}
+	r := &Run{
+		Call: call, module: m, console: &console{options},
+		graphs: map[*ir.Func]*analysis.CFG{}, lines: map[*ir.Node]ir.SourceLine{}, records: map[*ir.Func]map[variableKey][]*ir.Instr{},
+	}
 	options.Stdin, options.Stdout, options.Stderr = r.console, stream{&r.console.Stdout}, stream{&r.console.Stderr}
 	options.Record = true
 	r.gate = libc.NewGateway(options.Options)
@@ -194,7 +198,7 @@ func (r *Run) restart() (err error) {
 	}
 	r.gate.Rewind()
 	m := r.program.NewMachineOn(r.gate, r.options)
-	r.machine, r.now, r.calls, r.ending, r.frees = m, 0, nil, nil, map[uint64]uint64{}
+	r.machine, r.now, r.calls, r.ending, r.freedAt = m, 0, nil, nil, 0
 	m.OnAlloc, m.OnFree, r.callers = r.noteAlloc, r.noteFree, map[uint64]callers{}
 	r.resume, r.abandon = iter.Pull(func(pause func(struct{}) bool) {
 		defer func() {
@@ -215,7 +219,9 @@ func (r *Run) restart() (err error) {
 		switch r.ending = (&Ending{result, fault}); {
 		case fault == nil:
 		case fault.Object != 0:
-			r.freedAt = r.frees[fault.Object]
+			r.dangling = fault.Object
+		case fault.Kind == exec.UseAfterFree || fault.Kind == exec.DoubleFree:
+			r.dangling = r.danglingOperand()
 		case len(fault.Notes) > 0:
 			r.cause = fault.Notes[0].Instr
 		}
@@ -223,8 +229,19 @@ func (r *Run) restart() (err error) {
 	return nil
 }
 
-// maxFrees bounds how many frees have their moments remembered. The machine forgets blocks sooner.
-const maxFrees = 1 << 20
+// danglingOperand returns the present instruction's pointer into a freed block, or 0. The machine
+// itself forgets a block that was freed long ago.
+func (r *Run) danglingOperand() uint64 {
+	f, _ := r.Frame(0)
+	for _, operand := range r.current().Operands() {
+		if v, ok := f.Value(operand); ok && v.Type.IsPtr() {
+			if o, ok := r.machine.Object(v.Parts[0].Bits[0]); ok && o.Dead && o.Kind == checked.Heap {
+				return v.Parts[0].Bits[0]
+			}
+		}
+	}
+	return 0
+}
 
 // callers are the innermost calls in progress when a block was allocated. One that calls a
 // wrapper such as xmalloc knows the block's type.
@@ -240,10 +257,11 @@ func (r *Run) noteAlloc(address uint64) {
 
 func (r *Run) noteFree(address uint64) {
 	delete(r.callers, address)
-	if len(r.frees) == maxFrees {
-		clear(r.frees)
+	if r.dangling != 0 && address <= r.dangling {
+		if o, _ := r.machine.Object(address); r.dangling-address <= o.Size {
+			r.freedAt = r.now
+		}
 	}
-	r.frees[address] = r.now
 }
 
 // step notes that the machine has reached in, and reports whether that is a place to pause.
