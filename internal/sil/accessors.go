@@ -1,6 +1,7 @@
 package sil
 
 import (
+	"slices"
 	"strings"
 
 	"irlab/internal/ir"
@@ -53,7 +54,8 @@ func (l *lowering) member(n *nominal, name string, at token) (value, bool) {
 		return l.defineSwift(n.typ.name+"."+name, f), true
 	}
 	if name == "__allocating_init" || name == "init" && n.typ.kind == structType {
-		return l.initializer(n), true
+		needsValues := slices.ContainsFunc(n.stored, func(v *variable) bool { return v.initial == nil && v.typ.kind != optionalType })
+		return l.initializer(n, needsValues), true
 	}
 	property, kind, _ := strings.Cut(name, ".")
 	v := n.members[property]
@@ -73,13 +75,29 @@ func (v *variable) accessorName(kind string) string {
 	return v.owner.typ.name + "." + v.name.text + "." + kind
 }
 
-// initializer makes an instance whose properties have their initial values.
-func (l *lowering) initializer(n *nominal) value {
-	name := n.typ.name + ".init"
-	if n.typ.kind == classType {
-		name = n.typ.name + ".__allocating_init"
+// initializer makes an instance. Its properties get their initial values, and then a class's init
+// runs. With memberwise, a struct takes a value for each property that can be given one.
+func (l *lowering) initializer(n *nominal, memberwise bool) value {
+	name, given := n.typ.name+".init", map[*variable]int{}
+	var params []string
+	var types []*typ
+	switch {
+	case n.typ.kind == classType:
+		if name = n.typ.name + ".__allocating_init"; n.init != nil {
+			last := len(n.init.params) - 1 // self
+			params, types = slices.Clone(n.init.params[:last]), slices.Clone(n.init.typ.parts[:last])
+		}
+	case memberwise:
+		name += ".memberwise"
+		for _, v := range n.stored {
+			if !v.constant || v.initial == nil {
+				given[v], params, types = len(params), append(params, v.name.text), append(types, v.typ)
+			}
+		}
 	}
-	return l.defineLater(name, functionOf(n.typ, metatypeOf(n.typ)), n.name, []string{"type"}, func(b *builder, _ []value) {
+	t := functionOf(n.typ, append(types, metatypeOf(n.typ))...)
+	return l.defineLater(name, t, n.name, append(params, "self.type"), func(b *builder, args []value) {
+		clear(b.names) // an initial value cannot see the parameters
 		var members []ir.Value
 		var object value
 		if n.typ.kind == classType {
@@ -88,9 +106,11 @@ func (l *lowering) initializer(n *nominal) value {
 		for _, v := range n.stored {
 			b.at = v.name
 			initial := zero(v.typ)
-			if v.initial != nil {
+			if i, ok := given[v]; ok {
+				initial = args[i]
+			} else if v.initial != nil {
 				initial = b.wholeExpression(*v.initial, v.typ)
-			} else if v.typ.kind != optionalType {
+			} else if v.typ.kind != optionalType && n.init == nil {
 				v.name.failf("%s has no initial value, so %s() cannot be made", v.name.text, n.typ)
 			}
 			if members = append(members, initial.ir); n.typ.kind == classType {
@@ -99,8 +119,17 @@ func (l *lowering) initializer(n *nominal) value {
 		}
 		if b.at = n.name; n.typ.kind == structType {
 			object = value{b.aggregate("self", n.layout, members...), n.typ}
+		} else if n.init != nil {
+			b.call("", l.initBody(n), append(args[:len(params)], object)...)
 		}
 		b.ret(object)
+	})
+}
+
+func (l *lowering) initBody(n *nominal) value {
+	return l.defineLater(n.typ.name+".init.body", n.init.typ, n.init.name, n.init.params, func(b *builder, args []value) {
+		b.unfinished = args[len(args)-1].ir
+		b.lowerSwiftBody(*n.init.body)
 	})
 }
 

@@ -237,7 +237,7 @@ func (b *builder) selection(c *cursor, base place, name token) place {
 		return b.callSwift(c, b.defineSwift(t.name+"."+name.text, t.decl.methods[name.text]), b.read(base))
 	}
 	switch v := base.valueType().decl.property(name); {
-	case len(v.accessors) > 0 && v != b.observed:
+	case len(v.accessors) > 0 && v != b.observed && (v.isComputed() || base.ir != b.unfinished):
 		return place{value: b.read(base), property: v}
 	case v.owner.typ.kind == classType:
 		return place{value: b.field(name.text, b.read(base).ir, v), isAddress: true}
@@ -322,10 +322,7 @@ func (b *builder) named(c *cursor, name token) place {
 	case name.text == "print":
 		return place{value: b.printArguments(c)}
 	case t != nil && t.decl != nil:
-		if c.expect("("); !c.accept(")") {
-			c.peek().outside("an initialiser with arguments")
-		}
-		return place{value: b.call("new", b.initializer(t.decl), zero(metatypeOf(t)))}
+		return b.callSwift(c, b.initializer(t.decl, c.peekAt(1).text != ")"), zero(metatypeOf(t)))
 	case t != nil && (t.kind == intType || t.kind == floatType) && c.at("(") && c.peekAt(1).kind == numberToken:
 		c.next()
 		v := b.number(c, t)

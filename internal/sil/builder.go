@@ -25,6 +25,8 @@ type builder struct {
 	blocks map[string]*silBlock
 	// observed is the property whose observer this is. There it stands for its storage.
 	observed *variable
+	// unfinished is self in an init, where setting its properties runs no observers.
+	unfinished ir.Value
 
 	isFragment bool
 	defined    map[string]bool // every SIL value, lowered yet or not

@@ -220,3 +220,30 @@ func FuzzLower(f *testing.F) {
 	}
 	f.Fuzz(checkAny)
 }
+
+func TestInitialisers(t *testing.T) {
+	m := mustLower(t, `
+struct Point { var x: Int; let fixed = 5; var y = 0 }
+let age = 3
+class Person {
+  let name: String
+  var age: Int { didSet { print("changed") } }
+  var start: Int = age
+  var home = Point(x: 1, y: 2)
+  init(name: String, age: Int) {
+    self.name = name
+    self.age = age + 1
+  }
+}
+let p = Person(name: "P", age: 40)
+func show() {
+  print("\(p.name) \(p.age) \(p.start) \(p.home.x) \(p.home.fixed) \(p.home.y)")
+  p.age = 1
+}
+%1 = function_ref @main.show () -> ()
+%2 = apply %1()
+`)
+	if got, want := testenv.Output(t, asm.Module(m), "lli-19"), "P 41 3 1 5 2\nchanged\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -18,6 +18,7 @@ type nominal struct {
 	stored  []*variable
 	members map[string]*variable
 	methods map[string]*function
+	init    *function // of a class, if it has one with parameters or statements
 	body    cursor
 	state   progress
 }
@@ -124,8 +125,16 @@ func (l *lowering) readMembers(n *nominal) {
 			f := l.readFunction(c, n.typ)
 			n.methods[f.name.text] = f
 		case "init":
-			if line := c.line(); len(line.tokens) != len([]string{"init", "(", ")", "{", "}"}) {
-				line.peek().outside("an initialiser that does anything")
+			switch f := l.readFunction(c, n.typ); {
+			case f.body == nil:
+				f.name.failf("init needs a body")
+			case len(f.params) == 1 && f.body.done() && n.init == nil:
+			case n.typ.kind == structType:
+				f.name.outside("a struct's own initialiser")
+			case n.init != nil:
+				f.name.outside("overloading")
+			default:
+				n.init = f
 			}
 		default:
 			if c.peek().kind != wordToken {
@@ -248,9 +257,9 @@ func readAccessors(brace token, c cursor) map[string]*accessor {
 	return accessors
 }
 
-// readFunction reads a func; self is nil unless it is a method.
+// readFunction reads a func or an init; self is nil unless it is a member.
 func (l *lowering) readFunction(c *cursor, self *typ) *function {
-	c.next()
+	c.accept("func")
 	f := &function{name: c.word()}
 	if c.at("<") {
 		c.peek().outside("a generic function")
