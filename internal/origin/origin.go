@@ -166,7 +166,7 @@ func (a *Analysis) judgeRoot(row *Row, r root) Verdict {
 			a.judgeTemporary(row, s)
 			return Temporary
 		}
-		what = words.Say("the variable %s", s.name())
+		what = words.Say("the variable %s%s", s.name(), s.doubt())
 	default:
 		what = r.why
 	}

@@ -135,3 +135,26 @@ define void @dead() {
 		}
 	}
 }
+
+func TestSlotsThatNoRecordDescribes(t *testing.T) {
+	const source = `void take(int *); void f(short s, int *other, int c) { int n = s; take(c ? &n : other); }`
+	for flags, want := range map[string]string{
+		"-O2 -g -fno-discard-value-names": "the variable %n",
+		"-O0 -fdiscard-value-names":       "judged by its use alone",
+	} {
+		args := append(strings.Fields(flags), "--target=x86_64-linux-gnu", "-S", "-emit-llvm", "-o", "-", "-xc", "-")
+		m, err := asm.ParseString("test.ll", testenv.Output(t, source, "clang-14", args...))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var said []string
+		for in := range m.Func("f").Instrs() {
+			for _, row := range New(m, ditype.NewAnalysis(m, nil)).Call(in) {
+				said = append(said, row.Storage...)
+			}
+		}
+		if !strings.Contains(strings.Join(said, "; "), want) {
+			t.Errorf("%s: %q, want %s", flags, said, want)
+		}
+	}
+}

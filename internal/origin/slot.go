@@ -43,12 +43,22 @@ func (a *Analysis) purposeOf(alloca *ir.Instr) purpose {
 		return forVariable
 	case a.types.Of(alloca).Variable != nil, isResultSlot(alloca):
 		return forVariable
+	case isDescribed && isNamedAfterVariable(alloca):
+		return forVariable
 	case isDescribed:
 		return forTemporary
 	case a.fromClang && name != "" && strings.TrimRight(name, "0123456789") != "tmp":
 		return forVariable
 	}
 	return unstated
+}
+
+// isNamedAfterVariable recognises the slot of a variable that optimisation has left no record for.
+func isNamedAfterVariable(alloca *ir.Instr) bool {
+	name := strings.TrimSuffix(alloca.Name(), ".addr")
+	return name != "" && slices.ContainsFunc(alloca.Func().Meta.Get("dbg").Child("retainedNodes").Children(), func(n *ir.Node) bool {
+		return n.Is("DILocalVariable") && n.Text("name") == name
+	})
 }
 
 func isResultSlot(alloca *ir.Instr) bool { return strings.HasPrefix(alloca.Name(), "retval") }
@@ -61,6 +71,14 @@ func (a *Analysis) nameOf(alloca *ir.Instr) words.Text {
 }
 
 func (s *slot) name() words.Text { return s.nameOf(s.alloca) }
+
+// doubt is what to add to a verdict that rests on a slot's use alone, where clang could have told more.
+func (s *slot) doubt() string {
+	if s.fromClang && s.alloca.Name() == "" && s.purposeOf(s.alloca) == unstated {
+		return " (judged by its use alone: with -g, clang tells variables from temporaries)"
+	}
+	return ""
+}
 
 func (a *Analysis) slotOf(alloca *ir.Instr) *slot {
 	s := a.slots[alloca]

@@ -12,7 +12,7 @@ func (a *Analysis) judgeTemporary(row *Row, s *slot) {
 	if i := slices.IndexFunc(row.Chain, func(step Step) bool { return step.At == s.alloca }); i >= 0 {
 		row.Chain[i].Says = words.Say("a temporary: %s", s.because)
 	}
-	addText(&row.Storage, "the slot %s%s", s.alloca, s.contents())
+	addText(&row.Storage, "the slot %s%s%s", s.alloca, s.contents(), s.doubt())
 	if s.fill != nil {
 		row.Chain = append(row.Chain, Step{s.fill.in, words.Say("fills %s", s.alloca)})
 	}
