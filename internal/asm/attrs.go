@@ -57,7 +57,8 @@ const (
 	inGroup         attrPlace = iota // a closing brace
 	onFunction                       // the rest of a header, or the next line
 	onResult                         // a type
-	onOperand                        // a value or a parameter's name
+	onOperand                        // a value
+	onDefinedParam                   // perhaps a name
 	onDeclaredParam                  // perhaps nothing
 )
 
@@ -117,7 +118,7 @@ func (p *parser) atNewAttr(place attrPlace) bool {
 	switch after := p.peek(); {
 	case place == onFunction && p.tok.newline,
 		place == onResult && (after.kind == tGlobal || after.kind == tLocal || after.kind == '*'),
-		place == onOperand && (after.kind == ',' || after.kind == ')'),
+		(place == onOperand || place == onDefinedParam) && (after.kind == ',' || after.kind == ')'),
 		after.kind == tEOF && place != onFunction:
 		return false
 	}

@@ -91,6 +91,8 @@ func (p *parser) integer(t *ir.Type) *ir.Const {
 	if !t.IsInt() {
 		e := p.errorAt(p.tok, "%s is an integer, but %s is wanted here", p.spelling(p.tok), typeName(t))
 		switch {
+		case t.IsFloat() && strings.HasPrefix(p.text[p.tok.end:], "e"):
+			e.Hint = "in IR an exponent needs a decimal point before it, as in 1.0e5"
 		case t.IsFloat():
 			e.Hint = fmt.Sprintf("write %s.0", p.spelling(p.tok))
 		case t.IsPtr() && text == "0":

@@ -145,7 +145,11 @@ func (p *parser) notAType() *diag.Error {
 		for _, known := range ir.KeywordTypes {
 			names = append(names, known.String())
 		}
-		_ = e.Suggest("", t.text, slices.Values(names))
+		if _ = e.Suggest("", t.text, slices.Values(names)); p.types[key{name: t.text}] != nil {
+			e.Hint = "the name of a type starts with %: %" + t.text
+		}
+	case ',':
+		e.Hint = "remove this comma"
 	case tInt:
 		e.Hint = fmt.Sprintf("write the type before the value, as in i32 %s", p.spelling(t))
 	case tFloat:
@@ -218,6 +222,8 @@ func (p *parser) notAnInstruction(named bool) *diag.Error {
 		return p.errorAt(t, "the body of %s is not closed", ir.Ref(p.body.fn)).WithHint("add } before this line")
 	case t.kind == tEOF && !named && p.body != nil:
 		return p.expected("an instruction or '}'")
+	case !named && !t.newline && p.body != nil && p.strayHint() != "":
+		return p.expected("the end of the instruction").WithHint("%s", p.strayHint())
 	case t.kind != tWord:
 		e := p.expected("an instruction")
 		e.Notes = nil
@@ -237,6 +243,20 @@ func (p *parser) notAnInstruction(named bool) *diag.Error {
 	return p.errorAt(t, "there is no instruction '%s'", p.spelling(t)).Suggest("", t.text, opcodeNames)
 }
 
+// strayHint returns the cure for a token that follows a whole instruction on its line, or "".
+func (p *parser) strayHint() string {
+	switch t := p.tok; {
+	case t.kind == '[':
+		return "an array type is written [10 x i32]"
+	case t.kind != tWord:
+	case t.start == p.prevEnd && isDigit(p.text[t.start-1]):
+		return "a number has no suffix in IR: the type before it says what it is"
+	case t.text == "align", ir.TypeByKeyword(t.text) != nil:
+		return "put a comma before it"
+	}
+	return ""
+}
+
 func (p *parser) notTopLevel() *diag.Error {
 	t := p.tok
 	e := p.expected("a definition, such as a function, a global or a type")
@@ -246,6 +266,8 @@ func (p *parser) notTopLevel() *diag.Error {
 		e.Hint = "this brace closes nothing"
 	case t.kind == tLabel || t.kind == tWord && ir.OpcodeByName(t.text) != ir.OpInvalid:
 		e.Hint = "instructions and labels go inside a function: define i32 @main() { ... }"
+	case t.kind == tWord && p.peek().kind == '=':
+		e.Hint = "the name of a global starts with @, and that of a type with %"
 	case t.kind == tWord:
 		_ = e.Suggest("", t.text, slices.Values([]string{"define", "declare", "attributes", "target", "source_filename"}))
 	}

@@ -308,7 +308,7 @@ func (p *parser) parameters(f *ir.Func, result *ir.Type, define bool) []token {
 	variadic, types, attrs := false, p.typeList.mark(), p.params.mark()
 	place := onDeclaredParam
 	if define {
-		place = onOperand
+		place = onDefinedParam
 	}
 	p.expect('(')
 	for i := 0; p.more(i, ')'); i++ {

@@ -12,7 +12,9 @@ func (p *parser) typ() *ir.Type {
 	for {
 		switch {
 		case p.tok.kind == '*':
-			p.next()
+			if p.next(); t == ir.Void || pointee == nil && t.IsPtr() && p.text[start] == 'p' {
+				panic(p.errorFrom(start, "IR has no type %s*", t).WithHint("write ptr, which may point to anything"))
+			}
 			t, pointee, p.typedPtr = ir.Ptr, t, true
 		case p.tok.kind == '(' && !p.tok.newline:
 			t, pointee = p.funcType(t, start), nil
@@ -88,6 +90,9 @@ func (p *parser) bracketedType() *ir.Type {
 	}
 	start := p.tok.start
 	if p.accept('[') {
+		if p.tok.kind == tLocal || p.tok.kind == tWord && ir.TypeByKeyword(p.tok.text) == nil {
+			panic(p.expected("the length of an array").WithHint("it is a number; for a count that is computed, write alloca TYPE, i32 %%count"))
+		}
 		n := p.uint("the length of an array", 64)
 		p.expectWord("x")
 		elem := p.memberType("an array")

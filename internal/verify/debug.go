@@ -70,6 +70,9 @@ func (c *bodyChecker) debugInfo(in *ir.Instr) {
 	case !loc.Is("DILocation"):
 		c.warnIn(in, -1, DebugInfo, "the !dbg of an instruction must be a DILocation, and %s is not", loc)
 	default:
+		if loc.ID == ir.Inline {
+			c.node(loc, loc)
+		}
 		if c.location(in, loc); in.Op == ir.OpDebug {
 			c.record(in)
 		}

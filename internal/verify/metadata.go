@@ -46,15 +46,28 @@ func (c *bodyChecker) attachmentProblem(in *ir.Instr, a ir.Attachment) string {
 		if in.Address() == nil && !in.IsCall() {
 			return "is only for instructions that access memory"
 		}
-		if len(a.Node.Fields) == 0 {
-			return "needs an access tag, not an empty node"
-		}
+		return accessTagProblem(a.Node)
 	case "prof":
 		return weightsProblem(in, a.Node)
 	case "DIAssignID":
 		if !a.Node.Is("DIAssignID") {
 			return "needs a DIAssignID node"
 		}
+	}
+	return ""
+}
+
+// accessTagProblem checks the outline of a !tbaa tag. One that begins with a name is of the oldest form, which LLVM upgrades.
+func accessTagProblem(n *ir.Node) string {
+	if len(n.Fields) == 0 {
+		return "needs an access tag, not an empty node"
+	}
+	if _, isNode := n.Fields[0].Value.(*ir.Node); !isNode || len(n.Fields) < 3 {
+		return ""
+	}
+	_, hasType := n.Fields[1].Value.(*ir.Node)
+	if offset, _ := n.Fields[2].Value.(ir.MDValue); !hasType || offset.Value == nil || !offset.Value.Type().IsInt() {
+		return "needs a tag of the form !{BASE TYPE, ACCESS TYPE, i64 OFFSET}"
 	}
 	return ""
 }
@@ -117,7 +130,13 @@ func (c *checker) moduleMetadata(funcs []*ir.Func) {
 		}
 		keys[key] = keys[key] || behaviour != require
 	}
+	if len(c.module.NamedNodes("llvm.dbg.cu")) > 0 && !keys["Debug Info Version"] {
+		c.warnAt(diag.Pos{}, DebugInfo, "the module has debug info but does not give its version, so LLVM drops all of it").
+			WithHint(`list !{i32 2, !"Debug Info Version", i32 3} in !llvm.module.flags`)
+	}
 	c.compileUnits(funcs)
+	c.fn = nil
+	c.nodes()
 }
 
 func moduleFlag(n *ir.Node) (behaviour int64, key ir.MDString) {

@@ -19,7 +19,7 @@ import (
 func optVerdict(t *testing.T, text string) string {
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "opt-22"), "-disable-output", "-disable-symbolication")
 	cmd.Stdin = strings.NewReader(text)
-	if out, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(out), "invalid debug info") {
+	if out, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(out), "ignoring") {
 		return "refused: " + string(out[:min(len(out), 300)])
 	}
 	return ""

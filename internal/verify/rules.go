@@ -61,12 +61,17 @@ func (c *checker) operandRules(in *ir.Instr, i int, v ir.Value) *problem {
 			return wrong(i, "%s is a block, and %s needs a value here", v, in.Op)
 		}
 	case *ir.Const, *ir.Func, *ir.Global:
-		if p := c.constantRules(v, in.IsCall() && i == 0); p != nil {
+		if p := c.constantRules(v, in.IsCall() && (i == 0 || isAttachedCall(in, i))); p != nil {
 			p.operand = i
 			return p
 		}
 	}
 	return nil
+}
+
+// isAttachedCall reports whether operand i of a call is in the bundle by which Objective-C names a second call.
+func isAttachedCall(in *ir.Instr, i int) bool {
+	return i > len(in.Args()) && slices.ContainsFunc(in.More().Bundles, func(b ir.Bundle) bool { return b.Tag == "clang.arc.attachedcall" })
 }
 
 // constantRules checks a constant, and the constants and globals inside it.
