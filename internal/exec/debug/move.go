@@ -179,14 +179,16 @@ func (r *Run) Reverse(ctx context.Context, breakpoints []*Breakpoint) (Stop, err
 			position, stop = r.freedAt, Stop{Why: "the call that frees the block"}
 		}
 		switch {
+		case r.now > last:
+			return true
 		case r.current() == r.cause:
 			position, stop = r.now, Stop{Why: "the latest run of the instruction that the fault points back to"}
 		case atBreakpoint():
 			position = r.now
 		}
-		return r.now == last
+		return r.now == last && r.dangling == 0 // a free is seen only once it has run
 	})
-	if r.now != last {
+	if r.now < last {
 		return Stop{Why: "interrupted"}, nil
 	}
 	return r.backTo(ctx, position, stop)
