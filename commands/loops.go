@@ -44,6 +44,7 @@ type loopRow struct {
 	Inductions  []inductionRow     `json:"inductions"`
 	TripCount   *big.Int           `json:"trip_count"`
 	MaxTrips    *big.Int           `json:"max_trip_count"`
+	PartialTrip bool               `json:"partial_trip"` // what comes before the test runs once more
 	Invariant   []passes.Invariant `json:"invariant"`
 }
 
@@ -112,13 +113,17 @@ func loopTable(rows []loopRow) view.Table {
 
 // trips words the trip count, or returns "" if nothing is known of it.
 func (row *loopRow) trips() string {
-	switch {
-	case row.TripCount != nil:
-		return row.TripCount.String()
-	case row.MaxTrips != nil:
-		return "at most " + row.MaxTrips.String()
+	if row.MaxTrips == nil {
+		return ""
 	}
-	return ""
+	text := row.MaxTrips.String()
+	if row.TripCount == nil {
+		text = "at most " + text
+	}
+	if row.PartialTrip {
+		text += ", and part of another"
+	}
+	return text
 }
 
 func (c *call) describeLoops(f *ir.Func, forest *analysis.Forest) ([]loopRow, view.Tree) {
@@ -191,8 +196,8 @@ func (row *loopRow) count(l *analysis.Loop) {
 	tests := map[*ir.Instr]string{}
 	for _, e := range slices.Backward(l.CountedExits()) {
 		bound := e.Bound
-		if l.Defines(bound) { // a load of a variable that the loop leaves alone
-			bound = bound.(*ir.Instr).Address()
+		if load, ok := bound.(*ir.Instr); ok && l.Defines(load) && load.Op == ir.OpLoad { // of a variable that the loop leaves alone
+			bound = load.Address()
 		}
 		tests[e.Var] = fmt.Sprint(ir.Ref(e.Tested()), " ", e.Pred, " ", asm.Operand(bound))
 	}
@@ -206,9 +211,9 @@ func (row *loopRow) count(l *analysis.Loop) {
 		}
 		row.Inductions = append(row.Inductions, each)
 	}
-	trips, exact := l.TripCount()
-	if row.MaxTrips = trips; exact {
-		row.TripCount = trips
+	trips := l.TripCount()
+	if row.MaxTrips, row.PartialTrip = trips.Count, trips.Partial; trips.Exact {
+		row.TripCount = trips.Count
 	}
 }
 

@@ -1,9 +1,11 @@
 package analysis
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 
+	"irlab/internal/fold"
 	"irlab/internal/ir"
 )
 
@@ -47,7 +49,7 @@ func (l *Loop) CountedExits() []CountedExit {
 			pred = pred.Inverse()
 		}
 		for side := range 2 {
-			e := CountedExit{Block: n.block, Pred: pred, Bound: l.invariant(test.Operand(1 - side))}
+			e := CountedExit{Block: n.block, Pred: pred, Bound: l.invariant(test.Operand(1-side), boundDepth)}
 			if e.Bound != nil && l.matchTested(&e, test.Operand(side), byValue) {
 				exits = append(exits, e)
 			}
@@ -57,22 +59,43 @@ func (l *Loop) CountedExits() []CountedExit {
 	return exits
 }
 
+// boundDepth is how long a chain of operations in the loop may compute a bound.
+const boundDepth = 4
+
 // invariant returns v if it is the same on every trip, or the constant that it is known to be; else nil.
-func (l *Loop) invariant(v ir.Value) ir.Value {
+func (l *Loop) invariant(v ir.Value, depth int) ir.Value {
 	if !l.Defines(v) {
 		return v
 	}
-	if load := asOp(v, ir.OpLoad); load != nil {
-		if slot := asOp(load.Address(), ir.OpAlloca); slot != nil && !l.Defines(slot) {
-			if stores, ok := l.storesTo(slot); ok && stores == 0 {
-				if stored := l.storedOnEntry(slot); ir.IsConstant(stored) {
-					return stored
-				}
-				return v
-			}
+	in := v.(*ir.Instr)
+	if in.Op == ir.OpLoad {
+		return l.unchangedVariable(in)
+	}
+	if form := in.Op.Info().Form; depth == 0 || form != ir.FormBinary && form != ir.FormCast && in.Op != ir.OpGEP {
+		return nil
+	}
+	operands := slices.Clone(in.Operands())
+	for i := range operands {
+		if operands[i] = l.invariant(operands[i], depth-1); operands[i] == nil {
+			return nil
 		}
 	}
-	return nil
+	return cmp.Or(fold.Instr(l.cfg.Func.Module().Layout(), in, operands), v)
+}
+
+// unchangedVariable is invariant for a load.
+func (l *Loop) unchangedVariable(load *ir.Instr) ir.Value {
+	slot := asOp(load.Address(), ir.OpAlloca)
+	if slot == nil || l.Defines(slot) {
+		return nil
+	}
+	if stores, ok := l.storesTo(slot); !ok || stores > 0 {
+		return nil
+	}
+	if stored := l.storedOnEntry(slot); ir.IsConstant(stored) {
+		return stored
+	}
+	return load
 }
 
 func (l *Loop) matchTested(e *CountedExit, v ir.Value, byValue map[ir.Value]*Induction) bool {
@@ -101,13 +124,16 @@ func intConst(v ir.Value) *ir.Const {
 	return nil
 }
 
-// stride returns the signed constant that each trip adds to an integer variable, or nil.
+// stride returns the signed constant that each trip adds to the variable, or nil.
 func (iv *Induction) stride() *big.Int {
 	c := intConst(iv.Step)
-	if c == nil || !iv.next.Type().IsInt() {
+	if c == nil {
 		return nil
 	}
 	n := c.Signed()
+	if iv.next.Type().IsPtr() {
+		return n
+	}
 	if iv.Down {
 		n.Neg(n)
 	}
@@ -126,8 +152,26 @@ func (e CountedExit) direction() (sign int, strict bool) {
 	return 0, false
 }
 
+// asIntegers restates the test of a pointer with made-up addresses, if its start and its bound are
+// a constant distance apart. A pointer that stays in bounds does not wrap, so they keep its order.
+func (e CountedExit) asIntegers() CountedExit {
+	p := NewPointers(e.Block.Func())
+	start, bound := p.PlaceOf(e.Start), p.PlaceOf(e.Bound)
+	sign, _ := e.direction()
+	if start.root != bound.root || p.layout.IndexBits(e.next.Type()) != 64 || sign != 0 && (e.Pred.IsSigned() || !e.next.Flags.Has(ir.FlagInBounds)) {
+		return e
+	}
+	const middle = 1 << 62
+	iv := *e.Induction
+	iv.Start, e.Bound, e.Induction = ir.NewInt(ir.I64, middle+start.Offset), ir.NewInt(ir.I64, middle+bound.Offset), &iv
+	return e
+}
+
 // passes returns how many times the test says to go on before it says to leave, or nil.
 func (e CountedExit) passes() *big.Int {
+	if e.next.Type().IsPtr() && e.Start != nil {
+		e = e.asIntegers()
+	}
 	start, bound, step := intConst(e.Start), intConst(e.Bound), e.stride()
 	if start == nil || bound == nil || step == nil {
 		return nil
@@ -194,41 +238,13 @@ func stepsToCover(distance, step *big.Int, bits int) *big.Int {
 	return n.Mul(n, distance.Rsh(distance, twos)).Mod(n, modulus)
 }
 
-// TripCount returns how many times l's body runs each time the loop is entered, or nil if that is
-// not a known constant. A last visit to a test at the top is not a trip, so "for (i = 0; i < 10; i++)"
-// has 10 however it is laid out. Unless exact is set, another exit may end the loop sooner.
-func (l *Loop) TripCount() (trips *big.Int, exact bool) {
-	counted := 0
-	for _, e := range l.CountedExits() {
-		n := e.passes()
-		if n == nil {
-			continue
-		}
-		if counted++; l.endsTrip(e.Block) {
-			n.Add(n, big.NewInt(1))
-		}
-		if trips == nil || n.Cmp(trips) < 0 {
-			trips = n
-		}
-	}
-	return trips, trips != nil && counted == len(l.ExitEdges())
-}
-
-// endsTrip reports whether nothing but going round again follows the test in b.
-func (l *Loop) endsTrip(b *ir.Block) bool {
-	return slices.ContainsFunc(l.cfg.nodes[b].succs, func(s *node) bool {
-		return s.block == l.Header ||
-			b != l.Header && len(s.succs) == 1 && s.succs[0].block == l.Header && s.block.First().IsTerminator()
-	})
-}
-
 // certain reports whether the test says to leave sooner or later, in any run that is not undefined.
 func (e CountedExit) certain() bool {
 	if e.passes() != nil {
 		return true
 	}
 	step := e.stride()
-	if step == nil || step.Sign() == 0 {
+	if step == nil || step.Sign() == 0 || e.next.Type().IsPtr() {
 		return false
 	}
 	// Were the step to overflow, the test would branch on poison.

@@ -85,8 +85,8 @@ func TestTripCountsAgreeWithRunning(t *testing.T) {
 		} else if want > 0 {
 			ending++
 		}
-		if got, exact := l.TripCount(); got != nil {
-			if known++; got.Int64() != int64(want) || !exact {
+		if got := l.TripCount(); got.Count != nil {
+			if known++; got.Count.Int64() != int64(want) || !got.Exact || got.Partial {
 				t.Fatalf("%+v: %v trips, want %d", c, got, want)
 			}
 		}

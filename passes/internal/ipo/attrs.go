@@ -126,29 +126,18 @@ func (g group) breach(p promise) words.Text {
 	return words.Text{}
 }
 
-// endlessCycle says which cycle of f may run for ever. A loop that must make progress, in a function
-// that has no way to make any, has to end.
+// endlessCycle says which cycle of f may run for ever.
 func (g group) endlessCycle(f *ir.Func) words.Text {
 	forest := g.c.CFG(f).Loops()
 	if len(forest.Irreducible) > 0 {
 		return words.Say("the cycle through %s may not end", forest.Irreducible[0].To)
 	}
-	quiet := true
-	for in := range f.Instrs() {
-		quiet = quiet && in.Ordering == ir.NotAtomic && (!in.IsCall() || analysis.MemoryMode(in)&analysis.Writes == 0 || analysis.IsLifetimeMarker(in))
-	}
 	for _, l := range forest.All {
-		if !quiet || !f.Attrs.Fn.Has("mustprogress") && slices.ContainsFunc(l.Latches, func(b *ir.Block) bool { return !mustProgress(b.Terminator()) }) {
+		if !l.Ends() {
 			return words.Say("loop %s may not end", l.Header)
 		}
 	}
 	return words.Text{}
-}
-
-func mustProgress(backEdge *ir.Instr) bool {
-	return slices.ContainsFunc(backEdge.Meta.Get("llvm.loop").Children(), func(n *ir.Node) bool {
-		return len(n.Fields) > 0 && n.Fields[0].Value == ir.Metadata(ir.MDString("llvm.loop.mustprogress"))
-	})
 }
 
 func (g group) infer() {
