@@ -272,8 +272,8 @@ func (c *call) checkVerdict(r checkReport) error {
 		f := r.Functions[len(r.Functions)-1]
 		err := diag.Errorf(diag.Pos{}, "%s differs: %s", f.Difference.Call, f.Difference.What)
 		err.Notes = differenceLines(f.Difference)
-		if g := c.module().Func(f.Func[1:]); g != nil && hasFastMath(g) {
-			err.Notes = append(err.Notes, f.Func+" has fast-math flags, which allow floating-point results to change")
+		if g := c.module().Func(f.Func[1:]); g != nil {
+			err.Notes = append(err.Notes, licences(g)...)
 		}
 		return errors.New(err.Error())
 	}
@@ -283,11 +283,17 @@ func (c *call) checkVerdict(r checkReport) error {
 	return nil
 }
 
-func hasFastMath(f *ir.Func) bool {
+// licences words what in f may allow a difference, though check cannot tell.
+func licences(f *ir.Func) (notes []string) {
+	fast, typed := false, false
 	for in := range f.Instrs() {
-		if in.Flags&ir.FlagFast != 0 {
-			return true
-		}
+		fast, typed = fast || in.Flags&ir.FlagFast != 0, typed || in.Meta.Get("tbaa") != nil
 	}
-	return false
+	if fast {
+		notes = append(notes, ir.Ref(f)+" has fast-math flags, which allow floating-point results to change")
+	}
+	if typed {
+		notes = append(notes, ir.Ref(f)+" has !tbaa, which allows any result if one place is accessed as two types")
+	}
+	return notes
 }

@@ -144,9 +144,10 @@ func callersIn(m *ir.Module) map[*ir.Func][]*ir.Func {
 	return callers
 }
 
-// sameCode reports whether two functions read the same, apart from metadata and attribute groups.
+// sameCode reports whether two functions read the same, apart from the attributes and metadata that are not tested.
 func sameCode(f, g *ir.Func) bool {
 	code := func(f *ir.Func) (lines []string) {
+		lines = promisesOf(f)
 		for _, p := range f.Params() {
 			lines = append(lines, asm.Value(p))
 		}

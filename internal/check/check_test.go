@@ -14,7 +14,13 @@ declare i32 @printf(ptr, ...)
 declare ptr @malloc(i64)
 declare void @abort()
 declare void @look()
+declare i32 @setjmp(ptr)
 declare i32 @pure(i32) memory(none) nounwind willreturn
+!0 = !{!"root"}
+!1 = !{!3, !3, i64 0}
+!2 = !{!4, !4, i64 0}
+!3 = !{!"int", !0, i64 0}
+!4 = !{!"float", !0, i64 0}
 `
 
 // In the bodies, ";" separates lines.
@@ -30,6 +36,8 @@ var cases = []struct{ name, signature, before, after, want string }{
 	{"vector", "<2 x i8> @f(<2 x i8> %v)", "ret <2 x i8> %v", "%r = insertelement <2 x i8> %v, i8 0, i32 1; ret <2 x i8> %r", "@f(<i8 0, i8 1>)"},
 	{"aliasing", "void @f(ptr %p, ptr %q)", "store i32 1, ptr %p; store i32 2, ptr %q; ret void", "store i32 2, ptr %q; store i32 1, ptr %p; ret void", "memory differs"},
 	{"noalias", "void @f(ptr noalias %p, ptr %q)", "store i32 1, ptr %p; store i32 2, ptr %q; ret void", "store i32 2, ptr %q; store i32 1, ptr %p; ret void", "same"},
+	{"same type", "void @f(ptr %p, ptr %q)", "store i32 1, ptr %p, !tbaa !1; store i32 2, ptr %q, !tbaa !1; ret void", "store i32 2, ptr %q; store i32 1, ptr %p; ret void", "memory differs"},
+	{"other type", "void @f(ptr %p, ptr %q)", "store i32 1, ptr %p, !tbaa !1; store i32 2, ptr %q, !tbaa !2; ret void", "store i32 2, ptr %q; store i32 1, ptr %p; ret void", "same"},
 	{"early load", "void @f(ptr %p)", "ret void", "%v = load i32, ptr %p; ret void", "@f(null)"},
 	{"dereferenceable", "void @f(ptr dereferenceable(4000) %p)", "ret void", "%at = getelementptr i8, ptr %p, i32 3996; %v = load i32, ptr %at; ret void", "same"},
 	{"invented store", "void @f(ptr %p)", "%v = load i32, ptr %p; ret void", "%v = load i32, ptr %p; store i32 %v, ptr %p; ret void", "@f(@read.only.memory)"},
@@ -47,6 +55,14 @@ var cases = []struct{ name, signature, before, after, want string }{
 	{"heap changed", "ptr @f()", "%p = call ptr @malloc(i64 4); store i32 1, ptr %p; ret ptr %p", "%p = call ptr @malloc(i64 4); ret ptr %p", "memory differs"},
 	{"address as a number", "i64 @f()", "call ptr @malloc(i64 1); %p = call ptr @malloc(i64 1); %n = ptrtoint ptr %p to i64; ret i64 %n",
 		"%p = call ptr @malloc(i64 1); %n = ptrtoint ptr %p to i64; ret i64 %n", "undecided: the original's behaviour depends on addresses"},
+	{"noundef", "void @f()", "%s = alloca i8; %v = load i8, ptr %s; ret void", "%s = alloca i8; %v = load i8, ptr %s, !noundef !{}; ret void", "@f(): there is new undefined behaviour"},
+	{"nonnull", "ptr @f()", "%v = load ptr, ptr @slot; ret ptr %v", "%v = load ptr, ptr @slot, !nonnull !{}; ret ptr %v", "the result differs"},
+	{"unused nonnull", "void @f()", "ret void", "%v = load ptr, ptr @slot, !nonnull !{}; ret void", "same"},
+	{"align", "ptr @f()", "%s = alloca ptr; store ptr getelementptr (i8, ptr @g, i64 1), ptr %s; %v = load ptr, ptr %s; ret ptr %v",
+		"%s = alloca ptr; store ptr getelementptr (i8, ptr @g, i64 1), ptr %s; %v = load ptr, ptr %s, !align !{i64 4}; ret ptr %v", "the result differs"},
+	{"range", "i32 @f()", "%v = load i32, ptr @g; ret i32 %v", "%v = load i32, ptr @g, !range !{i32 -2, i32 3}; ret i32 %v", "the result differs"},
+	{"range relied on", "i1 @f()", "%v = load i32, ptr @g, !range !{i32 1, i32 5}; %c = icmp eq i32 %v, 0; ret i1 %c", "ret i1 false", "same"},
+	{"jmp_buf", "void @f(ptr %p)", "call i32 @pure(i32 1); call i32 @setjmp(ptr %p); ret void", "call i32 @setjmp(ptr %p); ret void", "undecided"},
 	{"endless original", "void @f(i32 %x)", "br label %l; l:; br label %l", "%q = udiv i32 1, %x; br label %l; l:; br label %l", "doubt @f(0)"},
 }
 
@@ -76,6 +92,35 @@ func TestModules(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestAttributes(t *testing.T) {
+	const (
+		copies = "%v = load i32, ptr %q; store i32 %v, ptr %p; ret i32 %v"
+		counts = "store i32 77, ptr @g; ret i32 0"
+		calls  = "call void @look(); ret i32 0"
+	)
+	for _, c := range []struct{ header, body, want string }{
+		{"i32 @f(ptr %p, ptr readonly %q) memory(argmem: readwrite) nounwind willreturn", copies, ""},
+		{"i32 @f(ptr readonly %p, ptr %q)", copies, "writes buffer(%p)"},
+		{"i32 @f(ptr %p, ptr %q) memory(read)", copies, "writes buffer(%p)"},
+		{"i32 @f(ptr readonly %p, ptr readnone %q) memory(write, argmem: none)", counts, ""},
+		{"i32 @f(ptr %p, ptr %q) argmemonly", counts, "writes @g"},
+		{"i32 @f(ptr %p, ptr %q) noreturn", counts, "marked noreturn"},
+		{"i32 @f(ptr %p, ptr %q) nounwind willreturn", calls, "marked willreturn"},
+		{"noundef range(i32 -1, 1) i32 @f(ptr %p, ptr %q)", counts, ""},
+		{"noundef range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "returns i32 0, though"},
+		{"range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "returns i32 "},
+	} {
+		body := " {\n" + strings.ReplaceAll(c.body, ";", "\n") + "\n}\n"
+		reports, err := Modules(t.Context(), prelude+"define i32 @f(ptr %p, ptr %q)"+body, prelude+"define "+c.header+body, Options{})
+		if err != nil || len(reports) != 1 {
+			t.Fatalf("%s: got %v, %v", c.header, reports, err)
+		}
+		if d := reports[0].Difference; (d == nil) != (c.want == "") || d != nil && !strings.Contains(d.After, c.want) {
+			t.Errorf("%s: got %+v, want %q", c.header, d, c.want)
+		}
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 // ending says in a few words how a run ended.
 func (o *outcome) ending() string {
 	switch {
+	case o.broken != "":
+		return o.broken
 	case o.fault != nil && o.fault.Kind == exec.StepLimit:
 		return fmt.Sprintf("is still running after %d instructions", o.steps)
 	case o.fault != nil:
@@ -43,6 +45,8 @@ func (pl *plan) compare(old, now *outcome) *Difference {
 		return &Difference{What: what, Before: old.ending(), After: now.ending()}
 	}
 	switch {
+	case now.broken != "":
+		return endings("there is new undefined behaviour")
 	case now.fault != nil && now.fault.Kind.IsUndefined():
 		d := endings("there is new undefined behaviour")
 		if in := now.fault.Instr(); in != nil && in.Block() != nil {
@@ -229,6 +233,8 @@ func (c *comparison) compareMemory() *Difference {
 	return nil
 }
 
+const memoryDiffers = "memory differs"
+
 func (c *comparison) compareObjects(a, b checked.Object) *Difference {
 	le := binary.LittleEndian
 	for at, size := uint64(0), uint64(min(len(a.Bytes), len(b.Bytes))); at < size; at++ {
@@ -251,7 +257,7 @@ func (c *comparison) compareObjects(a, b checked.Object) *Difference {
 		x, y := c.old.read(a, start, t), c.now.read(b, start, t)
 		if !c.refines(x, y, t) {
 			place := a.Place(a.Address + start)
-			return &Difference{What: "memory differs", Before: fmt.Sprintf("leaves %s %s in %s", t, x.Text(t), place), After: fmt.Sprintf("leaves %s %s in %s", t, y.Text(t), place)}
+			return &Difference{What: memoryDiffers, Before: fmt.Sprintf("leaves %s %s in %s", t, x.Text(t), place), After: fmt.Sprintf("leaves %s %s in %s", t, y.Text(t), place)}
 		}
 		at = start + uint64(lower.Bits(t)/8) - 1
 	}

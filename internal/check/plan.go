@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
@@ -29,6 +30,7 @@ type plan struct {
 	accesses  map[ir.Value][]access // by the base that they go through
 	called    map[ir.Value]bool     // the bases that are called
 	numbers   []int64               // the integers that the code mentions
+	setsJump  bool
 }
 
 // A slot is one thing that varies between inputs.
@@ -64,6 +66,7 @@ type object struct {
 	isGlobal bool
 	size     uint64
 	elem     *ir.Type
+	tbaa     sourceType
 	// The contents of a buffer that was given as a constant, and how that is written.
 	text, literal string
 }
@@ -142,6 +145,7 @@ func (pl *plan) survey(f *ir.Func) (globals []*ir.Global, callsUnknown bool) {
 		case *ir.Func:
 			if g.IsDeclaration() {
 				callsUnknown = callsUnknown || pl.isStandIn(g)
+				pl.setsJump = pl.setsJump || strings.Contains(g.Name(), "setjmp")
 			} else if len(reached) < mostReached {
 				reached = append(reached, g)
 			}
@@ -247,6 +251,7 @@ func (pl *plan) pointee(pointer string, bases []ir.Value, size uint64, depth int
 // the rest. A pointer among them gets a buffer of its own, so that lists and tables can be walked.
 func (pl *plan) addContents(o *object, bases []ir.Value, depth int) {
 	layout := pl.before.module.Layout()
+	o.tbaa = sourceTypeOf(pl.accessesOf(bases))
 	if !o.isGlobal || isPlainNumber(o.elem) && o.size > layout.Size(o.elem) {
 		fills := []value{{lo: counting}, {lo: zeros}, {lo: mixed}}
 		if o.isGlobal {
@@ -279,11 +284,7 @@ func (pl *plan) addContents(o *object, bases []ir.Value, depth int) {
 		}
 		switch {
 		case !s.typ.IsPtr():
-			if !slices.ContainsFunc(loads[offset], hasPromise) {
-				pl.offerNumbers(s, nil)
-			} else if !o.isGlobal {
-				s.choices = []value{{}}
-			}
+			pl.offerNumbers(s, nil)
 		case depth < mostDepth:
 			name := fmt.Sprint("#", len(pl.objects))
 			s.choices = append(s.choices, value{target: pl.pointee(name, loads[offset], 0, depth+1)}, value{})
@@ -292,9 +293,6 @@ func (pl *plan) addContents(o *object, bases []ir.Value, depth int) {
 		}
 	}
 }
-
-// hasPromise reports whether a load says that only some values can be there, as for a C bool.
-func hasPromise(load ir.Value) bool { return load.(*ir.Instr).Meta.Get("range") != nil }
 
 func placeName(o *object, offset uint64) string {
 	if offset == 0 {
@@ -314,9 +312,9 @@ func (pl *plan) offerAliases(s *slot, param *ir.Param, shared []*object) {
 	}
 	var shifted []value
 	for _, o := range shared {
-		if o != own && o.size >= needed && (!o.isGlobal || attrs.Uint("align") <= pl.before.module.Layout().Align(o.elem)) {
+		if o != own && o.tbaa.mayAlias(own.tbaa) && o.size >= needed && (!o.isGlobal || attrs.Uint("align") <= pl.before.module.Layout().Align(o.elem)) {
 			s.choices = append(s.choices, value{target: o})
-			if step := max(pl.before.module.Layout().Size(own.elem), attrs.Uint("align")); step+max(needed, 1) <= o.size {
+			if step := max(pl.before.module.Layout().Size(own.elem), attrs.Uint("align")); step+max(needed, 1) <= o.size && !own.tbaa.isRecord {
 				shifted = append(shifted, value{target: o, lo: step})
 			}
 		}
@@ -331,8 +329,11 @@ func (pl *plan) offerAliases(s *slot, param *ir.Param, shared []*object) {
 func (pl *plan) offerFieldAliases(shared []*object) {
 	for _, s := range pl.slots {
 		if s.kind == fieldSlot && s.typ.IsPtr() && !slices.Contains(s.choices, value{target: pl.global(callback)}) {
+			own := slices.IndexFunc(s.choices, func(v value) bool { return v.target != nil })
 			for _, o := range shared[:min(len(shared), mostFields)] {
-				s.choices = append(s.choices, value{target: o})
+				if own < 0 || o.tbaa.mayAlias(s.choices[own].target.tbaa) {
+					s.choices = append(s.choices, value{target: o})
+				}
 			}
 		}
 	}

@@ -25,6 +25,7 @@ type outcome struct {
 	steps          uint64
 	stdout, stderr strings.Builder
 	calls          [][]string // of stand-ins: the name, then what each could see
+	broken         string     // how the run went against the function's own attributes
 }
 
 // ended reports whether the run came to a defined end.
@@ -61,11 +62,18 @@ func (s *search) run(v *version, in input, limit uint64, shift int) *outcome {
 	} else if err = o.machine.Construct(s.ctx); err == nil {
 		if err = s.arrange(o, in, world); err == nil {
 			args := s.argumentsOf(in, func(each *slot, v value) exec.Scalar { return o.resolve(v).scalar(each.typ) })
-			o.result, err = o.machine.Call(s.ctx, v.symbols[ir.Ref(s.f)].(*ir.Func), args...)
+			f := v.symbols[ir.Ref(s.f)].(*ir.Func)
+			protected := s.protected(o, f, in)
+			if o.result, err = o.machine.Call(s.ctx, f, args...); err == nil {
+				o.broken = o.brokenPromise(f, protected)
+			}
 		}
 	}
 	if o.fault, _ = errors.AsType[*exec.Fault](err); o.fault == nil && err != nil {
 		o.fault = exec.Faultf(exec.Unsupported, "%v", err)
+	}
+	if o.fault != nil && v.guards[o.fault.Instr()] != "" {
+		o.broken = v.guards[o.fault.Instr()]
 	}
 	o.steps = o.machine.Steps()
 	s.spent += o.steps + uint64(len(v.symbols)) // a machine has a slot for each

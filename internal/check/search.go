@@ -163,6 +163,8 @@ func (s *search) judge(in input, limit uint64) verdict {
 	old := s.run(s.before, in, limit, 0)
 	defer old.close()
 	switch {
+	case old.broken != "":
+		return verdict{kind: excused, why: "the original " + old.broken}
 	case old.fault != nil && old.fault.Kind.IsUndefined():
 		return verdict{kind: excused, why: "the original has " + old.fault.Heading()}
 	case old.fault != nil && old.fault.Kind == exec.StepLimit:
@@ -179,6 +181,9 @@ func (s *search) judge(in input, limit uint64) verdict {
 	d := s.compare(old, now)
 	if d == nil {
 		return verdict{kind: agreed, steps: old.steps}
+	}
+	if d.What == memoryDiffers && s.setsJump {
+		return verdict{kind: undecided, why: "memory differs, but setjmp saves the place of its call there"}
 	}
 	// Where allocas and heap blocks lie, or what the clock says, is no fault of the change.
 	for _, shift := range []int{1, 6} {
