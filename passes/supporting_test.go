@@ -211,3 +211,20 @@ func TestInliningKeepsNamesShort(t *testing.T) {
 		}
 	}
 }
+
+// Cases that fall through to each other are a chain of empty blocks, each with an edge from the switch.
+func TestFallingThroughTakesLinearEdits(t *testing.T) {
+	const n = 1000
+	var cases, blocks strings.Builder
+	for i := range n {
+		fmt.Fprintf(&cases, "i32 %d, label %%c%[1]d\n", i)
+		fmt.Fprintf(&blocks, "c%d:\nbr label %%c%d\n", i, i+1)
+	}
+	j := mustParse(t, fmt.Sprintf("define void @f(i32 %%x) {\nswitch i32 %%x, label %%c0 [\n%s]\n%sc%d:\nret void\n}", &cases, &blocks, n))
+	if _, err := passes.Apply(t.Context(), j, passes.Spec{Pass: "simplifycfg"}); err != nil {
+		t.Fatal(err)
+	}
+	if left, edits := len(j.Module().Func("f").Blocks()), len(j.Since(0)); left != 1 || edits > 30*n {
+		t.Errorf("%d blocks are left, after %d edits", left, edits)
+	}
+}

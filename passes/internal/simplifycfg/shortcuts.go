@@ -77,10 +77,17 @@ func (s *simplifier) shortcut(pred, b, to *ir.Block) {
 	s.revisit(pred)
 }
 
+// A block with manyEdges waits for the empty blocks below it, or the edges would be moved once for each.
+const manyEdges = 16
+
 // bypass removes a block that does nothing but jump.
 func (s *simplifier) bypass(b *ir.Block) bool {
 	to := surgery.Goto(b)
 	if to == nil || to == b || b == s.Func.Entry() || !isEmpty(b) {
+		return false
+	}
+	if len(b.Uses()) > manyEdges && s.queued[to] && surgery.Goto(to) != nil && isEmpty(to) {
+		s.later = append(s.later, b)
 		return false
 	}
 	preds, jump := s.Preds(b), b.Terminator()

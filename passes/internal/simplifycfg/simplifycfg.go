@@ -44,6 +44,7 @@ type simplifier struct {
 	headers  map[*ir.Block]bool
 	work     []*ir.Block
 	queued   map[*ir.Block]bool
+	later    []*ir.Block // for when the work is done, last first
 	threaded map[analysis.Edge]bool
 	changed  bool
 	stays    []pass.Obstacle
@@ -61,7 +62,12 @@ func (s *simplifier) round(n int) bool {
 		s.headers[l.Header] = true
 	}
 	s.revisit(cfg.ReversePostOrder()...)
-	for len(s.work) > 0 {
+	for len(s.work)+len(s.later) > 0 {
+		if len(s.work) == 0 {
+			slices.Reverse(s.later)
+			s.revisit(s.later...)
+			s.later = nil
+		}
 		b := s.work[0]
 		s.work = s.work[1:]
 		for b.Func() != nil && s.simplify(b) {
