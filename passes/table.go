@@ -67,7 +67,7 @@ func lookup(name string) (*pass.Pass, error) {
 		names = append(names, p.Name)
 	}
 	return nil, diag.Errorf(diag.Pos{}, "there is no pass named %q", name).
-		WithHint("the passes are %s", strings.Join(names, ", ")).Suggest("", name, slices.Values(names))
+		WithHint("the passes are %s; for one of LLVM's, write llvm:%s", strings.Join(names, ", "), name).Suggest("", name, slices.Values(names))
 }
 
 // findOption looks up an option as it is given: a name, or name=N.

@@ -3,6 +3,7 @@ package licm
 import (
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/passes/internal/loopform"
 	"irlab/passes/internal/ssa"
 )
 
@@ -32,8 +33,10 @@ func (l *loop) exits() *exits {
 			e.top = e.top.Next()
 		}
 		if outsider := l.SharedWith(b); outsider != nil {
-			e.fit = refuse("the exit %s is shared: it is also reached from %s, outside the loop", b, outsider).
-				cure("run loop-simplify first, to give the loop exits of its own")
+			e.fit = refuse("the exit %s is shared: it is also reached from %s, outside the loop", b, outsider)
+			if loopform.CanDedicate(l.Loop, b) {
+				e.fit = e.fit.cure("run loop-simplify first, to give the loop exits of its own")
+			}
 		} else if e.top == nil {
 			e.fit = refuse("the exit %s is a catchswitch, which can hold nothing else", b)
 		}

@@ -1,9 +1,12 @@
 package licm
 
 import (
+	"slices"
+
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/words"
+	"irlab/passes/internal/loopform"
 	"irlab/passes/internal/pass"
 )
 
@@ -19,9 +22,34 @@ func explain(c *pass.Context, in *ir.Instr) []pass.Obstacle {
 			continue
 		}
 		l.foresee()
-		return append(found, l.explain(in))
+		return slices.Concat(found, []pass.Obstacle{l.explain(in)}, l.outerChance(in))
 	}
 	return found
+}
+
+// outerChance explains an access that l's own exits hold back, if those of a loop around it do not.
+func (l *loop) outerChance(in *ir.Instr) []pass.Obstacle {
+	if !in.IsSimpleAccess() || l.varying(in) != nil || l.leaving[in] {
+		return nil
+	}
+	if v, _ := l.judge(in); v.ok() {
+		return nil
+	}
+	for each := l.Parent; each != nil; each = each.Parent {
+		outer := l.newLoop(each)
+		if outer.preheader == nil {
+			continue
+		}
+		if outer.foresee(); outer.varying(in) != nil {
+			break
+		}
+		if v, _ := outer.judge(in); v.ok() {
+			o := outer.explain(in)
+			o.Why = words.Say("but when the outer loop's turn comes, %s", o.Why)
+			return []pass.Obstacle{o}
+		}
+	}
+	return nil
 }
 
 func (l *loop) noPreheader() pass.Obstacle {
@@ -30,11 +58,11 @@ func (l *loop) noPreheader() pass.Obstacle {
 	if len(entries) == 1 {
 		detail = words.Say("it is entered from %s, which does more than branch to it", entries)
 	}
-	return pass.Obstacle{
-		Why:     words.Say("%s has no preheader to move anything to, so it is skipped", l.name()),
-		Details: []words.Text{detail},
-		Cure:    words.Say("run loop-simplify first"),
+	o := pass.Obstacle{Why: words.Say("%s has no preheader to move anything to, so it is skipped", l.name()), Details: []words.Text{detail}}
+	if loopform.CanGivePreheader(l.Loop) {
+		o.Cure = words.Say("run loop-simplify first")
 	}
+	return o
 }
 
 // foresee notes what phases 1 and 2 will hoist, over all their iterations.
@@ -98,7 +126,7 @@ func (l *loop) explain(in *ir.Instr) pass.Obstacle {
 		return o
 	}
 	o := pass.Obstacle{Why: words.Say("%s can leave loop %s and be %s: %s", in, l.Header, move, v.why)}
-	for _, input := range inputs(in) {
+	for _, input := range slices.Compact(slices.Clone(inputs(in))) {
 		if l.Defines(input) {
 			o.Details = append(o.Details, words.Say("%s has to leave first, and can", input))
 		}
@@ -127,7 +155,8 @@ func (l *loop) explainChain(in *ir.Instr) pass.Obstacle {
 	}
 	v, move := l.judge(next)
 	if v.ok() {
-		o.Details = append(o.Details, words.Say("`%s` will be %s, which the loop may change", words.Whole(next), move))
+		o.Why = words.Say("%s cannot leave loop %s yet: its %s %s is not known to be invariant", in, l.Header, role, l.varying(in))
+		o.Details = append(o.Details, words.Say("`%s` will be %s, and a later iteration decides", words.Whole(next), move))
 		return o
 	}
 	root := v.obstacle()

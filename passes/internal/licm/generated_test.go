@@ -151,3 +151,22 @@ func TestWhyAgreesWithThePass(t *testing.T) {
 		}
 	}
 }
+
+// TestNoIdleCure asks about instructions that nothing on offer would free.
+func TestNoIdleCure(t *testing.T) {
+	for name, body := range map[string]string{
+		"rotated already":     "br label %loop; loop:; br i1 %c, label %done, label %latch; latch:; %x = udiv i32 1, %n; store i32 %x, ptr %p; br i1 %c, label %loop, label %done",
+		"switch at the top":   "br label %loop; loop:; switch i32 %n, label %done [i32 1, label %latch]; latch:; %x = udiv i32 1, %n; store i32 %x, ptr %p; br label %loop",
+		"one argument":        "%q = getelementptr i8, ptr %p, i32 %n; br label %loop; loop:; %x = load i32, ptr %q; store i32 %x, ptr %p; br i1 %c, label %loop, label %done",
+		"argument given away": "br label %loop; loop:; %x = load i32, ptr %p; call void @use(ptr %p, i32 %x); br i1 %c, label %loop, label %done",
+		"variable given away": "%s = alloca ptr; call void @use(ptr %s, i32 0); %q = load ptr, ptr %s; br label %loop; loop:; %x = load i32, ptr %q; store i32 %x, ptr @g; br i1 %c, label %loop, label %done",
+		"indirect entry":      "indirectbr ptr %p, [label %loop, label %done]; loop:; %x = mul i32 %n, %n; store i32 %x, ptr @g; br i1 %c, label %loop, label %done",
+		"indirect exit":       "br i1 %c, label %pre, label %done; pre:; br label %loop; loop:; %x = load i32, ptr @g; store i32 %x, ptr @g; indirectbr ptr %p, [label %loop, label %done]",
+	} {
+		j := read(t, "@g = global i32 0\ndeclare void @use(ptr, i32)\ndefine void @f(ptr %p, i32 %n, i1 %c) {\n"+strings.ReplaceAll(body, ";", "\n")+"\ndone:\nret void\n}")
+		reasons, err := passes.Explain(j, passes.Spec{Pass: "licm"}, j.Module().Func("f").Lookup("x").(*ir.Instr))
+		if err != nil || len(reasons) != 1 || reasons[0].Cure != "" || strings.Contains(reasons[0].Why, "can leave") {
+			t.Errorf("%s: %+v, %v", name, reasons, err)
+		}
+	}
+}

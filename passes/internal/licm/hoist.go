@@ -40,11 +40,13 @@ func (l *loop) pinnedPhi(phi *ir.Instr) verdict {
 	if phi.Block() != l.Header {
 		return refuse("it is a phi, whose value depends on the path taken to %s", phi.Block())
 	}
-	var later ir.Value
+	first := phi.IncomingFrom(l.preheader)
 	for _, latch := range l.Latches {
-		later = phi.IncomingFrom(latch)
+		if later := phi.IncomingFrom(latch); later != ir.Value(phi) && !ir.SameValue(later, first) {
+			return refuse("it is a phi that varies from trip to trip: %s on entry, then %s", first, later)
+		}
 	}
-	return refuse("it is a phi that varies from trip to trip: %s on entry, then %s", phi.IncomingFrom(l.preheader), later)
+	return refuse("it is %s on every trip, but LICM moves no phi", first).cure("run cse first, to replace it")
 }
 
 func unused() verdict { return refuse("nothing uses it").cure("run dce to delete it") }
@@ -128,13 +130,11 @@ func (l *loop) sureToRun(in *ir.Instr, danger words.Text) verdict {
 		path, atTop := l.guarantee().WhyNot(in)
 		o := pass.Obstacle{Why: danger, Details: []words.Text{words.Say("and it may not run at all: %s", path)}}
 		if atTop {
-			o.Cure = cureRotate
+			o.Cure = l.cureByRotating()
 		}
 		return o
 	}}
 }
-
-var cureRotate = words.Say("run loop-rotate first, so that the loop is entered only if its body will run")
 
 func (l *loop) dominatesExits(b *ir.Block) bool {
 	return !slices.ContainsFunc(l.exits().edges, func(e analysis.Edge) bool { return !l.cfg.Dominates(b, e.From) })

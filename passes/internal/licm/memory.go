@@ -7,6 +7,7 @@ import (
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/words"
+	"irlab/passes/internal/pass"
 	"irlab/passes/internal/ssa"
 )
 
@@ -145,27 +146,6 @@ func (l *loop) unwritten(load *ir.Instr) verdict {
 
 // conflict is the refusal to move an access because another instruction may read or write its bytes.
 func (l *loop) conflict(access, other *ir.Instr, verb string, why words.Text) verdict {
-	v := refuse("`%s` in %s may %s the same bytes", words.Whole(other), other.Block(), verb).because(why)
-	if f := other.Callee(); f != nil && !f.IsDeclaration() && analysis.CallEffects(other).Other == analysis.Reads|analysis.Writes {
-		return v.cure("run function-attrs or inline first, in case %s leaves that memory alone", f)
-	}
-	for _, in := range []*ir.Instr{access, other} {
-		if in.Address() == nil || ir.SameValue(access.Address(), other.Address()) {
-			continue
-		}
-		for _, t := range l.pointers.Origins(in.Address()) {
-			if t.Kind == analysis.Argument {
-				return v.cure("mark %s noalias (restrict in C), if nothing else does point there", t.Base)
-			}
-			if load, ok := t.Base.(*ir.Instr); ok && t.Kind == analysis.Loaded && isAlloca(load.Address()) {
-				return v.cure("run mem2reg first, so that %s can be followed to its source", load)
-			}
-		}
-	}
-	return v
-}
-
-func isAlloca(v ir.Value) bool {
-	in, ok := v.(*ir.Instr)
-	return ok && in.Op == ir.OpAlloca
+	return refuse("`%s` in %s may %s the same bytes", words.Whole(other), other.Block(), verb).because(why).
+		amend(func(o *pass.Obstacle) { o.Cure = l.cureConflict(access, other) })
 }

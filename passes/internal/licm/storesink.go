@@ -220,7 +220,7 @@ func (l *loop) invented(c *cell) verdict {
 		amend(func(o *pass.Obstacle) {
 			path, atTop := l.barePath(c)
 			if o.Details = []words.Text{words.Say("the path %s leaves the loop without storing", words.Path(path))}; atTop {
-				o.Cure = cureRotate
+				o.Cure = l.cureByRotating()
 			}
 		})
 }

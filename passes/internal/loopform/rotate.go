@@ -37,15 +37,15 @@ var Rotate = &pass.Pass{
 		if l == nil {
 			return nil
 		}
-		if o := unrotatable(c, l); o != nil {
+		if o := Unrotatable(c, l); o != nil {
 			return []pass.Obstacle{*o}
 		}
 		return []pass.Obstacle{{Subject: in, Why: words.Say("loop %s tests at the top, and can be rotated", l.Header)}}
 	},
 }
 
-// unrotatable returns why l is to be left as it is, or nil.
-func unrotatable(c *pass.Context, l *analysis.Loop) *pass.Obstacle {
+// Unrotatable returns why loop-rotate leaves l as it is, or nil.
+func Unrotatable(c *pass.Context, l *analysis.Loop) *pass.Obstacle {
 	h, end := l.Header, l.Header.Terminator()
 	no := func(why string, args ...any) *pass.Obstacle {
 		return &pass.Obstacle{Subject: end, Why: words.Say("loop %s %s", h, words.Say(why, args...))}
@@ -114,7 +114,7 @@ func rotateAll(c *pass.Context, f *ir.Func, pinned map[*ir.Block]bool) {
 		if !c.InScope(l) {
 			continue
 		}
-		if o := unrotatable(c, l); o != nil {
+		if o := Unrotatable(c, l); o != nil {
 			c.Blocked(*o)
 		} else {
 			headers = append(headers, l.Header)

@@ -86,6 +86,19 @@ func (s simplifier) canSplitHeader(l *analysis.Loop, preds []*ir.Block, goal wor
 	return s.canSplit(l.Header, preds, goal)
 }
 
+// CanGivePreheader reports whether loop-simplify can put a block before l.
+func CanGivePreheader(l *analysis.Loop) bool {
+	return !l.Header.FirstNonPhi().IsPad() && !slices.ContainsFunc(l.Entries(), func(b *ir.Block) bool { return !surgery.CanRedirect(b) })
+}
+
+// CanDedicate reports whether loop-simplify can give l a block of its own in place of a shared exit.
+func CanDedicate(l *analysis.Loop, exit *ir.Block) bool {
+	if first := exit.FirstNonPhi(); first.IsPad() {
+		return first.Op == ir.OpLandingPad
+	}
+	return !slices.ContainsFunc(l.CFG().Preds(exit), func(b *ir.Block) bool { return l.Contains(b) && !surgery.CanRedirect(b) })
+}
+
 func (s simplifier) addPreheader(l *analysis.Loop) {
 	if p := l.Preheader(); p != nil && surgery.Goto(p) != nil {
 		return

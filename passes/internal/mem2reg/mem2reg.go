@@ -50,6 +50,12 @@ func run(c *pass.Context) {
 	}
 }
 
+// CanPromote reports whether v is an alloca that the pass would promote.
+func CanPromote(v ir.Value) bool {
+	in, ok := v.(*ir.Instr)
+	return ok && in.Op == ir.OpAlloca && obstacle(in) == nil
+}
+
 // obstacle returns why an alloca cannot be promoted, or nil.
 func obstacle(alloca *ir.Instr) *pass.Obstacle {
 	if alloca.Block() != alloca.Func().Entry() {
