@@ -31,6 +31,7 @@ declare void @llvm.lifetime.start.p0(i64, ptr)
 declare void @llvm.lifetime.end.p0(i64, ptr)
 declare void @llvm.va_start.p0(ptr)
 declare void @llvm.assume(i1)
+declare i32 @llvm.ctpop.of.something.i32(i32)
 declare double @llvm.sin.f64(double)
 define ptr @escape() {
   %local = alloca i32
@@ -138,6 +139,7 @@ func TestFaults(t *testing.T) {
 		{exec.MemoryLimit, "call ptr @malloc(i64 1000000000)", "--max-memory"},
 		{exec.UnknownSymbol, "call void @mallok()", "did you mean @malloc?"},
 		{exec.UnknownSymbol, "load i32, ptr @missing", "@missing"},
+		{exec.Unsupported, "call i32 @llvm.ctpop.of.something.i32(i32 1)", "is not supported"},
 		{exec.Unsupported, `call void asm "nop", ""()`, "assembly"},
 		{exec.InvalidIR, "br i1 true, label %a, label %b | b: | %x = add i32 1, 2 | br label %a | a: | add i32 %x, 1", "may not have run"},
 		{exec.InvalidIR, "br label %a | b: | br label %a | a: | phi i32 [1, %b]", "no value for the edge"},

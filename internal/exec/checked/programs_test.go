@@ -60,6 +60,29 @@ func TestVAListArticle(t *testing.T) {
 	check(short, "double 45.0", doubles)
 }
 
+// These are too new for the lli that judges the other operations.
+func TestIntrinsicsOfLLVM22(t *testing.T) {
+	exectest.Expect(t, Run, `
+target triple = "arm64-apple-macos"
+@format = constant [16 x i8] c"%d %d %d %d %d\0A\00"
+declare i32 @printf(ptr, ...)
+define i32 @main() {
+  %a = alloca [8 x i32]
+  store [8 x i32] zeroinitializer, ptr %a
+  call void @llvm.experimental.memset.pattern.p0.i64.i64(ptr %a, i64 u0x700000005, i64 3, i1 false)
+  %all = load [8 x i32], ptr %a
+  %first = extractvalue [8 x i32] %all, 0
+  %last = extractvalue [8 x i32] %all, 5
+  %past = extractvalue [8 x i32] %all, 6
+  %some = call i32 @llvm.experimental.vector.extract.last.active.v3i32(<3 x i32> <i32 1, i32 2, i32 3>, <3 x i1> <i1 1, i1 1, i1 0>, i32 9)
+  %none = call i32 @llvm.experimental.vector.extract.last.active.v3i32(<3 x i32> <i32 1, i32 2, i32 3>, <3 x i1> zeroinitializer, i32 9)
+  call i32 (ptr, ...) @printf(ptr @format, i32 %first, i32 %last, i32 %past, i32 %some, i32 %none)
+  ret i32 0
+}
+declare void @llvm.experimental.memset.pattern.p0.i64.i64(ptr, i64, i64, i1)
+declare i32 @llvm.experimental.vector.extract.last.active.v3i32(<3 x i32>, <3 x i1>, i32)`, "5 7 0 2 9\n")
+}
+
 func TestSTB(t *testing.T) { exectest.STB(t, Run, "-O1") }
 
 func TestCsmith(t *testing.T) { exectest.Csmith(t, Run) }

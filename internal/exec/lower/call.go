@@ -15,8 +15,8 @@ func (l *lowerer) call(in *ir.Instr) []Value {
 		}
 		calleeAttrs = &f.Attrs
 	}
-	if c, ok := in.Operand(0).(*ir.Const); ok && c.Asm != nil && strings.TrimSpace(c.Asm.Code) == "" && in.Type() == ir.Void {
-		return nil // a barrier for the optimiser
+	if c, ok := in.Operand(0).(*ir.Const); ok && c.Asm != nil && strings.TrimSpace(c.Asm.Code) == "" {
+		return l.barrier(in, c.Asm.Constraints)
 	}
 	types := make([]*ir.Type, len(in.Args()))
 	var args []Value
@@ -58,11 +58,15 @@ func (l *lowerer) callMath(name string, args ...Value) Value {
 	case t != ir.Double:
 		panic(unsupported("%s of %s is not supported on this target", name, t))
 	}
+	return l.callLibrary(name, t, args...)[0]
+}
+
+func (l *lowerer) callLibrary(name string, result *ir.Type, args ...Value) []Value {
 	types := make([]*ir.Type, len(args))
 	for i, arg := range args {
 		types[i] = arg.Type
 	}
 	var none ir.CallAttrs
 	callee := Value{Kind: Address, Type: ir.Ptr, Symbol: l.librarySymbol(name)}
-	return l.emitCall(callee, l.signature(ir.FuncOf(t, types, false), types, &none, &none), args)[0]
+	return l.emitCall(callee, l.signature(ir.FuncOf(result, types, false), types, &none, &none), args)
 }

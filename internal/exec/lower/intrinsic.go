@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,14 +25,13 @@ var intrinsics = sync.OnceValue(func() expansions {
 	return t
 })
 
+// typeSuffixes matches the part of an intrinsic's name that spells its types: words with digits, and names of structs.
+var typeSuffixes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.[^.]*\d[^.]*)*(\.(p\d+)?sl?_.*)?$`) })
+
 func (l *lowerer) intrinsic(in *ir.Instr, name string) []Value {
-	stem := strings.TrimPrefix(strings.TrimPrefix(name, "llvm."), "experimental.")
-	for intrinsics()[stem] == nil {
-		cut := strings.LastIndexByte(stem, '.')
-		if cut < 0 || stem == "memset.pattern" {
-			panic(unsupported("the intrinsic @%s is not supported", name))
-		}
-		stem = stem[:cut]
+	stem := typeSuffixes().ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(name, "llvm."), "experimental."), "")
+	if intrinsics()[stem] == nil {
+		panic(unsupported("the intrinsic @%s is not supported", name))
 	}
 	values := intrinsics()[stem](l, in)
 	if !slices.EqualFunc(values, l.split(in.Type()), func(v Value, p Part) bool { return v.Type == p.Type }) {
@@ -93,10 +93,11 @@ func (l *lowerer) lanes(args [][]Value, i int) []Value {
 
 // addHints adds what speaks to the optimiser alone, and what stops the program.
 func (t expansions) addHints() {
-	t.def("dbg donothing sideeffect prefetch noalias.scope.decl invariant.start invariant.end var.annotation "+
-		"codeview.annotation pseudoprobe fake.use clear_cache instrprof is.constant",
+	t.def("dbg.addr dbg.assign dbg.declare dbg.label dbg.value instrprof.increment instrprof.increment.step instrprof.cover "+
+		"donothing sideeffect prefetch noalias.scope.decl invariant.start invariant.end var.annotation "+
+		"codeview.annotation pseudoprobe fake.use clear_cache is.constant",
 		func(l *lowerer, in *ir.Instr) []Value { return l.filled(in.Type(), Constant) })
-	t.def("expect ssa.copy annotation ptr.annotation launder.invariant.group strip.invariant.group "+
+	t.def("expect expect.with.probability ssa.copy annotation ptr.annotation launder.invariant.group strip.invariant.group "+
 		"threadlocal.address arithmetic.fence canonicalize",
 		func(l *lowerer, in *ir.Instr) []Value { return l.values(in.Args()[0]) })
 	t.lanewise("get.rounding flt.rounds allow.runtime.check allow.ubsan.check",
@@ -113,18 +114,21 @@ func (t expansions) addHints() {
 }
 
 func (t expansions) addMemory() {
-	for name, overlap := range map[string]uint64{"memcpy": 0, "memmove": 1} {
-		t.def(name, func(l *lowerer, in *ir.Instr) []Value {
+	for names, overlap := range map[string]uint64{
+		"memcpy memcpy.inline memcpy.element.unordered.atomic": 0, "memmove memmove.element.unordered.atomic": 1,
+	} {
+		t.def(names, func(l *lowerer, in *ir.Instr) []Value {
 			a := in.Args()
 			l.effect(Copy, l.pointer(a[0]), l.pointer(a[1]), l.resize(ZExt, ir.I64, l.value(a[2]))).N = overlap
 			return nil
 		})
 	}
-	t.def("memset", func(l *lowerer, in *ir.Instr) []Value {
+	t.def("memset memset.inline memset.element.unordered.atomic", func(l *lowerer, in *ir.Instr) []Value {
 		a := in.Args()
 		l.effect(Fill, l.pointer(a[0]), l.typed(a[1], ir.I8)[0], l.resize(ZExt, ir.I64, l.value(a[2])))
 		return nil
 	})
+	t.def("memset.pattern", (*lowerer).fillPattern)
 	for name, code := range map[string]Code{"lifetime.start": LifeStart, "lifetime.end": LifeEnd} {
 		t.def(name, func(l *lowerer, in *ir.Instr) []Value {
 			object := in.Args()[len(in.Args())-1]
@@ -160,69 +164,18 @@ func (t expansions) addMemory() {
 	})
 }
 
-func (t expansions) addVectors() {
-	for name, code := range map[string]Code{
-		"add": Add, "mul": Mul, "and": And, "or": Or, "xor": Xor, "smax": SMax, "smin": SMin, "umax": UMax, "umin": UMin,
-		"fadd": FAdd, "fmul": FMul, "fmax": MaxNum, "fmin": MinNum, "v2.fadd": FAdd, "v2.fmul": FMul,
-	} {
-		t.reduction(name, func(l *lowerer, a, b Value) Value { return l.op(code, a, b) })
+// fillPattern lowers llvm.experimental.memset.pattern, which clang makes for Apple's systems, to their memset_pattern16.
+func (l *lowerer) fillPattern(in *ir.Instr) []Value {
+	a := in.Args()
+	size, pattern := l.size(a[1].Type()), l.local(16, 16)
+	if size == 0 || 16%size != 0 {
+		panic(unsupported("a pattern of %d bytes is not supported", size))
 	}
-	t.reduction("fmaximum", func(l *lowerer, a, b Value) Value { return l.extremum(ir.FloatOGT, a, b) })
-	t.reduction("fminimum", func(l *lowerer, a, b Value) Value { return l.extremum(ir.FloatOLT, a, b) })
-	t.def("vector.reverse", func(l *lowerer, in *ir.Instr) []Value {
-		lanes := slices.Clone(l.values(in.Args()[0]))
-		slices.Reverse(lanes)
-		return lanes
-	})
-	t.def("vector.extract", func(l *lowerer, in *ir.Instr) []Value {
-		a := l.arguments(in)
-		return a[0][a[1][0].Bits:][:in.Type().Len]
-	})
-	t.def("vector.insert", func(l *lowerer, in *ir.Instr) []Value {
-		a := l.arguments(in)
-		lanes := slices.Clone(a[0])
-		copy(lanes[a[2][0].Bits:], a[1])
-		return lanes
-	})
-	t.def("stepvector", func(l *lowerer, in *ir.Instr) []Value {
-		return l.each(len(l.split(in.Type())), func(i int) Value { return Const(in.Type().Elem, uint64(i)) })
-	})
-	t.def("masked.load masked.gather", func(l *lowerer, in *ir.Instr) []Value {
-		a := l.arguments(in)
-		mask, otherwise := a[len(a)-2], a[len(a)-1]
-		addresses := l.maskedAddresses(a[0], mask, in.Type().Elem)
-		return l.each(len(mask), func(i int) Value {
-			return l.choose(mask[i], l.loadFrom(in.Type().Elem, addresses[i])[0], otherwise[i])
-		})
-	})
-	t.def("masked.store masked.scatter", func(l *lowerer, in *ir.Instr) []Value {
-		a := l.arguments(in)
-		for i, address := range l.maskedAddresses(a[1], a[len(a)-1], a[0][0].Type) {
-			l.effect(Store, address, a[0][i])
+	parts, values := l.inMemory(a[1].Type(), l.values(a[1]))
+	for at := uint64(0); at < 16; at += size {
+		for i, part := range parts {
+			l.effect(Store, l.offset(pattern, at+part.Offset), values[i])
 		}
-		return nil
-	})
-}
-
-// reduction defines vector.reduce.name. A start value, if there is one, counts as the first lane.
-func (t expansions) reduction(name string, combine func(l *lowerer, a, b Value) Value) {
-	t.def("vector.reduce."+name, func(l *lowerer, in *ir.Instr) []Value {
-		lanes := slices.Concat(l.arguments(in)...)
-		result := lanes[0]
-		for _, v := range lanes[1:] {
-			result = combine(l, result, v)
-		}
-		return l.list(result)
-	})
-}
-
-// maskedAddresses returns where each lane goes. Those that are switched off go to scratch space.
-func (l *lowerer) maskedAddresses(base, mask []Value, elem *ir.Type) []Value {
-	scratch := l.local(l.size(elem), l.Layout.Align(elem))
-	return l.each(len(mask), func(i int) Value {
-		if len(base) == 1 {
-			return l.choose(mask[i], l.offset(base[0], uint64(i)*Bytes(elem)), scratch)
-		}
-		return l.choose(mask[i], base[i], scratch)
-	})
+	}
+	return l.callLibrary("memset_pattern16", ir.Void, l.pointer(a[0]), pattern, l.op(Mul, l.resize(ZExt, ir.I64, l.value(a[2])), Const(ir.I64, size)))
 }
