@@ -137,3 +137,19 @@ func TestRestrictedSession(t *testing.T) {
 		}
 	}
 }
+
+func TestGrowingStatementsMeetALimit(t *testing.T) {
+	for _, test := range []struct{ text, want string }{
+		{"t = i8\n" + strings.Repeat("t = ArrayType::get(t, 1);\n", 2001), "nested 2000 deep"},
+		{"t = i8\n" + strings.Repeat("t = StructType::get(ctx, t, t);\n", 20), "262144 parts"},
+		{"c = getInt8(1);\n" + strings.Repeat("c = ConstantArray::get(ArrayType::get(c->getType(), 2), {c, c});\n", 20), "262144 parts"},
+		{"std::vector<Type*> v;\nv.push_back(v);", "not other vectors"},
+		{"std::vector<Type*> v(2, i8);\n" + strings.Repeat("std::vector<Type*> v{v, v};\n", 17), "65536 members"},
+		{strings.Repeat("CreateNeg(", 30000) + "1" + strings.Repeat(")", 30000), "256 KiB"},
+	} {
+		err := New(Options{}).PlayAll(t.Context(), &diag.Source{Text: test.text}, Console{})
+		if err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%.60s: got %v, want %q", test.text, err, test.want)
+		}
+	}
+}

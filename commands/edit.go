@@ -152,7 +152,7 @@ func replace(c *call) error {
 // and with the names of f. The session's own insert point stays.
 func (c *call) building(f *ir.Func, before *ir.Instr, build func(*builder.Builder) error) error {
 	cursor := c.session.State.Cursor
-	cursor.Focus, cursor.Block, cursor.Before = f, nil, before
+	cursor.Focus, cursor.Block, cursor.Before, cursor.Builders, cursor.Builder = f, nil, before, nil, ""
 	err := build(builder.New(c.journal(), &cursor))
 	c.session.State.Awaited = cursor.Awaited
 	return err

@@ -76,6 +76,9 @@ func (l *Lab) mayRead(path string) error {
 		return errOutsideRoot
 	}
 	info, err := root.Stat(relative)
+	if err == nil && info.IsDir() {
+		return errors.New("it is a folder")
+	}
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() {
 		return err
 	}

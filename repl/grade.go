@@ -12,7 +12,9 @@ import (
 
 	"irlab/commands"
 	"irlab/internal/diag"
+	"irlab/internal/ir"
 	"irlab/internal/script"
+	"irlab/internal/view"
 )
 
 // An Exam is a teacher's replay file, cut into tests.
@@ -37,7 +39,7 @@ func ReadExam(path string) (*Exam, error) {
 	if err != nil {
 		return nil, err
 	}
-	heading := regexp.MustCompile(`(?i)^;+\s*test\s*:\s*(.*?)[\s,]*(?:[(\[]?(\d+(?:\.\d+)?)\s*(?:points?|pts?)[)\]]?)?$`)
+	heading := regexp.MustCompile(`(?i)^;+\s*test\s*\d*\s*:\s*(.*?)[\s,]*(?:[(\[]?(\d*[.,]?\d+)\s*(?:points?|pts?|marks?)[)\]]?)?\.?$`)
 	exam := &Exam{}
 	for _, src := range texts {
 		s := commands.Split(src)
@@ -46,7 +48,10 @@ func ReadExam(path string) (*Exam, error) {
 		}
 		for _, e := range append(s.Entries, &script.Entry{Comments: s.Comments}) {
 			for _, comment := range e.Comments {
-				if m := heading.FindStringSubmatch(comment); m != nil {
+				if m := heading.FindStringSubmatch(comment); m != nil && strings.Contains(m[2], ",") {
+					return nil, diag.Errorf(diag.Pos{}, "%s: the points in `%s` can be read in two ways", path, comment).
+						WithHint("write a fraction with a full stop, and put a space after the comma that ends the name")
+				} else if m != nil {
 					exam.begin(m[1], m[2])
 				}
 			}
@@ -121,7 +126,7 @@ func (x *Exam) Mark(ctx context.Context, path string, options commands.Options, 
 	play := func(entries []*script.Entry) error {
 		return timed(func(ctx context.Context) error {
 			for _, e := range entries {
-				if err := lab.Play(ctx, e, commands.Console{}); err != nil {
+				if err := judge(ctx, lab, e); err != nil {
 					return err
 				}
 			}
@@ -129,10 +134,14 @@ func (x *Exam) Mark(ctx context.Context, path string, options commands.Options, 
 		})
 	}
 	loading := timed(func(ctx context.Context) error { return loadSubmission(ctx, lab, path) })
+	empty := isEmpty(lab.Session().Module())
+	if empty && loading == nil {
+		loading = fmt.Errorf("%s builds nothing", path)
+	}
 	report(outcome(loading))
 	unusable := play(x.setup)
-	if loading != nil && lab.Session().IsNew() {
-		unusable = loading // or a test such as "assert no alloca" would pass on nothing
+	if empty {
+		unusable = loading // or a test such as "verify" would pass on nothing
 	}
 	start := lab.Session().Mark()
 	for _, test := range x.Tests {
@@ -144,6 +153,27 @@ func (x *Exam) Mark(ctx context.Context, path string, options commands.Options, 
 			lab.Session().Rewind(start)
 		}
 	}
+}
+
+func isEmpty(m *ir.Module) bool {
+	for range m.Symbols() {
+		return false
+	}
+	return len(m.Types()) == 0
+}
+
+// judge plays one of the teacher's commands. A program cannot meet the expectation of a result by printing it.
+func judge(ctx context.Context, lab *commands.Lab, e *script.Entry) error {
+	var shown strings.Builder
+	err := lab.Play(ctx, e, commands.Console{Show: func(v view.View) { shown.WriteString(view.String(v)) }})
+	if n := len(e.Expectations); err == nil && n > 0 && !e.ExpectsFailure() {
+		if word, _, _ := strings.Cut(e.Expectations[n-1].Text, " "); ir.TypeByKeyword(word) != nil {
+			result := *e
+			result.Expectations = e.Expectations[n-1:]
+			return result.Check(shown.String(), nil)
+		}
+	}
+	return err
 }
 
 // loadSubmission opens a module, or runs the commands that build one. It goes on after one that fails, as the
@@ -166,13 +196,13 @@ func loadSubmission(ctx context.Context, lab *commands.Lab, path string) (first 
 			if errors.Is(err, commands.ErrQuit) {
 				return first
 			}
+			if located, ok := errors.AsType[*diag.Error](err); ok && !commands.IsReplayFile(path) && located.Pos.Source == e.Source {
+				err = errors.New(located.Message) // the student did not write this command
+			}
 			if first == nil && !e.ExpectsFailure() {
 				first = err
 			}
 		}
-	}
-	if first == nil && lab.Session().IsNew() {
-		return fmt.Errorf("%s builds nothing", path)
 	}
 	return first
 }

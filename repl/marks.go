@@ -56,7 +56,7 @@ func brief(message string) string {
 			kept = append(kept, strings.TrimSpace(line))
 		}
 	}
-	return view.Shorten(strings.Join(kept, " "), 300)
+	return view.Shorten(strings.ReplaceAll(strings.Join(kept, "; "), ":; ", ": "), 300)
 }
 
 // Sheet returns a row for each submission, with a column for each test and the first error.

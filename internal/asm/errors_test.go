@@ -52,6 +52,7 @@ func TestErrors(t *testing.T) {
 		{inFunction("%x = alloca [1 x %struct.__va_list_tag]"), "%struct.__va_list_tag = type { i32, i32, ptr, ptr }"},
 		{inFunction("%x = add\u00a0i32 1, 2"), "no-break space"},
 		{inFunction("%x = add i32 \u20131, 2"), "dash"},
+		{inFunction("\x1b[1mret\x1b[0m void"), "colour codes"},
 		{inFunction("// a comment"), "starts with ;"},
 		{inFunction("ret i32 0, !dbg !9"), "!9 is used but never defined … cut off"},
 		{"define i32 @f() {\nret i32 0\n\ndefine i32 @g() {\nret i32 1\n}", "4:1: the body of @f is not closed"},

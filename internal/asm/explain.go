@@ -80,6 +80,8 @@ func (p *parser) badToken(t token, what string) *diag.Error {
 		return p.errorAt(t, "%c (%U) is a dash, as slides and word processors write them", r, r).WithHint("replace it with an ordinary -")
 	case r == '…':
 		return p.errorAt(t, "… is an ellipsis character").WithHint("replace it with three dots: ...")
+	case r == '\x1b':
+		return p.errorAt(t, "these are a terminal's colour codes").WithHint("save the text without them")
 	case r == utf8.RuneError || r < ' ' || r == 0x7f:
 		return p.errorAt(t, "expected %s, found the byte 0x%02X", what, t.text[0])
 	case r >= utf8.RuneSelf:

@@ -81,6 +81,7 @@ func (b *Builder) statement(e expr) {
 		b.cursor.Block, b.cursor.Before = nil, nil
 		return
 	}
+	requireShort(e)
 	if isSetup(e) {
 		return
 	}
@@ -110,7 +111,9 @@ func (b *Builder) statement(e expr) {
 // IsStatement reports whether the text between two offsets makes an instruction, and is not just a value.
 func IsStatement(src *diag.Source, start, end int) bool {
 	e := newExpr(src, start, end)
-	return isInstruction(e) || strings.HasPrefix(strings.TrimPrefix(e.text(), "builder."), "Create")
+	head, _, _ := e.bracketed('(', ')')
+	_, name := head.member()
+	return isInstruction(e) || strings.HasPrefix(name.text(), "Create")
 }
 
 func isInstruction(e expr) bool {

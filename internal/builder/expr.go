@@ -201,17 +201,22 @@ func unescapeIR(text string) string {
 	return string(out)
 }
 
-// unquote reads a string literal, with C's escapes or IR's.
+// unquote reads a string literal, or several that C would join.
 func (e expr) unquote() string {
-	text := e.text()
-	if end := script.StringEnd(text, 0); strings.HasPrefix(e.from(end).text(), `"`) {
-		return e.upTo(end).unquote() + e.from(end).unquote()
-	}
-	if len(text) < 2 || script.StringEnd(text, 0) != len(text) || text[len(text)-1] != '"' {
-		refuse(e.errorf("expected one string, with its closing quote"))
-	}
 	var out []byte
-	for rest := text[1 : len(text)-1]; rest != ""; {
+	for text := e.text(); text != ""; {
+		end := script.StringEnd(text, 0)
+		if text[0] != '"' || end < 2 || text[end-1] != '"' {
+			refuse(e.errorf("expected one string, with its closing quote"))
+		}
+		out, text = e.appendUnescaped(out, text[1:end-1]), strings.TrimSpace(text[end:])
+	}
+	return string(out)
+}
+
+// appendUnescaped decodes C's escapes and IR's.
+func (e expr) appendUnescaped(out []byte, rest string) []byte {
+	for rest != "" {
 		r, wide, tail, err := strconv.UnquoteChar(rest, '"')
 		_, notHex := strconv.ParseUint(rest[1:min(3, len(rest))], 16, 8)
 		switch {
@@ -231,5 +236,5 @@ func (e expr) unquote() string {
 			refuse(e.errorf("the string has an escape that is neither C's nor IR's: %s", rest[:min(2, len(rest))]))
 		}
 	}
-	return string(out)
+	return out
 }

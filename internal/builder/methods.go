@@ -151,5 +151,8 @@ func (c *call) pushBack() term {
 	if _, ok := c.args[0].value.(*ir.Func); ok || strings.Contains(c.args[0].text(), "getBasicBlockList") {
 		return c.adopt(1, 0)
 	}
+	if c.args[1].kind == termList {
+		refuse(c.args[1].errorf("a vector holds values or types, not other vectors"))
+	}
 	return c.setItems(append(c.items(), c.object(c.args[1])))
 }

@@ -38,9 +38,6 @@ const (
 func valueTerm(v ir.Value) term { return term{kind: termValue, value: v} }
 func typeTerm(t *ir.Type) term  { return term{kind: termType, typ: t} }
 
-// maxDepth is how deep calls and lists may be nested in one statement.
-const maxDepth = 100
-
 var literalWords = []string{
 	"true", "false", "null", "nullptr", "NULL", "undef", "poison", "zeroinitializer", "none", "inf", "nan",
 	"splat", "blockaddress", "dso_local_equivalent", "no_cfi",
@@ -52,6 +49,7 @@ func (b *Builder) eval(e expr) term {
 	}
 	t := b.evalTrimmed(e.from(len(e.text()) - len(strings.TrimLeft(e.text(), "*&"))).withoutCast())
 	b.depth--
+	requireModest(t, e)
 	if t.kind != termName && t.kind != termLiteral || t.src == nil {
 		t.expr = e
 	}
@@ -163,6 +161,9 @@ func (b *Builder) object(t term) Object {
 	case t.kind == termList:
 		object := Object{IsList: true}
 		for _, item := range t.items {
+			if item.kind == termList {
+				refuse(item.errorf("a vector holds values or types, not other vectors"))
+			}
 			object.Items = append(object.Items, b.object(item))
 		}
 		return object

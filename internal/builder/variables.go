@@ -69,9 +69,6 @@ func (b *Builder) declaration(e expr) bool {
 	return true
 }
 
-// maxCopies bounds the count of std::vector's constructor.
-const maxCopies = 1 << 16
-
 // newVector makes a vector of the members that are listed, or of what its constructor is given.
 func (b *Builder) newVector(args []term, listed bool) Object {
 	if !listed && len(args) > 0 && args[0].kind == termLiteral {
@@ -85,7 +82,10 @@ func (b *Builder) newVector(args []term, listed bool) Object {
 			args = slices.Repeat(args[1:], int(n))
 		}
 	}
-	return b.object(term{kind: termList, items: flatten(args)})
+	if args = flatten(args); len(args) > maxCopies {
+		refuse(args[0].errorf("a vector can be made with %d members at most", maxCopies))
+	}
+	return b.object(term{kind: termList, items: args})
 }
 
 // declareBuilder makes an IRBuilder with an insert point of its own. One that is given only the context starts where we are.
