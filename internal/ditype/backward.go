@@ -227,6 +227,15 @@ func (w *walk) step(from []referent, v ir.Value, gep *ir.Instr, f *ir.Func) []re
 		from = w.narrow(from, 0, w.structHint(s), v)
 	}
 	offset, variable := w.layout.GEPOffset(gep)
+	if len(variable) == 1 {
+		if choices := constantChoices(variable[0].Index); choices != nil {
+			var to []referent
+			for _, n := range choices {
+				to = append(to, moved(from, v, offset+n*variable[0].Scale, nil)...)
+			}
+			return to
+		}
+	}
 	var strides []int64
 	for _, index := range variable {
 		for _, p := range w.held(index.Index, 0, f) {
@@ -241,6 +250,41 @@ func (w *walk) step(from []referent, v ir.Value, gep *ir.Instr, f *ir.Func) []re
 			strides = append(strides, t.scale)
 		}
 	}
+	return moved(from, v, offset, strides)
+}
+
+// constantChoices returns the constants that a select or phi picks from, or nil if it is anything
+// else. The optimiser writes a choice between two members so.
+func constantChoices(v ir.Value) (choices []int64) {
+	in, _ := v.(*ir.Instr)
+	if in == nil {
+		return nil
+	}
+	for _, choice := range choicesOf(in) {
+		n, ok := ir.IntValue(choice)
+		if !ok || len(choices) == mostKept {
+			return nil
+		}
+		choices = append(choices, n)
+	}
+	return choices
+}
+
+// choicesOf returns what a select or phi picks from, and nil for any other instruction.
+func choicesOf(in *ir.Instr) (values []ir.Value) {
+	switch in.Op {
+	case ir.OpSelect:
+		return in.Operands()[1:]
+	case ir.OpPhi:
+		for i := range in.NumIncoming() {
+			values = append(values, in.IncomingValue(i))
+		}
+	}
+	return values
+}
+
+// moved returns where v leads from some referents, by an offset and multiples of the strides.
+func moved(from []referent, v ir.Value, offset int64, strides []int64) []referent {
 	to := make([]referent, len(from))
 	for i, r := range from {
 		r.offset, r.strides = r.offset+offset, slices.Concat(r.strides, strides)

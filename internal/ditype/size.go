@@ -270,15 +270,8 @@ func (w *walk) expandLoad(load *ir.Instr, f *ir.Func) (sum, bool) {
 // expandGuard sees through what keeps a size in range: -1 on overflow, which makes new throw, and
 // in Fortran and in wrappers a least size of 0 or 1.
 func (w *walk) expandGuard(in *ir.Instr, f *ir.Func) (sum, bool) {
-	var values []ir.Value
-	switch {
-	case in.Op == ir.OpSelect:
-		values = in.Operands()[1:]
-	case in.Op == ir.OpPhi:
-		for i := range in.NumIncoming() {
-			values = append(values, in.IncomingValue(i))
-		}
-	case in.CallsIntrinsic("llvm.umax"), in.CallsIntrinsic("llvm.smax"):
+	values := choicesOf(in)
+	if in.CallsIntrinsic("llvm.umax") || in.CallsIntrinsic("llvm.smax") {
 		values = in.Args()
 	}
 	if in.Op == ir.OpPhi && !w.lenient {

@@ -40,6 +40,9 @@ void union_both(union both *u) { u->numbers = malloc(8); } //= char * or float *
 void union_void(union { void *any; char *text; void (*call)(void); } *u) { u->any = malloc(8); } //= char * or void *
 void selected(int c, struct S *x, struct S *y) { (c ? x : y)->m = malloc(8); } //= double *
 void selected_apart(int c, struct S *x, struct T *y) { *(c ? (void **)&x->m : (void **)&y->m) = malloc(8); } //= char ** or double *
+void selected_member(int c, struct S *s) { *(c ? (void **)&s->first : (void **)&s->m) = malloc(8); } //= double * or int *
+struct tree { int key; struct tree *left, *right; };
+void selected_child(struct tree *t, int k) { *(k < t->key ? &t->left : &t->right) = malloc(24); } //= struct tree * | count 1
 struct pair by_value(int n) { struct pair p; p.n = 1; p.d = malloc(n * sizeof(double)); return p; } //= double * | count n
 struct S big_value(void) { struct S s = {0}; s.m = malloc(8); return s; } //= double *
 wrapped literal(void) { return (wrapped){malloc(12)}; } //= int * | count 3
