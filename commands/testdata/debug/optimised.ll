@@ -15,6 +15,17 @@ define void @f(i32 %n, i8 %c) !dbg !3 {
   ret void, !dbg !20
 }
 
+; void g(void) { for (int i = 0;; i++) v = i; }
+define void @g() !dbg !30 {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1, !dbg !32
+    #dbg_value(i32 %i, !31, !DIExpression(), !32)
+  br label %loop, !dbg !32
+}
+
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!2}
 !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, isOptimized: true, emissionKind: FullDebug)
@@ -34,3 +45,6 @@ define void @f(i32 %n, i8 %c) !dbg !3 {
 !20 = !DILocation(line: 3, scope: !3)
 !21 = !DILocation(line: 2, scope: !4, inlinedAt: !22)
 !22 = distinct !DILocation(line: 3, scope: !3)
+!30 = distinct !DISubprogram(name: "g", file: !1, line: 4, type: !5, spFlags: DISPFlagDefinition, unit: !0)
+!31 = !DILocalVariable(name: "v", scope: !30, type: !6)
+!32 = !DILocation(line: 4, scope: !30)

@@ -172,7 +172,7 @@ func (f Frame) variable(key variableKey, depth int) (Datum, error) {
 			return slot.pointee(0)
 		}
 	}
-	records := f.activation().records[key]
+	records := f.activation().inForce(key)
 	if len(records) == 1 && f.homeOf(records[0], t) != nil {
 		return f.variableAt(f.homeOf(records[0], t), t, missing)
 	}

@@ -45,19 +45,47 @@ func pieceOf(record *ir.Instr) (steps []ir.Field, start, end uint64) {
 }
 
 // record notes a debug record that says where a variable, or a piece of it, is from now on.
-func (a *activation) record(in *ir.Instr) {
+func (a *activation) record(in *ir.Instr, now uint64) {
 	_, start, end := pieceOf(in)
 	if kind := in.Debug().Kind; kind == "label" || kind == "declare" && end == wholeVariable {
 		return
 	}
 	if a.records == nil {
-		a.records = map[variableKey][]*ir.Instr{}
+		a.records = map[variableKey][]passedRecord{}
 	}
 	key := keyOf(in)
-	a.records[key] = append(slices.DeleteFunc(a.records[key], func(old *ir.Instr) bool {
-		_, from, to := pieceOf(old)
+	a.records[key] = append(slices.DeleteFunc(a.records[key], func(old passedRecord) bool {
+		_, from, to := pieceOf(old.in)
 		return from < end && start < to
-	}), in)
+	}), passedRecord{in, now})
+}
+
+// A passedRecord is a debug record, with the run's position when it was last passed.
+type passedRecord struct {
+	in *ir.Instr
+	at uint64
+}
+
+// enter notes that the call has come to a block, whose instructions are about to get new values.
+func (a *activation) enter(b *ir.Block, now uint64) {
+	if a.records != nil {
+		a.entered = append(a.entered, make([]uint64, max(b.Index()+1-len(a.entered), 0))...)
+		a.entered[b.Index()] = now
+	}
+}
+
+// inForce returns a variable's records, without those whose values have been computed afresh since,
+// as happens to `previous = i` on a loop's next trip.
+func (a *activation) inForce(key variableKey) (records []*ir.Instr) {
+	for _, r := range a.records[key] {
+		if !slices.ContainsFunc(r.in.Operands(), func(v ir.Value) bool {
+			def, ok := v.(*ir.Instr)
+			return ok && def.Block().Index() < len(a.entered) && a.entered[def.Block().Index()] > r.at
+		}) {
+			records = append(records, r.in)
+		}
+	}
+	return records
 }
 
 func recordOperand(in *ir.Instr, arg int) ir.Value {

@@ -70,10 +70,11 @@ type recording struct {
 // An activation is what the debugger keeps of one call.
 type activation struct {
 	current, previous *ir.Instr
-	located           *ir.Instr                   // the latest before current that has a source location
-	from              *ir.Block                   // the block before this one
-	completed         big.Int                     // a bit for each block that the call has left, by index
-	records           map[variableKey][]*ir.Instr // those in force, which do not overlap
+	located           *ir.Instr                      // the latest before current that has a source location
+	from              *ir.Block                      // the block before this one
+	completed         big.Int                        // a bit for each block that the call has left, by index
+	records           map[variableKey][]passedRecord // the latest for each piece
+	entered           []uint64                       // by block index, the position at which the call last came to it
 }
 
 // A console lets each command that moves a run give it streams of its own.
@@ -274,9 +275,10 @@ func (r *Run) step(in *ir.Instr) bool {
 	} else if in.Prev() == nil && a.current != nil {
 		a.from = a.current.Block()
 		a.completed.SetBit(&a.completed, a.from.Index(), 1)
+		a.enter(b, r.now)
 	}
 	if in.Op == ir.OpDebug {
-		a.record(in)
+		a.record(in, r.now)
 		return false
 	}
 	if a.previous, a.current = a.current, in; a.previous != nil && a.previous.Loc != nil {
