@@ -110,7 +110,11 @@ func (a *Analysis) misfit(written, t *Type, size sum) string {
 	case n < each:
 		return fmt.Sprintf("a block of %s is too small for one `%s`, which takes %d", byteCount(n), written, each)
 	default:
-		return fmt.Sprintf("%s hold %d of `%s`, which takes %d, and leave %d over", byteCount(n), n/each, written, each, n%each)
+		warning := fmt.Sprintf("%s hold %d of `%s`, which takes %d, and leave %d over", byteCount(n), n/each, written, each, n%each)
+		if t.IsRecord() {
+			warning += "; that may be right if it is a header with other data behind it"
+		}
+		return warning
 	}
 }
 

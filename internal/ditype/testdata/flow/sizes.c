@@ -53,6 +53,7 @@ void pointer_size(struct holder *h) { h->node = malloc(sizeof h->node); } //= st
 void pointer_sizes(struct holder *h, long n) { h->node = malloc(n * sizeof h->node); } //= struct node * | warning size of a pointer
 void other_type(struct holder *h) { h->node = malloc(sizeof(int)); } //= struct node * | warning too small
 void no_sizeof(struct holder *h) { h->numbers = malloc(10); } //= int * | warning leave 2 over
+void page(struct holder *h) { h->node = malloc(4096); } //= struct node * | warning right if it is a header
 void wrapped_slip(struct holder *h) { h->node = xmalloc(sizeof(struct node *)); } //= struct node * | warning size of a pointer
 
 // What sizeof was applied to shows only in the source text.
