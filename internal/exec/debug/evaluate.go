@@ -58,7 +58,7 @@ func (f Frame) follow(n *node, d Datum) (Datum, error) {
 		}
 		return d.pointerLike(d), nil
 	case ".":
-		if t := d.underlying(); t != nil && t.Kind == ditype.Reference {
+		if t := d.underlying(); t != nil && t.Pointee() != nil { // as for an object of Swift
 			var err error
 			if d, err = d.pointee(0); err != nil {
 				return d, err
@@ -95,9 +95,10 @@ func (d Datum) member(step string, depth int) (Datum, bool) {
 	}
 	var unnamed []Datum
 	for s, m := range d.members() {
-		if s == step {
+		switch s {
+		case step:
 			return m, true
-		} else if s == "" {
+		case "":
 			unnamed = append(unnamed, m)
 		}
 	}

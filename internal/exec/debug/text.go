@@ -91,6 +91,9 @@ func (d Datum) leafText() (string, bool) {
 			return text, true
 		}
 	}
+	if text, ok := d.swiftString(); ok {
+		return text, true
+	}
 	if d.members() == nil {
 		return fmt.Sprintf("<%d bytes>", d.size()), true
 	}
@@ -167,6 +170,18 @@ func (d Datum) arrayText(like Datum, count, stride uint64, budget *int) string {
 		parts = append(parts, text)
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// swiftString quotes a String of a module that was lowered from SIL.
+func (d Datum) swiftString() (string, bool) {
+	if t := d.underlying(); t == nil || t.Language != ditype.Swift || t.Name != "String" {
+		return "", false
+	}
+	to, err := d.run.datumAt(d.part(0, Datum{IR: ir.Ptr}).target(), Datum{Source: basicType("char")})
+	if err != nil {
+		return "", false
+	}
+	return to.cString(uint64(len(to.bytes)))
 }
 
 // cString quotes the text at the start of the datum, if a NUL ends it within n bytes and it reads as text.
