@@ -79,7 +79,11 @@ func runCheck(c *call) error {
 	after := asm.Module(c.module())
 	var r checkReport
 	if pass, ok := c.flag("against"); ok {
-		if r.Against, err = c.findMissed(pass.value(), o.Func, before, after); err != nil {
+		name, err := pipelineText(pass)
+		if err != nil {
+			return err
+		}
+		if r.Against, err = c.findMissed(name, o.Func, before, after); err != nil {
 			return pass.locate(err)
 		}
 	}

@@ -96,9 +96,13 @@ func (c *call) passSpecs() ([]passes.Spec, error) {
 		n++
 	}
 	pipeline := joinArgs(rest[:n])
-	specs, err := passes.Parse(pipeline.text, options...)
+	text, err := pipelineText(pipeline)
 	if err != nil {
-		if _, plain := passes.Parse(pipeline.text); plain == nil {
+		return nil, err
+	}
+	specs, err := passes.Parse(text, options...)
+	if err != nil {
+		if _, plain := passes.Parse(text); plain == nil {
 			pipeline = joinArgs(c.args)
 		}
 		return nil, pipeline.locate(err)
@@ -108,6 +112,19 @@ func (c *call) passSpecs() ([]passes.Spec, error) {
 		specs[i].Func, specs[i].Loop = f, header
 	}
 	return specs, err
+}
+
+// pipelineText takes the quotes off a pipeline. It needs them if a pass has several options, since
+// the semicolon between those would start a comment.
+func pipelineText(a arg) (string, error) {
+	if strings.HasPrefix(a.pos.Source.Text[a.end():], ";") && strings.Count(a.text, "<") > strings.Count(a.text, ">") {
+		return "", a.errorf("a semicolon starts a comment, so these options are cut short").
+			WithHint(`put the pipeline in double quotes, as in "licm<no-basic;no-load-sink>"`)
+	}
+	if a.text[0] == '"' || a.text[0] == '\'' {
+		return a.value(), nil
+	}
+	return a.text, nil
 }
 
 // passScope reads "@f", "LOOP", "@f LOOP" or "LOOP in @f".
