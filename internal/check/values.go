@@ -254,7 +254,11 @@ func (pl *plan) describe(in input) (call string, where []string) {
 			contents := [...]string{counting: "1, 2, 3, ...", zeros: "0, 0, 0, ...", mixed: "1, -1, 4, 2, 0, ..."}[v.lo]
 			where = append(where, fmt.Sprintf("%s holds %s %s", s.name, s.object.elem, contents))
 		case s.kind == fieldSlot:
-			where = append(where, fmt.Sprintf("%s holds %s %s", s.name, s.typ, shown(s, v).Text(s.typ)))
+			place := s.name
+			if s.offset == 0 && s.object.size > pl.before.module.Layout().Size(s.typ) { // not the whole object
+				place += "+0"
+			}
+			where = append(where, fmt.Sprintf("%s holds %s %s", place, s.typ, shown(s, v).Text(s.typ)))
 		case s.kind == standInSlot && v.lo == writes:
 			where = append(where, "each function that is only declared adds 1 to the numbers that it may write")
 		case s.kind == standInSlot && v.lo == exits:

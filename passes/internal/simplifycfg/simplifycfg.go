@@ -187,14 +187,14 @@ func (s *simplifier) foldBranch(b *ir.Block) bool {
 	if !end.IsCondBr() && end.Op != ir.OpSwitch {
 		return false
 	}
-	succs := slices.Collect(end.Succs())
-	to, why := surgery.Taken(end, end.Operand(0)), words.Say("its condition is always %s", end.Operand(0))
-	if !slices.ContainsFunc(succs, func(each *ir.Block) bool { return each != succs[0] }) {
-		to, why = succs[0], words.Say("all its edges lead to the same block")
+	to, why := soleSuccessor(end), words.Say("all its edges lead to the same block")
+	if to == nil {
+		to, why = surgery.Taken(end, end.Operand(0)), words.Say("its condition is always %s", end.Operand(0))
 	}
 	if to == nil {
 		return false
 	}
+	succs := slices.Collect(end.Succs())
 	s.Jump(b, to)
 	for _, next := range succs {
 		s.revisitAround(next)
@@ -202,6 +202,16 @@ func (s *simplifier) foldBranch(b *ir.Block) bool {
 	s.revisitAround(b)
 	return s.moved(countBranches, pass.Move{Kind: "fold branch", What: words.Say("%s to a jump to %s", words.Whole(end), to), From: b,
 		Why: why, Instrs: []*ir.Instr{end, b.Terminator()}})
+}
+
+func soleSuccessor(end *ir.Instr) (only *ir.Block) {
+	for next := range end.Succs() {
+		if only != nil && next != only {
+			return nil
+		}
+		only = next
+	}
+	return only
 }
 
 // dropUnwind turns an invoke of what cannot throw into a call.
