@@ -59,6 +59,10 @@ func (r *Result) View() view.View {
 		}
 	}
 	views = append(views, view.Picture{Figure: r.Chart(), Twin: view.Group{}})
+	if len(r.optnone) > 0 {
+		views = append(views, view.Textf(view.Warning, "every function of %s is marked optnone, which passes leave alone; compile with -Xclang -disable-O0-optnone",
+			strings.Join(r.optnone, ", ")))
+	}
 	for _, rows := range r.programs() {
 		told := map[string]bool{"": true}
 		for _, row := range rows {

@@ -87,6 +87,7 @@ type Result struct {
 	Rows      []Row    `json:"results"`
 
 	counters []string // in the order that they first appeared
+	optnone  []string // the programs in which every function has that mark
 }
 
 type runner struct {
@@ -97,6 +98,12 @@ type runner struct {
 
 // mostOutput bounds what one run may print, all of which is kept.
 const mostOutput = 256 << 20
+
+// A wrong pass may make a program endless, so a run gets patience times the first one's steps, and leastPatience more.
+const (
+	patience      = 1000
+	leastPatience = 10_000_000
+)
 
 // Measure runs every program under every pipeline. What goes wrong with one is recorded in its
 // row, so the only error is the context's.
@@ -138,6 +145,7 @@ type trial struct {
 	// What a run must give, once that is known. The status is always that of the first run.
 	output *string
 	status *int
+	steps  uint64  // of the first run that ended
 	asText *string // the expected output less what an editor may have added: CRLF, a byte-order mark
 }
 
@@ -177,8 +185,14 @@ func (r *runner) prepare(ctx context.Context, p Program) (t *trial, err error) {
 		}
 	}
 	m, err := r.build(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(slices.Collect(m.Definitions()), func(f *ir.Func) bool { return !f.Attrs.Fn.Has("optnone") }) {
+		r.result.optnone = append(r.result.optnone, p.Name)
+	}
 	t.journal = ir.NewJournal(m)
-	return t, err
+	return t, nil
 }
 
 // relevant returns output without the lines to ignore.
@@ -230,15 +244,22 @@ func (t *trial) run(ctx context.Context, m *ir.Module, row *Row) error {
 	o := t.Run
 	o.Stdin, o.Stdout, o.MaxOutput, o.Dir = bytes.NewReader(t.input), &stdout, mostOutput, t.suite.Dir
 	o.Args, o.Lenient = append([]string{t.Name}, t.Args...), o.Lenient || t.Lenient
+	bounded := o.MaxSteps == 0 && t.status != nil
+	if bounded {
+		o.MaxSteps = patience*t.steps + leastPatience
+	}
 	machine := program.NewMachine(o)
 	result, err := machine.Run(ctx, exec.Call{})
 	if err = cmp.Or(err, machine.Close()); err != nil {
-		if fault, ok := errors.AsType[*exec.Fault](err); ok && len(fault.Stack) > 0 {
+		if fault, ok := errors.AsType[*exec.Fault](err); ok && bounded && fault.Kind == exec.StepLimit {
+			return fmt.Errorf("it is still running after over %d times the instructions of the first run", patience)
+		} else if ok && len(fault.Stack) > 0 {
 			return fmt.Errorf("%s, in %s", fault.Heading(), fault.Stack[0])
 		}
 		return err
 	}
 	row.RunTime, row.Warnings = result.Elapsed.Seconds(), len(result.Warnings)
+	t.steps = cmp.Or(t.steps, machine.Steps())
 	profile := machine.Profile()
 	for f := range m.Definitions() {
 		for _, b := range f.Blocks() {

@@ -1,0 +1,3 @@
+define i32 @main() noinline optnone {
+  ret i32 0
+}
