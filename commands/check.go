@@ -204,16 +204,26 @@ func (m *missedMoves) view() view.View {
 	return views
 }
 
+// mostListed is the most functions that each get a line of their own.
+const mostListed = 20
+
 func (r checkReport) view() view.View {
 	var views view.Group
-	compared, untested := false, 0
+	compared, untested, same, inputs := false, 0, 0, 0
 	for _, f := range r.Functions {
 		if compared = compared || f.Agreed > 0; f.Agreed == 0 {
 			untested++
 		}
-		if f.Difference == nil {
+		switch {
+		case f.Difference != nil:
+		case len(r.Functions) <= mostListed || f.Doubt != nil || f.Func == "@main":
 			views = append(views, functionSummary(f)...)
+		case f.Agreed > 0:
+			same, inputs = same+1, inputs+f.Agreed
 		}
+	}
+	if same > 0 {
+		views = append(views, view.Textf(view.Plain, "%s: the same on %s in all; --json has each", words.Count(same, "function"), words.Count(inputs, "input")))
 	}
 	switch {
 	case len(r.Functions) == 0:

@@ -124,3 +124,11 @@ func TestBenchLinksSources(t *testing.T) {
 	}
 	play(t, lab, "link", "bench . -p none\n;= geometric means relative to none, over 1 of 1 programs")
 }
+
+func TestCheckSumsUpManyFunctions(t *testing.T) {
+	var module strings.Builder
+	for i := range mostListed + 1 {
+		fmt.Fprintf(&module, "define i32 @f%d() {\n%%x = add i32 1, %[1]d\nret i32 %%x\n}\n", i)
+	}
+	play(t, newTestLab(t, "testdata"), "many", module.String()+"pass sccp\ncheck\n;= 21 functions: the same on 21 inputs in all; --json has each\n")
+}
