@@ -147,7 +147,7 @@ func callersIn(m *ir.Module) map[*ir.Func][]*ir.Func {
 // sameCode reports whether two functions read the same, apart from the attributes and metadata that are not tested.
 func sameCode(f, g *ir.Func) bool {
 	code := func(f *ir.Func) (lines []string) {
-		lines = promisesOf(f)
+		lines = testedAttrs(f)
 		for _, p := range f.Params() {
 			lines = append(lines, asm.Value(p))
 		}

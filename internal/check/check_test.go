@@ -14,6 +14,7 @@ declare i32 @printf(ptr, ...)
 declare ptr @malloc(i64)
 declare void @abort()
 declare void @look()
+declare i32 @llvm.abs.i32(i32, i1)
 declare i32 @setjmp(ptr)
 declare i32 @pure(i32) memory(none) nounwind willreturn
 !0 = !{!"root"}
@@ -62,6 +63,8 @@ var cases = []struct{ name, signature, before, after, want string }{
 		"%s = alloca ptr; store ptr getelementptr (i8, ptr @g, i64 1), ptr %s; %v = load ptr, ptr %s, !align !{i64 4}; ret ptr %v", "the result differs"},
 	{"range", "i32 @f()", "%v = load i32, ptr @g; ret i32 %v", "%v = load i32, ptr @g, !range !{i32 -2, i32 3}; ret i32 %v", "the result differs"},
 	{"range relied on", "i1 @f()", "%v = load i32, ptr @g, !range !{i32 1, i32 5}; %c = icmp eq i32 %v, 0; ret i1 %c", "ret i1 false", "same"},
+	{"range of an argument", "i32 @f(i32 %x)", "call i32 @pure(i32 noundef range(i32 0, 9) %x); ret i32 %x", "%r = and i32 %x, 15; ret i32 %r", "same"},
+	{"range of a result", "i32 @f(i32 %x)", "%r = call i32 @llvm.abs.i32(i32 %x, i1 false); ret i32 %r", "%r = call range(i32 0, 9) i32 @llvm.abs.i32(i32 %x, i1 false); ret i32 %r", "@f(9): the result differs"},
 	{"jmp_buf", "void @f(ptr %p)", "call i32 @pure(i32 1); call i32 @setjmp(ptr %p); ret void", "call i32 @setjmp(ptr %p); ret void", "undecided"},
 	{"endless original", "void @f(i32 %x)", "br label %l; l:; br label %l", "%q = udiv i32 1, %x; br label %l; l:; br label %l", "doubt @f(0)"},
 }
@@ -110,8 +113,9 @@ func TestAttributes(t *testing.T) {
 		{"i32 @f(ptr %p, ptr %q) noreturn", counts, "marked noreturn"},
 		{"i32 @f(ptr %p, ptr %q) nounwind willreturn", calls, "marked willreturn"},
 		{"noundef range(i32 -1, 1) i32 @f(ptr %p, ptr %q)", counts, ""},
-		{"noundef range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "returns i32 0, though"},
-		{"range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "returns i32 "},
+		{"noundef range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "the result in %0 of @f is marked noundef"},
+		{"range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "returns i32 poison"},
+		{"i32 @f(ptr noundef nonnull %p, ptr %q)", counts, "%p in %0 of @f is marked noundef"},
 	} {
 		body := " {\n" + strings.ReplaceAll(c.body, ";", "\n") + "\n}\n"
 		reports, err := Modules(t.Context(), prelude+"define i32 @f(ptr %p, ptr %q)"+body, prelude+"define "+c.header+body, Options{})

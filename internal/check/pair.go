@@ -23,7 +23,7 @@ type version struct {
 	symbols     map[string]ir.GlobalValue // by ir.Ref
 	program     *checked.Program
 	globalBytes uint64
-	guards      map[*ir.Instr]string // what it means if one of those that enforce metadata faults
+	guards      map[*ir.Instr]string // what it means if one of those that enforce promises faults
 }
 
 // Symbols that are added to both versions, for pointers to point to.
@@ -92,7 +92,7 @@ func (v *version) prepare(order []ir.GlobalValue) (err error) {
 	if err := v.defineVariables(j); err != nil {
 		return err
 	}
-	v.enforceMetadata(j)
+	v.enforcePromises(j)
 	for g := range v.module.Globals() {
 		v.globalBytes += min(v.module.Layout().Size(g.ValueType), exec.DefaultMaxMemory-min(v.globalBytes, exec.DefaultMaxMemory))
 	}

@@ -1,105 +1,139 @@
 package check
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
-	"irlab/internal/analysis"
-	"irlab/internal/exec"
-	"irlab/internal/exec/checked"
 	"irlab/internal/ir"
 )
 
-// This file holds a function to what its own attributes say of it.
-
-// promisesOf lists the attributes of f that are tested.
-func promisesOf(f *ir.Func) []string {
-	low, high, _ := rangeOf(f.Attrs.Result)
-	all := []string{fmt.Sprint(analysis.DeclaredEffects(f.Attrs.Fn), f.Attrs.Fn.Has("noreturn"), mustReturn(f),
-		f.Attrs.Result.Has("noundef"), f.Attrs.Result.Has("nonnull"), low, high)}
-	for _, p := range f.Params() {
-		all = append(all, fmt.Sprint(isReadOnly(p)))
-	}
-	return all
+// A promise is what metadata or attributes say of one value. The engine ignores them.
+type promise struct {
+	bounds  []ir.Value // pairs of low and high
+	nonnull bool
+	align   []ir.Value // one, or none
+	noundef bool
 }
 
-// mustReturn needs nounwind too, since a stand-in for a function that throws exits instead.
-func mustReturn(f *ir.Func) bool { return f.Attrs.Fn.Has("willreturn") && f.Attrs.Fn.Has("nounwind") }
-
-func isReadOnly(p *ir.Param) bool { return p.Attrs().Has("readonly") || p.Attrs().Has("readnone") }
-
-// protected returns copies of the objects that f's attributes say it does not write, on this input.
-func (pl *plan) protected(o *outcome, f *ir.Func, in input) (copies []checked.Object) {
-	effects := analysis.DeclaredEffects(f.Attrs.Fn)
-	reached, writable := map[*object]bool{}, map[*object]bool{}
-	at := 0
-	for _, p := range f.Params() {
-		parts, _ := o.program.Lowered.Parts(p.Type())
-		mode := effects.Args
-		if !p.Type().IsPtr() {
-			mode |= effects.Other
-		}
-		for _, v := range in[at : at+len(parts)] {
-			reached[v.target] = true
-			writable[v.target] = writable[v.target] || mode&analysis.Writes != 0 && !isReadOnly(p)
-		}
-		at += len(parts)
+func promiseOfLoad(load *ir.Instr) promise {
+	return promise{
+		integersIn(load.Meta.Get("range"), load.Type()), load.Meta.Get("nonnull") != nil,
+		integersIn(load.Meta.Get("align"), ir.I64), load.Meta.Get("noundef") != nil,
 	}
-	for _, v := range in[at:] { // a pointer that is loaded from memory
-		writable[v.target] = writable[v.target] || effects.Other&analysis.Writes != 0
-	}
-	for _, each := range pl.objects {
-		if writable[each] || effects.Other&analysis.Writes != 0 && (each.isGlobal || !reached[each]) {
-			continue
-		}
-		if memory := o.at(o.addresses[each]); !memory.ReadOnly && memory.Size <= mostBuffer {
-			memory.Bytes = slices.Clone(memory.Bytes)
-			copies = append(copies, memory)
-		}
-	}
-	return copies
 }
 
-// brokenPromise says how a call of f that has ended went against f's attributes, or gives "".
-func (o *outcome) brokenPromise(f *ir.Func, protected []checked.Object) string {
-	switch {
-	case o.result.Exited && mustReturn(f):
-		return "exits, though it is marked willreturn"
-	case o.result.Exited:
-		return ""
-	case f.Attrs.Fn.Has("noreturn"):
-		return "returns, though it is marked noreturn"
-	case o.stdout.Len() > 0 && analysis.DeclaredEffects(f.Attrs.Fn).Any()&analysis.Writes == 0:
-		return "prints, though its attributes say that it writes no memory"
+// promiseOf leaves out a bare noundef, which clang puts on nearly every argument.
+func promiseOf(attrs ir.Attrs, t *ir.Type) (p promise) {
+	if low, high, ok := rangeOf(attrs); ok && t.IsInt() {
+		p.bounds = []ir.Value{ir.NewInt(t, low), ir.NewInt(t, high)}
 	}
-	for _, old := range protected {
-		if !bytes.Equal(old.Bytes, o.at(old.Address).Bytes) {
-			return fmt.Sprintf("writes %s, though its attributes say that it does not", old.Name)
-		}
-	}
-	for i := range o.result.Value.Parts {
-		part := &o.result.Value.Parts[i]
-		broken := breaks(f.Attrs.Result, *part, f.Result())
-		switch {
-		case f.Attrs.Result.Has("noundef") && (broken != "" || part.Undefined != nil):
-			return fmt.Sprintf("returns %s, though its result is marked %snoundef", o.result.Value, broken)
-		case broken != "": // then the result is poison
-			part.Undefined = slices.Repeat([]uint64{^uint64(0)}, len(part.Bits))
-		}
-	}
-	return ""
+	p.nonnull = attrs.Has("nonnull") || attrs.Has("dereferenceable") && t == ir.Ptr
+	p.noundef = (p.nonnull || p.bounds != nil) && (attrs.Has("noundef") || attrs.Has("dereferenceable"))
+	return p
 }
 
-// breaks returns the attribute that a result does not keep to, followed by a space, or "".
-func breaks(attrs ir.Attrs, s exec.Scalar, t *ir.Type) string {
-	if t.IsPtr() && attrs.Has("nonnull") && s.Bits[0] == 0 {
-		return "nonnull "
-	}
-	if low, high, ok := rangeOf(attrs); ok && t.IsInt() && t.Bits <= 64 {
-		if mask := ^uint64(0) >> (64 - t.Bits); (s.Bits[0]-uint64(low))&mask >= uint64(high-low)&mask {
-			return fmt.Sprintf("range(%s %d, %d) ", t, low, high)
+// enforcePromises spells out the promises on loads, parameters, arguments and results as instructions.
+func (v *version) enforcePromises(j *ir.Journal) {
+	v.guards = map[*ir.Instr]string{}
+	for f := range v.module.Definitions() {
+		instrs := slices.Collect(f.Instrs())
+		for _, p := range f.Params() {
+			v.enforce(j, promiseOf(p.Attrs(), p.Type()), p, p.Uses(), instrs[0], ir.Ref(p))
+		}
+		for _, in := range instrs {
+			switch {
+			case in.Op == ir.OpLoad:
+				v.enforce(j, promiseOfLoad(in), in, in.Uses(), in.Next(), ir.Ref(in))
+			case in.Op == ir.OpRet && len(in.Operands()) > 0 && (in.Prev() == nil || !in.Prev().Flags.Has(ir.FlagMustTail)):
+				p := promiseOf(f.Attrs.Result, f.Result())
+				p.noundef = p.noundef || f.Attrs.Result.Has("noundef")
+				v.enforce(j, p, in.Operand(0), []ir.Use{{User: in}}, in, "the result")
+			case in.IsCall():
+				for i, arg := range in.Args() {
+					v.enforce(j, promiseOf(in.CallAttrs().Param(i), arg.Type()), arg, []ir.Use{{User: in, Index: i + 1}}, in, "an argument")
+				}
+				if in.Op == ir.OpCall && !in.Flags.Has(ir.FlagMustTail) {
+					v.enforce(j, promiseOf(in.CallAttrs().Result, in.Type()), in, in.Uses(), in.Next(), ir.Ref(in))
+				}
+			}
 		}
 	}
-	return ""
 }
+
+// enforce gives some uses of a value poison if it breaks a promise, and faults if noundef forbids that.
+func (v *version) enforce(j *ir.Journal, p promise, original ir.Value, uses []ir.Use, before *ir.Instr, name string) {
+	t := original.Type()
+	if !t.IsInt() && !t.IsPtr() || p.bounds == nil && !p.nonnull && p.align == nil && !p.noundef {
+		return
+	}
+	uses = slices.Clone(uses)
+	add := func(op ir.Opcode, t *ir.Type, operands ...ir.Value) *ir.Instr {
+		in := ir.NewInstr(op, t, operands...).WithName("promised") // a name leaves the numbers as they are
+		in.Origin, in.Loc = before.Origin, before.Loc
+		j.InsertBefore(in, before)
+		return in
+	}
+	compare := func(pred ir.Predicate, x, y ir.Value) ir.Value {
+		in := add(ir.OpICmp, ir.I1, x, y)
+		in.Pred = pred
+		return in
+	}
+	value := original
+	require := func(holds ir.Value) { value = add(ir.OpSelect, t, holds, value, ir.Poison(t)) }
+
+	if len(p.bounds) > 1 {
+		var inside ir.Value = ir.NewBool(false)
+		for pair := range slices.Chunk(p.bounds[:len(p.bounds)&^1], 2) {
+			inside = add(ir.OpOr, ir.I1, inside, compare(ir.IntULT, add(ir.OpSub, t, original, pair[0]), add(ir.OpSub, t, pair[1], pair[0])))
+		}
+		require(inside)
+	}
+	if p.nonnull && t.IsPtr() {
+		require(compare(ir.IntNE, original, ir.Zero(t)))
+	}
+	if len(p.align) == 1 && t.IsPtr() {
+		low := add(ir.OpAnd, ir.I64, add(ir.OpPtrToInt, ir.I64, original), add(ir.OpSub, ir.I64, p.align[0], ir.NewInt(ir.I64, 1)))
+		require(compare(ir.IntEQ, low, ir.Zero(ir.I64)))
+	}
+	if p.noundef { // then what goes on is the original value
+		guard := add(ir.OpUDiv, ir.I1, ir.NewBool(true), compare(ir.IntEQ, value, add(ir.OpFreeze, t, value)))
+		v.guards[guard] = fmt.Sprintf("breaks a promise: %s in %s of %s is marked noundef, but is undefined or outside its range, nonnull or align",
+			name, ir.Ref(before.Block()), ir.Ref(before.Func()))
+		return
+	}
+	for _, u := range uses {
+		j.SetOperand(u.User, u.Index, value)
+	}
+}
+
+// integersIn returns the constants of type t in a node, which may be nil.
+func integersIn(n *ir.Node, t *ir.Type) (found []ir.Value) {
+	if n == nil {
+		return nil
+	}
+	for _, field := range n.Fields {
+		if md, ok := field.Value.(ir.MDValue); ok && md.Value.Type() == t {
+			found = append(found, md.Value)
+		}
+	}
+	return found
+}
+
+// A sourceType is what !tbaa says is accessed through a pointer. The original is undefined if
+// pointers to different types overlap, and the engine would not notice, so no such input is made.
+type sourceType struct {
+	base     *ir.Node // nil if nothing is said, or only char
+	isRecord bool     // or several types
+}
+
+func sourceTypeOf(accesses []access) (t sourceType) {
+	for _, a := range accesses {
+		if tag := a.in.Meta.Get("tbaa").Children(); len(tag) > 1 && tag[0].Text("") != "omnipotent char" {
+			t = sourceType{cmp.Or(t.base, tag[0]), t.isRecord || tag[0] != tag[1] || t.base != nil && t.base != tag[0]}
+		}
+	}
+	return t
+}
+
+func (t sourceType) mayAlias(u sourceType) bool { return t.base == nil || u.base == nil || t == u }
