@@ -19,7 +19,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, docs, notebooks/*.ipynb, completions]
+    files: [README.md, docs, notebooks/README.md, notebooks/*.ipynb, completions]
 
 nfpms:
   - formats: [deb]
@@ -36,6 +36,7 @@ nfpms:
       - {src: completions/irlab.fish, dst: /usr/share/fish/vendor_completions.d/irlab.fish}
       - {src: README.md, dst: /usr/share/doc/irlab/README.md}
       - {src: docs, dst: /usr/share/doc/irlab/docs, type: tree}
+      - {src: notebooks/README.md, dst: /usr/share/doc/irlab/notebooks/README.md}
       - {src: notebooks/*.ipynb, dst: /usr/share/doc/irlab/notebooks/}
 
 changelog:
