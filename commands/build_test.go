@@ -70,6 +70,8 @@ func TestComplete(t *testing.T) {
 		"chec":                     "check checkpoint",
 		"%x = CreateFAd":           "CreateFAdd",
 		"builder.CreateRetV":       "CreateRetVoid",
+		"Builder->CreateRetV":      "CreateRetVoid",
+		"B.CreateRetV":             "CreateRetVoid",
 		"CreateAdd(%k":             "%k %ki",
 		"CreateLoad(i32, @tot":     "@total",
 		"CreateCall(@printf":       "@printf",

@@ -45,9 +45,12 @@ func (l *Lab) candidates(line string) (word string, words []string) {
 		}
 		return word, words
 	}
-	if strings.HasPrefix(word, "builder.") {
-		word = strings.TrimPrefix(word, "builder.")
+	if strings.HasSuffix(line, "->"+word) {
 		return word, builder.Names()
+	}
+	// A block's name may have a dot too, but hardly a capital after it.
+	if receiver, member, ok := strings.Cut(word, "."); ok && !strings.ContainsAny(receiver, "%@") && (receiver == "builder" || member != strings.ToLower(member)) {
+		return member, builder.Names()
 	}
 	switch before := strings.TrimSpace(strings.TrimSuffix(line, word)); {
 	case before == "" && !strings.ContainsAny(word, "%@"):

@@ -19,6 +19,8 @@ var randomCommands = []string{
 	"%V = CreateAlloca(i32)", "%V = CreatePHI(i32)", "AddIncoming(%V, %V, B)", "%V = phi i32 [ %V, %B ]",
 	"CreateBr(B)", "CreateCondBr(%V, B, B)", "CreateRet(%V)", "CreateSwitch(%V, B)", "AddCase(1, B)", `CreateCall(@printf, "%d", %V)`,
 	"SetInsertPoint(B)", "SetInsertPoint(%V)", "SetInsertPoint(@work)", "B:", "auto h = CreateNeg(%V);", "CreateNot(h)",
+	"IRBuilder<> side(B);", "side.CreateNeg(%V);", "Builder->CreateNeg(%V);", "B->insertInto(@F);", "auto it = @F->arg_begin();", "h = it++;",
+	"@total->setInitializer(3);", "@F->setLinkage(InternalLinkage);", "%V->setAlignment(8);",
 	"define i32 @F(i32 %a, i32 %b, i32 %n)", "define i32 @F() {\n  ret i32 0, !note !0\n}\n!0 = !{i32 1}", "declare void @F(ptr)",
 	"@total = global i32 9", "%T = type { i32, ptr }", "%T = type { i8 }", "attributes #0 = { nounwind }", `target triple = "x86_64-pc-linux-gnu"`,
 	"erase %V", "erase B", "erase B:1", "erase br in B", "erase @F", "erase store @total", "replace %V %V", "replace %V 1", "replace %V = CreateSub(%V, 2)",
@@ -127,7 +129,7 @@ func FuzzCommands(f *testing.F) {
 	for range 50 {
 		f.Add(randomCommand(r) + "\n" + randomCommand(r))
 	}
-	for _, name := range []string{"every_call", "mistakes", "cpp"} {
+	for _, name := range []string{"every_call", "mistakes", "cpp", "front_end"} {
 		src, err := diag.ReadFile("testdata/build/" + name + ".irl")
 		if err != nil {
 			f.Fatal(err)

@@ -32,7 +32,7 @@ func controlCalls() map[string]function {
 		"CreateCatchSwitch": {"parent, unwind, handlers?, name?", (*call).catchSwitch},
 		"CreateCatchPad":    {"catchswitch, value..., name?", func(c *call) term { return c.pad(ir.OpCatchPad) }},
 		"CreateCleanupPad":  {"parent, value..., name?", func(c *call) term { return c.pad(ir.OpCleanupPad) }},
-		"CreateCatchRet":    {"pad, block", func(c *call) term { return c.terminate(ir.OpCatchRet, c.operand(0), c.block(c.args[1])) }},
+		"CreateCatchRet":    {"pad, block", func(c *call) term { return c.terminate(ir.OpCatchRet, c.padOperand(), c.block(c.args[1])) }},
 		"CreateCleanupRet":  {"pad, unwind?", (*call).cleanupRet},
 
 		"AddIncoming":    {"phi, value, block", (*call).addIncoming},
@@ -159,11 +159,13 @@ func (c *call) pad(op ir.Opcode) term {
 	return c.emit(ir.NewInstr(op, ir.Token, operands...), c.args[0])
 }
 
+func (c *call) padOperand() ir.Value { return c.value(c.args[0], ir.Token, "the pad") }
+
 func (c *call) cleanupRet() term {
 	if len(c.args) == 1 || c.args[1].isNull() {
-		return c.terminate(ir.OpCleanupRet, c.operand(0))
+		return c.terminate(ir.OpCleanupRet, c.padOperand())
 	}
-	return c.terminate(ir.OpCleanupRet, c.operand(0), c.block(c.args[1]))
+	return c.terminate(ir.OpCleanupRet, c.padOperand(), c.block(c.args[1]))
 }
 
 func (c *call) addIncoming() term {
@@ -203,7 +205,7 @@ func (c *call) addDestination() term {
 
 func (c *call) addClause() term {
 	in := c.instruction(ir.OpLandingPad)
-	return c.extend(in, len(in.Operands()), c.operand(1))
+	return c.extend(in, len(in.Operands()), c.constant(c.args[1], nil, "a clause"))
 }
 
 func (c *call) addHandler() term {

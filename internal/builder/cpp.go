@@ -145,7 +145,20 @@ func (c *call) inlineAsm() term {
 
 func (c *call) functionType() term {
 	last := len(c.args) - 1
-	return typeTerm(ir.FuncOf(c.typ(c.args[0]), c.types(c.args[1:last]), c.args[last].boolean()))
+	return typeTerm(c.funcOf(c.args[0], c.args[1:last], c.args[last].boolean()))
+}
+
+func (c *call) funcOf(result term, params []term, variadic bool) *ir.Type {
+	sig := ir.FuncOf(c.typ(result), c.types(params), variadic)
+	if t := sig.Elem; t == ir.Label || t == ir.MetadataType || t.Kind == ir.FuncKind {
+		refuse(result.errorf("a function cannot return %s", t))
+	}
+	for _, t := range sig.Fields {
+		if t == ir.Void || t.Kind == ir.FuncKind {
+			refuse(c.whole.errorf("a parameter cannot be %s", t).WithHint("a function with no parameters lists none, and one that is passed is a ptr"))
+		}
+	}
+	return sig
 }
 
 // literalStruct reads the members of a struct, after any context and before any "packed".
@@ -253,7 +266,7 @@ func (c *call) getOrInsertFunction() term {
 	}
 	sig := c.typ(c.args[1])
 	if sig.Kind != ir.FuncKind {
-		sig = ir.FuncOf(sig, c.types(c.args[2:]), false)
+		sig = c.funcOf(c.args[1], slices.DeleteFunc(c.args[2:], term.isNull), false) // older LLVM ends the list with a null
 	}
 	return valueTerm(c.addFunction(c.newFunction(c.args[0], sig)))
 }

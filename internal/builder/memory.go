@@ -107,7 +107,7 @@ func (c *call) load(aligned bool) term {
 
 func (c *call) store(aligned bool) term {
 	if t := c.typeOf(c.args[0]); t != nil && t.IsPtr() {
-		if c.args[1].kind == termLiteral && !c.args[1].isNull() || c.args[1].kind != termLiteral && !c.typeOf(c.args[1]).IsPtr() {
+		if to := c.typeOf(c.args[1]); to == nil && !c.args[1].isNull() || to != nil && !to.IsPtr() {
 			refuse(c.args[1].errorf("the address must be ptr, and %s is not", c.args[1].text()).
 				WithHint("the value comes first: CreateStore(%s, %s)", c.args[1].text(), c.args[0].text()))
 		}
