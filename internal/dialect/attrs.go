@@ -138,6 +138,8 @@ func (t *typer) attrs(list ir.Attrs) (aged ir.Attrs) {
 			continue
 		case a.Name == "captures" && a.Arg == "none":
 			a = ir.Attr{Name: "nocapture"}
+		case a.Name == "swifterror":
+			Refuse("a swifterror parameter")
 		case a.Name == "uwtable":
 			a = ir.Attr{Name: a.Name}
 		case slices.Contains([]string{"align", "alignstack", "allocsize", "dereferenceable", "dereferenceable_or_null", "vscale_range"}, a.Name):

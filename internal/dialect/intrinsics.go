@@ -79,6 +79,10 @@ func (t *typer) replaceNewIntrinsics() {
 				return nil
 			}
 		default:
+			if len(calls[f]) > 0 && isBeyondTyping(f) {
+				t.at = calls[f][0].Func()
+				Refuse("the intrinsic %s", ir.Ref(f))
+			}
 			continue
 		}
 		for _, call := range calls[f] {
@@ -87,6 +91,13 @@ func (t *typer) replaceNewIntrinsics() {
 		}
 		t.journal.EraseSymbol(f)
 	}
+}
+
+// isBeyondTyping reports whether LLVM 14 has an intrinsic of f's name, but with other parameters or particular pointees.
+func isBeyondTyping(f *ir.Func) bool {
+	is := func(prefix string) bool { return strings.HasPrefix(f.Name(), "llvm."+prefix) }
+	return f.Name() == "llvm.coro.end" && len(f.Sig.Fields) > 2 || is("matrix.column.major.") || is("experimental.gc.statepoint") ||
+		is("objc.") && (strings.Contains(f.Name(), "Weak") || is("objc.storeStrong")) || is("ptrmask.v")
 }
 
 func libmName(f *ir.Func, name string) string {

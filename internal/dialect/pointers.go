@@ -97,6 +97,8 @@ func (b *bodyTyper) resultType(in *ir.Instr) *ir.Type {
 		return b.wished(in, 0)
 	case in.Op == ir.OpSelect || in.Op.Info().Form == ir.FormCast:
 		return b.wished(in, 0)
+	case in.IsCall():
+		return b.callType(in).Elem
 	}
 	return b.typ(old)
 }

@@ -176,7 +176,14 @@ func (t *typer) valueType(g ir.GlobalValue) *ir.Type {
 			params[i] = t.wished(p, 0)
 		}
 	}
-	return ir.FuncOf(t.typ(f.Result()), params, f.Sig.Variadic)
+	result := t.typ(f.Result())
+	switch marker := ir.TypedPtr(ir.StructOf(false), 0); baseName(f) {
+	case "invariant.start":
+		result = marker
+	case "invariant.end":
+		params[0] = marker
+	}
+	return ir.FuncOf(result, params, f.Sig.Variadic)
 }
 
 func (t *typer) linkage(l *ir.Linkage) {

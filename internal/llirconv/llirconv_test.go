@@ -113,12 +113,25 @@ define i32 @first(ptr %list, ptr %out) {
 	}
 }
 
+func TestInvariantMarkersGetTheirOwnType(t *testing.T) {
+	got := typedText(t, `define void @f(ptr %p) {
+  %marker = call ptr @llvm.invariant.start.p0(i64 4, ptr %p)
+  call void @llvm.invariant.end.p0(ptr %marker, i64 4, ptr %p)
+  ret void
+}`)
+	if !strings.Contains(got, "call {}* @llvm.invariant.start.p0i8") || !strings.Contains(got, "end.p0i8({}* %marker") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestLossesAreNamed(t *testing.T) {
 	c, err := llirconv.Typed(exectest.Parse(t, "define range(i8 0, 9) i8 @f(i8 %x) memory(none) {\n%y = or disjoint i8 %x, 1\nret i8 %y\n}"))
 	if want := []string{"attributes: range", "flags: or disjoint"}; err != nil || !slices.Equal(c.Omitted(), want) {
 		t.Errorf("got %q, %v; want %q", c.Omitted(), err, want)
 	}
 	for text, want := range map[string]string{
+		"declare void @f(ptr swifterror)": "swifterror",
+		"declare i1 @llvm.coro.end(ptr, i1, token)\ndefine void @f() {\ncall i1 @llvm.coro.end(ptr null, i1 0, token none)\nret void\n}": "@llvm.coro.end, which @f has",
 		"@g = global bfloat 1.0": "the type bfloat, which @g has",
 		"define void @f(ptr %p) {\natomicrmw uinc_wrap ptr %p, i8 1 seq_cst\nret void\n}": "uinc_wrap on i8, which @f has",
 		"define void @f() {\nentry:\n}": "no terminator",
