@@ -38,6 +38,7 @@ var otherCalls = map[string]string{
 	"CreateMinNum": "use CreateCall(@llvm.minnum, LEFT, RIGHT)", "CreateMaxNum": "use CreateCall(@llvm.maxnum, LEFT, RIGHT)",
 	"ConstantExpr::getSizeOf": "`layout TYPE` shows the size", "getTypeAllocSize": "`layout TYPE` shows the size",
 	"CreateMalloc": "use CreateCall(@malloc, BYTES)", "CreateFree": "use CreateCall(@free, ADDRESS)",
+	"setTargetTriple": `write it as IR: target triple = "..."`, "setDataLayout": `write it as IR: target datalayout = "..."`,
 	"CreateReturn": "use CreateRet", "CreateBranch": "use CreateBr or CreateCondBr",
 	"CreateBlock": "a block exists once it is named: SetInsertPoint(NAME), or type NAME:", "CreateFunction": "write define TYPE @NAME(PARAMETERS)",
 }

@@ -165,6 +165,10 @@ func (b *Builder) assign(target, value expr) {
 		b.refuseUnknown(value)
 	}
 	name, number := target.name()
+	if head, arguments, ok := value.bracketed('(', ')'); ok && strings.Contains(head.text(), "IRBuilder") {
+		b.declareBuilder(value, name, b.evalEach(arguments))
+		return
+	}
 	object := b.object(b.eval(value))
 	in, _ := object.Value.(*ir.Instr)
 	fresh := slices.Contains(b.Made, in) && in.Type() != ir.Void

@@ -77,9 +77,7 @@ func (b *Builder) call(whole, head, arguments expr) term {
 	} else if !ok {
 		b.refuseCall(member, name)
 	}
-	for _, argument := range arguments.split() {
-		c.args = append(c.args, b.eval(argument))
-	}
+	c.args = append(c.args, b.evalEach(arguments)...)
 	if usesBuilder {
 		b.useBuilder(receiver.text())
 	}
@@ -116,6 +114,9 @@ func (c *call) sortArguments(params string) {
 	}
 	if len(c.args) < required {
 		refuse(c.whole.errorf("%s has too few arguments", c.callee).WithHint("it is %s", usage))
+	}
+	if len(c.args) > limit && c.args[limit].kind == termName && slices.Index(list, "name?") == limit && c.name == "" {
+		refuse(c.args[limit].errorf("%s has too many arguments, or a name without its quotes", c.callee).WithHint("it is %s", usage))
 	}
 	if len(c.args) > limit {
 		refuse(c.args[limit].errorf("%s has too many arguments", c.callee).WithHint("it is %s", usage))

@@ -215,9 +215,7 @@ func ParseCall(j *ir.Journal, src *diag.Source, start, end int) (f *ir.Func, arg
 	}
 	var terms []term
 	if parenthesised {
-		for _, e := range inside.split() {
-			terms = append(terms, b.eval(e))
-		}
+		terms = b.evalEach(inside)
 	}
 	args = b.arguments(ir.Ref(f), f.Sig, terms, whole, b.runArgument)
 	if len(b.Defined) > 0 {

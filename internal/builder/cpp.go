@@ -72,6 +72,7 @@ func cppFunctionTable() map[string]function {
 	for _, name := range strings.Fields("APFloat Align Twine StringRef std::string cast dyn_cast cast_or_null dyn_cast_or_null static_cast ArrayRef makeArrayRef") {
 		all[name] = identity
 	}
+	all["getGlobalContext"] = all["getContext"]
 	all["Intrinsic::getOrInsertDeclaration"] = all["Intrinsic::getDeclaration"]
 	for _, class := range []string{"Constant", "ConstantInt", "ConstantFP"} {
 		all[class+"::getNullValue"] = constant(ir.Zero)

@@ -56,6 +56,14 @@ func (b *Builder) eval(e expr) term {
 	return t
 }
 
+// evalEach evaluates what stands between the commas of e.
+func (b *Builder) evalEach(e expr) (terms []term) {
+	for _, part := range e.split() {
+		terms = append(terms, b.eval(part))
+	}
+	return terms
+}
+
 func (b *Builder) evalTrimmed(e expr) term {
 	text := e.text()
 	if text == "" {
@@ -88,11 +96,7 @@ func (b *Builder) evalTrimmed(e expr) term {
 	case isCall:
 		return b.call(e, head, inside)
 	case isList && (before.text() == "" || strings.HasSuffix(before.text(), ">")):
-		list := term{kind: termList}
-		for _, member := range members.split() {
-			list.items = append(list.items, b.eval(member))
-		}
-		return list
+		return term{kind: termList, items: b.evalEach(members)}
 	case e.isName():
 		return term{expr: e, kind: termName}
 	}

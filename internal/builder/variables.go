@@ -13,8 +13,8 @@ import (
 
 var setupStatement = sync.OnceValue(func() *regexp.Regexp {
 	const class = `(llvm::)?(LLVMContext|Module)\b`
-	const made = `(new |(std::|llvm::)?make_unique<)(llvm::)?(LLVMContext|Module|IRBuilder)\b`
-	return regexp.MustCompile(`^(#\s*include|using |(llvm::)?Initialize(Native|All)\w+\(\)$|(static )?(` + class + `[ *&]|std::unique_ptr<)|[\w:<>*& ]+=\s*` + made + `)`)
+	const made = `((new |(std::|llvm::)?make_unique<)` + class + `|[\w.>:-]*get(Global)?Context\(\)$)`
+	return regexp.MustCompile(`^(#\s*include|using |delete \w+$|(llvm::|LLVM)?Initialize(Native|All)\w+\(\)$|(static )?(` + class + `[ *&]|std::unique_ptr<[^=]*$)|[\w:<>*& ]+=\s*` + made + `)`)
 })
 
 // isSetup reports whether e makes what a session has already: the headers, the context or the module.
@@ -46,19 +46,11 @@ func (b *Builder) declaration(e expr) bool {
 	if !name.isName() || strings.HasSuffix(class, "->") || strings.ContainsAny(class, "(%@") {
 		return false
 	}
-	var args []term
-	evaluate := func() {
-		for _, argument := range inside.split() {
-			args = append(args, b.eval(argument))
-		}
-	}
 	switch {
 	case strings.Contains(class, "IRBuilder"):
-		evaluate()
-		b.declareBuilder(e, name.text(), args)
+		b.declareBuilder(e, name.text(), b.evalEach(inside))
 	case strings.Contains(class, "ector<") || strings.Contains(class, "ArrayRef<"):
-		evaluate()
-		b.cursor.Handles = b.cursor.Handles.With(name.text(), b.newVector(args, listed))
+		b.cursor.Handles = b.cursor.Handles.With(name.text(), b.newVector(b.evalEach(inside), listed))
 	case head == e && strings.HasSuffix(class, "*"):
 		for _, part := range e.split() {
 			b.cursor.Handles = b.cursor.Handles.With(part.lastWord().text(), Object{})
