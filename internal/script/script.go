@@ -249,7 +249,10 @@ func (s *splitter) nextCode(i int) string {
 // continues reports whether the line next belongs to an entry that would be whole without it.
 func continues(opening, next string) bool {
 	switch word, rest := FirstWord(next); {
-	case strings.HasPrefix(next, "{"):
+	case next == "":
+	case opening[0] == '@' && (strings.Contains("[{<", next[:1]) || strings.HasPrefix(next, `c"`) || next == "zeroinitializer"):
+		return true // a global's type or initial value
+	case next[0] == '{', (word == "personality" || word == "gc" || word == "section") && strings.HasPrefix(rest, " "):
 		return strings.HasPrefix(opening, "define")
 	case strings.HasPrefix(next, "="), strings.HasPrefix(next, "->"), strings.HasPrefix(word, ".") && strings.HasPrefix(rest, "("):
 		return true
