@@ -50,6 +50,14 @@ func (a arg) count() (int, error) {
 	return n, nil
 }
 
+// times reads the optional N of a command such as `undo [N]`.
+func (c *call) times() (int, error) {
+	if len(c.args) == 0 {
+		return 1, nil
+	}
+	return c.args[0].count()
+}
+
 // joinArgs returns the text from the first of some words to the last, as one.
 func joinArgs(args []arg) arg {
 	first := args[0].pos

@@ -47,7 +47,6 @@ func init() {
 		example: "break loop if %i == 2\ndebug @work(2, 5, 4)\ncontinue\ncontinue\n;= the run has ended: i32 83\ncontinue --back",
 		run:     continueRun,
 	})
-	backElsewhere = append(backElsewhere, debugBack)
 }
 
 func startDebugging(c *call) error {
@@ -113,12 +112,9 @@ func (c *call) debugRun(orEnded bool) (*debug.Run, error) {
 
 // moveBy moves by one stride or, with --line, the other, as many times as the command says.
 func (c *call) moveBy(stride, byLine debug.Stride) error {
-	times := 1
-	if len(c.args) > 0 {
-		var err error
-		if times, err = c.args[0].count(); err != nil {
-			return err
-		}
+	times, err := c.times()
+	if err != nil {
+		return err
 	}
 	run, err := c.debugRun(false)
 	if err != nil {
@@ -155,19 +151,18 @@ func continueRun(c *call) error {
 }
 
 // debugBack is `back` while a debug run is open.
-func debugBack(c *call) (done bool, err error) {
-	if !c.liveRuns().isOpen {
-		return false, nil
-	}
+func debugBack(c *call, times int) error {
 	run, err := c.debugRun(false)
 	if err != nil {
-		return true, err
+		return err
 	}
-	stop, err := run.Back(c.ctx)
-	if errors.Is(err, debug.ErrAtStart) {
-		return true, c.name().errorf("%v", err).WithHint("after `debug --end`, `back` takes back a step of the pass")
+	stop, err := run.Back(c.ctx, times)
+	if errors.Is(err, debug.ErrAtStart) && times > 1 {
+		return c.args[0].errorf("%v", err).WithHint("`continue --back` goes to the latest breakpoint, or else to the start")
+	} else if errors.Is(err, debug.ErrAtStart) {
+		return c.name().errorf("%v", err).WithHint("after `debug --end`, `back` takes back a step of the pass")
 	} else if err != nil {
-		return true, err
+		return err
 	}
-	return true, c.showStop(run, stop)
+	return c.showStop(run, stop)
 }

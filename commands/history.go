@@ -67,12 +67,10 @@ func init() {
 }
 
 // repeat makes one move through history, or as many as the command says.
-func repeat(c *call, did string, move func() (*session.Entry, error)) (err error) {
-	n := 1
-	if len(c.args) > 0 {
-		if n, err = c.args[0].count(); err != nil {
-			return err
-		}
+func repeat(c *call, did string, move func() (*session.Entry, error)) error {
+	n, err := c.times()
+	if err != nil {
+		return err
 	}
 	var moved []string
 	for i := range n {

@@ -39,8 +39,8 @@ func init() {
 		example: "step licm\nstep --move",
 		run:     stepPass,
 	}, &command{
-		name: "back", group: groupTransform, flags: []flag{jsonFlag},
-		summary: "take back a step of the debug run if one is open, or else of the pass",
+		name: "back", group: groupTransform, usage: "[N]", maxArgs: 1, flags: []flag{jsonFlag},
+		summary: "take back a step, or N, of the debug run if one is open, or else of the pass",
 		help:    "The counters go back too. After `step --move` it takes back one move, and after `pass` the last iteration.",
 		example: "step licm\nback",
 		run:     back,

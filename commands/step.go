@@ -20,6 +20,8 @@ func stepPass(c *call) error {
 	switch open := c.session.State.Pass; {
 	case err != nil:
 		return err
+	case specs == nil && !open.IsOpen() && c.liveRuns().isOpen:
+		return c.name().errorf("`step` is for passes, and none is in progress").WithHint("`next` and `into` move the debug run")
 	case specs == nil && !open.IsOpen():
 		return c.noPass()
 	case len(specs) > 1:
@@ -63,29 +65,43 @@ func stateReport(p *session.PassState) passReport {
 	return passReport{Pass: p.Spec.Pass, Changed: p.Steps > 0, Done: p.Done, Steps: []*passes.Step{}, Counters: p.Stats[len(p.Stats)-1].Counters}
 }
 
-// backElsewhere has what `back` may mean before it means the pass. Each reports whether it applied.
-var backElsewhere []func(c *call) (done bool, err error)
-
 func back(c *call) error {
-	for _, try := range backElsewhere {
-		if done, err := try(c); done || err != nil {
-			return err
-		}
-	}
-	if !c.session.State.Pass.IsOpen() {
+	times, err := c.times()
+	switch {
+	case err != nil:
+		return err
+	case c.liveRuns().isOpen:
+		return debugBack(c, times)
+	case !c.session.State.Pass.IsOpen():
 		return c.noPass()
 	}
-	steps, err := c.session.BackPass(c.ctx, 1)
-	if err != nil {
-		return err
+	undone := []*passes.Step{}
+	var views view.Group
+	for i := range times {
+		steps, err := c.session.BackPass(c.ctx, 1)
+		if err != nil && i > 0 {
+			return c.args[0].errorf("after %d, %v", i, err)
+		} else if err != nil {
+			return err
+		}
+		undone, views = append(undone, steps...), append(views, backView(c.session.State.Pass, steps, i == times-1))
 	}
 	r := stateReport(c.session.State.Pass)
-	if r.Steps = append(r.Steps, steps...); len(steps) == 0 && !r.Changed {
-		return report(c, r, view.Textf(view.Plain, "took back %s, which changed nothing; `undo` goes further back", r.Pass))
-	} else if len(steps) == 0 {
-		return report(c, r, view.Textf(view.Plain, "took back the end of %s, which moved nothing; `back` again takes back its last step", r.Pass))
+	r.Steps = undone
+	return report(c, r, views)
+}
+
+// backView tells of one stride that was taken back, which left the pass as p.
+func backView(p *session.PassState, steps []*passes.Step, last bool) view.View {
+	switch {
+	case len(steps) > 0:
+		return undoneView(p.Spec.Pass, steps[0])
+	case p.Steps == 0:
+		return view.Textf(view.Plain, "took back %s, which changed nothing; `undo` goes further back", p.Spec.Pass)
+	case !last:
+		return view.Textf(view.Plain, "took back the end of %s, which moved nothing", p.Spec.Pass)
 	}
-	return report(c, r, undoneView(r.Pass, steps[0]))
+	return view.Textf(view.Plain, "took back the end of %s, which moved nothing; `back` again takes back its last step", p.Spec.Pass)
 }
 
 func stats(c *call) error {

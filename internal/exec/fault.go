@@ -180,7 +180,7 @@ func Place(in *ir.Instr) string {
 	if line.Column > 0 {
 		source += fmt.Sprint(":", line.Column)
 	}
-	if origin == "" || strings.HasSuffix(in.Origin.Source.Name, " (IR)") {
+	if origin == "" || source == filepath.Base(origin) || strings.HasSuffix(in.Origin.Source.Name, " (IR)") {
 		return source // IR that irlab had compiled from the source is in no file
 	}
 	return source + " (" + origin + ")"

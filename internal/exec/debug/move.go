@@ -138,20 +138,25 @@ func (r *Run) previous() uint64 {
 	return r.now - 1
 }
 
-// Back takes back the latest move other than Continue or, if there is none, one instruction.
-func (r *Run) Back(ctx context.Context) (Stop, error) {
-	to := r.previous()
-	if n := len(r.trail); n > 0 && r.trail[n-1] <= to {
-		to = r.trail[n-1]
+// Back takes back, so many times, the latest move other than Continue or, if there is none, one instruction.
+// If that would pass the start, it does not move.
+func (r *Run) Back(ctx context.Context, times int) (Stop, error) {
+	to, trail := r.previous()+1, r.trail
+	for done := range times {
+		if to--; to == 0 && done > 0 {
+			return Stop{}, fmt.Errorf("after %d, %w", done, ErrAtStart)
+		} else if to == 0 {
+			return Stop{}, ErrAtStart
+		}
+		if n := len(trail); n > 0 {
+			to, trail = min(to, trail[n-1]), trail[:n-1]
+		}
 	}
-	r.trail = r.trail[:max(len(r.trail)-1, 0)]
+	r.trail = trail
 	return r.backTo(ctx, to, Stop{})
 }
 
 func (r *Run) backTo(ctx context.Context, position uint64, stop Stop) (Stop, error) {
-	if position == 0 {
-		return Stop{}, ErrAtStart
-	}
 	if err := r.seek(ctx, position); err != nil {
 		return Stop{}, err
 	}
