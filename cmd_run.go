@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"irlab/internal/exec"
 	"irlab/internal/exec/engines"
@@ -78,7 +77,7 @@ func (sh *shell) runOptions(args []string) exec.Options {
 	o := exec.Options{
 		Options: libc.Options{
 			Stdin: sh.In, Stdout: sh.Out, Stderr: sh.Err, Env: os.Environ(),
-			Interactive: isTerminal(sh.Out), Restricted: sh.options.Restricted,
+			Interactive: sh.OnScreen(), Restricted: sh.options.Restricted,
 		},
 		Args: args, Lenient: sh.options.Lenient, MaxSteps: sh.options.MaxSteps, MaxMemory: sh.options.MaxMemory,
 	}
@@ -96,11 +95,6 @@ func faultStatus(kind exec.FaultKind) int {
 		return statusAborted
 	}
 	return statusFault
-}
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 // An abandonable is a reader that Ctrl-C does not wait for. The read that it leaves behind ends with the process.

@@ -91,7 +91,7 @@ func (c *call) refuteCount(want int, what arg, relation []arg, f *ir.Func) (fact
 		op = ir.OpcodeByName(what.text[:n])
 	}
 	if op == ir.OpInvalid && what.text != "loop" && what.text != "loops" {
-		return "", what.errorf("%s is not an opcode", what.text).Suggest("", what.text, slices.Values(opcodeNames()))
+		return "", what.errorf("%s is not an opcode", what.text).Suggest("", what.text, ir.OpcodeNames)
 	}
 	covers, funcs := func(*ir.Block) bool { return true }, slices.Collect(c.module().Definitions())
 	if relation != nil {

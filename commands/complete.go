@@ -54,9 +54,9 @@ func (l *Lab) candidates(line string) (word string, words []string) {
 	}
 	switch before := strings.TrimSpace(strings.TrimSuffix(line, word)); {
 	case before == "" && !strings.ContainsAny(word, "%@"):
-		return word, slices.Concat(commandNames(), builder.Names(), opcodeNames(), []string{"define", "declare"})
+		return word, slices.Concat(commandNames(), builder.Names(), slices.Collect(ir.OpcodeNames), []string{"define", "declare"})
 	case strings.HasSuffix(before, "="):
-		return word, slices.Concat(builder.Names(), opcodeNames(), []string{"type", "global", "constant"})
+		return word, slices.Concat(builder.Names(), slices.Collect(ir.OpcodeNames), []string{"type", "global", "constant"})
 	}
 	words = slices.Concat(completeValues(l, word, nil), completeBlocks(l, word, nil), completeTypes(l, word, nil))
 	if len(word) > 1 && word[0] == '@' {
@@ -75,14 +75,6 @@ func lastWord(line, separators string) string {
 		}
 	}
 	return line
-}
-
-func opcodeNames() []string {
-	var names []string
-	for op := ir.OpInvalid + 1; op < ir.OpDebug; op++ {
-		names = append(names, op.String())
-	}
-	return names
 }
 
 // completeWords offers fixed words.

@@ -28,8 +28,11 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+// OnScreen reports whether Out is a terminal.
+func (s Streams) OnScreen() bool { return isTerminal(s.Out) }
+
 // Interactive reports whether a person is at both ends.
-func (s Streams) Interactive() bool { return s.keyboard() != nil && isTerminal(s.Out) }
+func (s Streams) Interactive() bool { return s.keyboard() != nil && s.OnScreen() }
 
 // keyboard returns In if it is a terminal, or nil.
 func (s Streams) keyboard() *os.File {

@@ -3,7 +3,6 @@ package analysis
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"irlab/internal/ir"
 	"irlab/internal/words"
@@ -36,7 +35,7 @@ func Speculatable(in *ir.Instr) (ok bool, whyNot words.Text) {
 // IsPureIntrinsic reports whether in calls a speculatable intrinsic whose result depends on its arguments alone.
 func IsPureIntrinsic(in *ir.Instr) bool {
 	f := in.Callee()
-	if f == nil || in.Op != ir.OpCall || !strings.HasPrefix(f.Name(), "llvm.") {
+	if in.Op != ir.OpCall || !f.IsIntrinsic() {
 		return false
 	}
 	if in.CallsIntrinsic("llvm.threadlocal.address") && in.Func().Attrs.Fn.Has("presplitcoroutine") {

@@ -201,12 +201,6 @@ func keyNames[T any](table map[key]T) []string {
 	return names
 }
 
-func opcodeNames(yield func(string) bool) {
-	for op := ir.OpInvalid + 1; op < ir.OpDebug && yield(op.String()); {
-		op++
-	}
-}
-
 // otherOpcodes has the cure for instructions that people expect IR to have.
 var otherOpcodes = map[string]string{
 	"div": "use sdiv, udiv or fdiv", "rem": "use srem, urem or frem", "mod": "use srem, urem or frem",
@@ -240,9 +234,9 @@ func (p *parser) notAnInstruction(named bool) *diag.Error {
 		return p.errorAt(t, "there is no instruction '%s'", t.text).WithHint("%s", otherOpcodes[t.text])
 	case after.newline && !named:
 		return p.errorAt(t, "there is no instruction '%s'", p.spelling(t)).
-			WithHint("a label ends with a colon").Suggest("", t.text, opcodeNames)
+			WithHint("a label ends with a colon").Suggest("", t.text, ir.OpcodeNames)
 	}
-	return p.errorAt(t, "there is no instruction '%s'", p.spelling(t)).Suggest("", t.text, opcodeNames)
+	return p.errorAt(t, "there is no instruction '%s'", p.spelling(t)).Suggest("", t.text, ir.OpcodeNames)
 }
 
 // strayHint returns the cure for a token that follows a whole instruction on its line, or "".

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math/big"
 	"slices"
-	"strings"
 
 	"irlab/internal/analysis"
 	"irlab/internal/exec"
@@ -35,7 +34,7 @@ type standIns struct {
 }
 
 func (p *pair) isStandIn(f *ir.Func) bool {
-	return !strings.HasPrefix(f.Name(), "llvm.") && p.before.program.Lowered.Target.Lookup(f.Name()) == nil
+	return !f.IsIntrinsic() && p.before.program.Lowered.Target.Lookup(f.Name()) == nil
 }
 
 // promisesIn gathers what a module says that each function does not do, on its declaration and on any

@@ -33,7 +33,7 @@ func (t *typer) function(f *ir.Func) *bodyTyper {
 		typer: t, fn: f, name: f.Name(),
 		locals: map[ir.Value]ir.Value{}, casts: map[*ir.Instr][]*ir.Instr{}, made: map[castKey]*ir.Instr{},
 	}
-	if isIntrinsic(f) {
+	if f.IsIntrinsic() {
 		b.name = typedName(f)
 	}
 	var names []string

@@ -110,12 +110,10 @@ func (c *Copy) calls() map[*ir.Func][]*ir.Instr {
 	calls := map[*ir.Func][]*ir.Instr{}
 	for f := range c.Module.Definitions() {
 		for in := range f.Instrs() {
-			if callee := in.Callee(); callee != nil && isIntrinsic(callee) {
+			if callee := in.Callee(); callee.IsIntrinsic() {
 				calls[callee] = append(calls[callee], in)
 			}
 		}
 	}
 	return calls
 }
-
-func isIntrinsic(f *ir.Func) bool { return strings.HasPrefix(f.Name(), "llvm.") }

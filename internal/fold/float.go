@@ -63,10 +63,10 @@ func float(in *ir.Instr, t *ir.Type, a, b *ir.Const) ir.Value {
 		}
 	case ir.OpFPToUI:
 		n := f.Int(x)
-		return poisonIf(n == nil || !fitsUnsigned(n, t.Bits), t, n)
+		return poisonIf(n == nil || !ir.FitsUnsigned(n, t.Bits), t, n)
 	case ir.OpFPToSI:
 		n := f.Int(x)
-		return poisonIf(n == nil || !fitsSigned(n, t.Bits), t, n)
+		return poisonIf(n == nil || !ir.FitsSigned(n, t.Bits), t, n)
 	}
 	return nil
 }

@@ -25,15 +25,6 @@ func isLeast(c *ir.Const) bool {
 	return int(c.Unsigned().TrailingZeroBits()) == c.Typ.Bits-1 && !c.IsZero()
 }
 
-func fitsUnsigned(n *big.Int, width int) bool { return n.Sign() >= 0 && n.BitLen() <= width }
-
-func fitsSigned(n *big.Int, width int) bool {
-	if n.Sign() < 0 {
-		n = new(big.Int).Not(n)
-	}
-	return n.BitLen() < width
-}
-
 // poisonIf returns n as a constant of type t, or poison if a flag's promise is broken.
 func poisonIf(broken bool, t *ir.Type, n *big.Int) ir.Value {
 	if broken {
@@ -45,7 +36,7 @@ func poisonIf(broken bool, t *ir.Type, n *big.Int) ir.Value {
 // wrap returns the result of an operation, given what it comes to with no limit on width when the
 // operands are read as unsigned and as signed.
 func wrap(flags ir.Flags, t *ir.Type, unsigned, signed *big.Int) ir.Value {
-	broken := flags.Has(ir.FlagNUW) && !fitsUnsigned(unsigned, t.Bits) || flags.Has(ir.FlagNSW) && !fitsSigned(signed, t.Bits)
+	broken := flags.Has(ir.FlagNUW) && !ir.FitsUnsigned(unsigned, t.Bits) || flags.Has(ir.FlagNSW) && !ir.FitsSigned(signed, t.Bits)
 	return poisonIf(broken, t, unsigned)
 }
 

@@ -104,6 +104,17 @@ func NewString(bytes string) *Const {
 	return &Const{Kind: ConstString, Typ: ArrayOf(uint64(len(bytes)), I8), Text: bytes}
 }
 
+// FitsUnsigned reports whether n is an unsigned number of a width.
+func FitsUnsigned(n *big.Int, width int) bool { return n.Sign() >= 0 && n.BitLen() <= width }
+
+// FitsSigned reports whether n is a signed number of a width.
+func FitsSigned(n *big.Int, width int) bool {
+	if n.Sign() < 0 {
+		n = new(big.Int).Not(n)
+	}
+	return n.BitLen() < width
+}
+
 // Unsigned returns an integer constant's value, read as unsigned.
 func (c *Const) Unsigned() *big.Int {
 	if c.Big != nil {

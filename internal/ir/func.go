@@ -2,6 +2,7 @@ package ir
 
 import (
 	"iter"
+	"strings"
 
 	"irlab/internal/diag"
 )
@@ -83,6 +84,9 @@ func (f *Func) Params() []*Param { return f.params }
 
 // IsDeclaration reports whether f has no body.
 func (f *Func) IsDeclaration() bool { return f.first == nil }
+
+// IsIntrinsic reports whether f, which may be nil, is one of LLVM's own functions.
+func (f *Func) IsIntrinsic() bool { return f != nil && strings.HasPrefix(f.Name(), "llvm.") }
 
 // Entry returns the first block, or nil.
 func (f *Func) Entry() *Block { return f.first }

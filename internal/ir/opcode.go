@@ -239,3 +239,10 @@ var opsByName = sync.OnceValue(func() map[string]Opcode {
 
 // OpcodeByName returns the opcode with a keyword, or OpInvalid.
 func OpcodeByName(name string) Opcode { return opsByName()[name] }
+
+// OpcodeNames yields the name of every instruction that can be written.
+func OpcodeNames(yield func(string) bool) {
+	for op := OpInvalid + 1; op < OpDebug && yield(op.String()); {
+		op++
+	}
+}

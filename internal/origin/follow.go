@@ -163,7 +163,7 @@ func (f *follower) pass(c carrier, call *ir.Instr, i int) {
 		f.note(reads, c, call)
 	case to != nil || call.CallsIntrinsic("llvm.memset"):
 		f.note(writes, c, call)
-	case !isIntrinsic(call):
+	case !call.Callee().IsIntrinsic():
 		f.note(passes, c, call)
 		funcs, _ := f.callees(call, c.frame, &f.budget)
 		funcs = slices.DeleteFunc(funcs, c.frame.isInside)

@@ -79,7 +79,7 @@ func New(m *ir.Module, types *ditype.Analysis) *Analysis {
 // Call returns a row for each pointer that an instruction passes. It has none unless it is a call,
 // and neither intrinsics nor the constant null count.
 func (a *Analysis) Call(call *ir.Instr) []Row {
-	if !call.IsCall() || isIntrinsic(call) {
+	if !call.IsCall() || call.Callee().IsIntrinsic() {
 		return nil
 	}
 	var rows []Row
@@ -95,7 +95,7 @@ func (a *Analysis) Call(call *ir.Instr) []Row {
 func (a *Analysis) Pointer(v ir.Local) []Row {
 	var rows []Row
 	for _, u := range ir.SortedUses(v) {
-		if u.User.IsCall() && !isIntrinsic(u.User) && u.Index > 0 && u.Index <= len(u.User.Args()) {
+		if u.User.IsCall() && !u.User.Callee().IsIntrinsic() && u.Index > 0 && u.Index <= len(u.User.Args()) {
 			rows = append(rows, a.judge(Row{Call: u.User, Argument: u.Index - 1, Pointer: v}, v.Func()))
 		}
 	}
@@ -103,10 +103,6 @@ func (a *Analysis) Pointer(v ir.Local) []Row {
 		rows = append(rows, a.judge(Row{Pointer: v}, v.Func()))
 	}
 	return rows
-}
-
-func isIntrinsic(call *ir.Instr) bool {
-	return call.Callee() != nil && strings.HasPrefix(call.Callee().Name(), "llvm.")
 }
 
 func (a *Analysis) memory(f *ir.Func) *analysis.Memory {

@@ -251,7 +251,7 @@ func (s *slot) isOwner(v ir.Value) bool {
 // isSetter reports whether a call that gets the slot's value is taken to store it: because it also
 // gets the object that the value came from or, with a getter that has no object, by its name.
 func (s *slot) isSetter(call *ir.Instr) bool {
-	if isIntrinsic(call) || call.Elem.Variadic {
+	if call.Callee().IsIntrinsic() || call.Elem.Variadic {
 		return false
 	}
 	return slices.ContainsFunc(call.Args(), s.isOwner) ||

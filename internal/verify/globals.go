@@ -129,7 +129,7 @@ func (c *checker) header() {
 		}
 	}
 	switch conv := f.Attrs.Conv; {
-	case isIntrinsic(f) && !f.IsDeclaration():
+	case f.IsIntrinsic() && !f.IsDeclaration():
 		c.errorAt(f.Origin, Intrinsic, "%s cannot have a body: names that start with llvm. are for intrinsics", f)
 	case f.IsDeclaration() && f.Personality != nil:
 		c.errorAt(f.Origin, Exceptions, "%s is only declared, so it cannot have a personality", f)
@@ -139,7 +139,7 @@ func (c *checker) header() {
 		c.errorAt(f.Origin, Linkage, "only a variable can be thread_local or externally_initialized")
 	}
 	for i, t := range append([]*ir.Type{f.Result()}, f.Sig.Fields...) {
-		if (t == ir.MetadataType || t == ir.Token || t == ir.Label) && !isIntrinsic(f) {
+		if (t == ir.MetadataType || t == ir.Token || t == ir.Label) && !f.IsIntrinsic() {
 			c.errorAt(f.Origin, Operands, "only an intrinsic can %s %s", [...]string{"return", "take"}[min(i, 1)], t)
 		}
 	}
@@ -149,7 +149,7 @@ func (c *checker) header() {
 		c.report(Finding{Severity: p.severity, Code: Attribute, Err: p.err})
 	}
 	for i := range f.Attrs.Params {
-		if attrs := f.Attrs.Params[i]; !isIntrinsic(f) && (attrs.Has("immarg") || attrs.Has("elementtype")) {
+		if attrs := f.Attrs.Params[i]; !f.IsIntrinsic() && (attrs.Has("immarg") || attrs.Has("elementtype")) {
 			c.errorAt(f.Origin, Attribute, "immarg and elementtype are only for intrinsics, and %s is not one", f)
 		}
 	}

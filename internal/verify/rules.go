@@ -80,7 +80,7 @@ func (c *checker) constantRules(v ir.Value, called bool) *problem {
 		if c.module != nil && g.Sym().Module() != c.module && v != ir.Value(c.fn) {
 			return wrong(-1, "%s is used, but is no longer in the module", g).as(Undefined)
 		}
-		if f, ok := g.(*ir.Func); ok && !called && isIntrinsic(f) {
+		if f, ok := g.(*ir.Func); ok && !called && f.IsIntrinsic() {
 			return wrong(-1, "%s is an intrinsic, which can be called but has no address", g).as(Intrinsic)
 		}
 		return nil

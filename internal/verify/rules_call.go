@@ -8,8 +8,6 @@ import (
 	"irlab/internal/ir"
 )
 
-func isIntrinsic(f *ir.Func) bool { return f != nil && strings.HasPrefix(f.Name(), "llvm.") }
-
 func (c *checker) callRules(in *ir.Instr) *problem {
 	callee, sig, args := in.Operand(0), in.Elem, in.Args()
 	if !callee.Type().IsPtr() {
@@ -29,7 +27,7 @@ func (c *checker) callRules(in *ir.Instr) *problem {
 		if i < len(sig.Fields) && arg.Type() != sig.Fields[i] {
 			return needs(in, i+1, sig.Fields[i], phrase("argument %d of %s", i+1, callee))
 		}
-		if t := arg.Type(); (t == ir.Label || t == ir.MetadataType || t == ir.Token) && !isIntrinsic(in.Callee()) {
+		if t := arg.Type(); (t == ir.Label || t == ir.MetadataType || t == ir.Token) && !in.Callee().IsIntrinsic() {
 			return wrong(i+1, "only an intrinsic can take an argument of type %s", t)
 		}
 	}
@@ -43,7 +41,7 @@ func (c *checker) callRules(in *ir.Instr) *problem {
 	if k, ok := callee.(*ir.Const); ok && k.Kind == ir.ConstAsm {
 		return asmRules(in, k.Asm)
 	}
-	if isIntrinsic(in.Callee()) {
+	if in.Callee().IsIntrinsic() {
 		return c.intrinsicRules(in)
 	}
 	if in.Op == ir.OpCallBr {
@@ -149,7 +147,7 @@ func (c *checker) mustTail(in *ir.Instr) {
 	case conv != c.fn.Attrs.Conv:
 		c.errorIn(in, -1, TailCall, "a musttail call must have the calling convention of %s", c.fn)
 	case in.Elem.Elem != c.fn.Result() || in.Elem.Variadic != c.fn.Sig.Variadic,
-		conv != "tailcc" && conv != "swifttailcc" && !isIntrinsic(in.Callee()) && !slices.Equal(in.Elem.Fields, c.fn.Sig.Fields):
+		conv != "tailcc" && conv != "swifttailcc" && !in.Callee().IsIntrinsic() && !slices.Equal(in.Elem.Fields, c.fn.Sig.Fields):
 		c.errorIn(in, -1, TailCall, "a musttail call must have the type of its caller: %s is %s, but the call is %s", c.fn, c.fn.Sig, in.Elem)
 	}
 }

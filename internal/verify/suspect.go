@@ -77,7 +77,7 @@ func (c *bodyChecker) suspectCall(in *ir.Instr) {
 	if f == nil {
 		return
 	}
-	if isIntrinsic(f) {
+	if f.IsIntrinsic() {
 		if strings.HasPrefix(f.Name(), "llvm.va_") && len(in.Args()) > 0 {
 			c.vaCalls = append(c.vaCalls, in)
 		}

@@ -50,7 +50,7 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 
 func (l *link) isIntrinsic() bool {
 	in := l.instr()
-	return in != nil && in.Callee() != nil && strings.HasPrefix(in.Callee().Name(), "llvm.")
+	return in != nil && in.Callee().IsIntrinsic()
 }
 
 // A host is a Machine as the C library sees it.

@@ -10,7 +10,7 @@ import (
 func (l *lowerer) call(in *ir.Instr) []Value {
 	calleeAttrs := in.CallAttrs()
 	if f := in.Callee(); f != nil {
-		if strings.HasPrefix(f.Name(), "llvm.") {
+		if f.IsIntrinsic() {
 			return l.intrinsic(in, f.Name())
 		}
 		calleeAttrs = &f.Attrs

@@ -74,7 +74,7 @@ func floatToInt(op *Op, result []uint64, f softfloat.Format, x softfloat.Bits) O
 		return poisonIf(n < 0 || result[0] != uint64(n))
 	}
 	n := f.Int(x)
-	if n == nil || op.Code == FPToSI && !fitsSigned(n, width) || op.Code == FPToUI && !fitsUnsigned(n, width) {
+	if n == nil || op.Code == FPToSI && !ir.FitsSigned(n, width) || op.Code == FPToUI && !ir.FitsUnsigned(n, width) {
 		setBig(result, op.Type, powerOfTwo(width-1))
 		return Poisoned
 	}

@@ -40,15 +40,6 @@ func setBig(words []uint64, t *ir.Type, n *big.Int) {
 	}
 }
 
-func fitsUnsigned(n *big.Int, width int) bool { return n.Sign() >= 0 && n.BitLen() <= width }
-
-func fitsSigned(n *big.Int, width int) bool {
-	if n.Sign() < 0 {
-		n = new(big.Int).Not(n)
-	}
-	return n.BitLen() < width
-}
-
 func evalWide(op *Op, result []uint64, args [][]uint64) Outcome {
 	if len(result) <= 2 && len(args[0]) <= 2 && evalDouble(op, result, args) {
 		return Defined
@@ -123,11 +114,11 @@ func evalBig(op *Op, args [][]uint64) (*big.Int, Outcome) {
 	switch op.Code {
 	case Add, Sub, Mul:
 		r = exactly(op.Code, a, b)
-		return r, poisonIf(has(ir.FlagNUW) && !fitsUnsigned(r, width) || has(ir.FlagNSW) && !fitsSigned(exactly(op.Code, sa, sb), width))
+		return r, poisonIf(has(ir.FlagNUW) && !ir.FitsUnsigned(r, width) || has(ir.FlagNSW) && !ir.FitsSigned(exactly(op.Code, sa, sb), width))
 	case SAddOverflows, SSubOverflows, SMulOverflows:
-		return r.SetUint64(bit(!fitsSigned(exactly(Add+(op.Code-SAddOverflows)/2, sa, sb), width))), Defined
+		return r.SetUint64(bit(!ir.FitsSigned(exactly(Add+(op.Code-SAddOverflows)/2, sa, sb), width))), Defined
 	case UAddOverflows, USubOverflows, UMulOverflows:
-		return r.SetUint64(bit(!fitsUnsigned(exactly(Add+(op.Code-SAddOverflows)/2, a, b), width))), Defined
+		return r.SetUint64(bit(!ir.FitsUnsigned(exactly(Add+(op.Code-SAddOverflows)/2, a, b), width))), Defined
 	case UDiv, URem:
 		return divideBig(op, a, b, width+1)
 	case SDiv, SRem:
@@ -145,12 +136,12 @@ func evalBig(op *Op, args [][]uint64) (*big.Int, Outcome) {
 	case UMin, UMax:
 		return pick(a.Cmp(b) < 0 == (op.Code == UMin))
 	case Abs:
-		return r.Abs(sa), poisonIf(has(ir.FlagNSW) && !fitsSigned(r, width))
+		return r.Abs(sa), poisonIf(has(ir.FlagNSW) && !ir.FitsSigned(r, width))
 	case ICmp:
 		r.SetUint64(bit(holds(op.Pred, a.Cmp(b) == 0, a.Cmp(b) < 0, sa.Cmp(sb) < 0)))
 		return r, poisonIf(has(ir.FlagSameSign) && sa.Sign() < 0 != (sb.Sign() < 0))
 	case Trunc:
-		return a, poisonIf(has(ir.FlagNUW) && !fitsUnsigned(a, op.Type.Bits) || has(ir.FlagNSW) && !fitsSigned(sa, op.Type.Bits))
+		return a, poisonIf(has(ir.FlagNUW) && !ir.FitsUnsigned(a, op.Type.Bits) || has(ir.FlagNSW) && !ir.FitsSigned(sa, op.Type.Bits))
 	case ZExt:
 		return a, poisonIf(has(ir.FlagNNeg) && sa.Sign() < 0)
 	case SExt:
@@ -166,7 +157,7 @@ func divideBig(op *Op, a, b *big.Int, width int) (*big.Int, Outcome) {
 	}
 	quotient, remainder := new(big.Int).QuoRem(a, b, new(big.Int))
 	switch {
-	case !fitsSigned(quotient, width):
+	case !ir.FitsSigned(quotient, width):
 		return remainder, DivideOverflow
 	case op.Code == URem || op.Code == SRem:
 		return remainder, Defined
@@ -183,7 +174,7 @@ func shiftBig(op *Op, a, sa, amount *big.Int, width int) (*big.Int, Outcome) {
 	switch op.Code {
 	case Shl:
 		r.Lsh(a, by)
-		return r, poisonIf(has(ir.FlagNUW) && !fitsUnsigned(r, width) || has(ir.FlagNSW) && !fitsSigned(new(big.Int).Lsh(sa, by), width))
+		return r, poisonIf(has(ir.FlagNUW) && !ir.FitsUnsigned(r, width) || has(ir.FlagNSW) && !ir.FitsSigned(new(big.Int).Lsh(sa, by), width))
 	case LShr:
 		r.Rsh(a, by)
 	default:

@@ -2,7 +2,6 @@ package ipo
 
 import (
 	"slices"
-	"strings"
 
 	"irlab/internal/analysis"
 	"irlab/internal/intrinsic"
@@ -237,7 +236,7 @@ func mayThrow(call *ir.Instr) bool {
 	if c, ok := call.Operand(0).(*ir.Const); ok && c.Asm != nil {
 		return slices.Contains(c.Asm.Keywords, "unwind")
 	}
-	if f := call.Callee(); f != nil && strings.HasPrefix(f.Name(), "llvm.") {
+	if f := call.Callee(); f.IsIntrinsic() {
 		return false
 	}
 	return analysis.MayUnwind(call)

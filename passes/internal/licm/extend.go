@@ -2,7 +2,6 @@ package licm
 
 import (
 	"slices"
-	"strings"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
@@ -23,7 +22,7 @@ func (l *loop) pinnedCall(call *ir.Instr) verdict {
 		v = refuse("it is a call that may never return (it is not willreturn)")
 	case analysis.MayUnwind(call):
 		v = refuse("it is a call that may throw (it is not nounwind)")
-	case call.Op != ir.OpCall || f == nil || strings.HasPrefix(f.Name(), "llvm.") || len(call.More().Bundles) > 0 ||
+	case call.Op != ir.OpCall || f == nil || f.IsIntrinsic() || len(call.More().Bundles) > 0 ||
 		analysis.CallHas(call, "convergent") || l.cfg.Func.Attrs.Fn.Has("presplitcoroutine") || call.Type() == ir.Token ||
 		call.CallAttrs().Result.Has("noalias") || f.Attrs.Result.Has("noalias"):
 		return refuse("it is a call whose meaning may depend on where it stands")
