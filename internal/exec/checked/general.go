@@ -12,12 +12,12 @@ import (
 // general does the operation at which the top frame stands, whatever its types and operands, and
 // leaves the frame at the instr to run next.
 func (m *Machine) general() {
-	m.poll()
 	f := m.frame
 	if m.shortCut(f.base, f.pc) {
 		f.pc = f.pc.next()
 		return
 	}
+	m.poll()
 	m.scratchRegs, m.scratchWords = m.scratchRegs[:0], m.scratchWords[:0]
 	op := f.op()
 	switch {

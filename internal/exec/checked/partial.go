@@ -5,6 +5,9 @@ import (
 	"unsafe"
 )
 
+// A block of up to smallBlock bytes is copied so quickly that an interrupt can wait until the fuel runs out.
+const smallBlock = 128
+
 // shortCut does, faster than the general interpreter, what is common in correct programs but too
 // long for the loop: block operations, and the loads, masks and stores of a word that is only
 // partly defined, as a bit-field's is. It reports false, having changed nothing, for anything else.
@@ -20,6 +23,9 @@ func (m *Machine) shortCut(regs unsafe.Pointer, pc *instr) bool {
 		if a.u|b.u|n.u != 0 || n.v == 0 {
 			return false
 		}
+		if n.v > smallBlock {
+			m.poll()
+		}
 		if op == opCopy {
 			m.copy(a.v, b.v, n.v, pc.pred != 0)
 		} else {
@@ -27,7 +33,7 @@ func (m *Machine) shortCut(regs unsafe.Pointer, pc *instr) bool {
 		}
 		return true
 	case op == opLifetime:
-		if a.u == 0 {
+		if m.poll(); a.u == 0 {
 			m.setLifetime(a.v, pc.pred != 0)
 		}
 		return true
