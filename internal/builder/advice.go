@@ -151,9 +151,7 @@ func (b *Builder) refuseUnknown(e expr) {
 	} else {
 		known = append(known, b.Commands()...)
 	}
-	for op := ir.OpInvalid + 1; op < ir.OpDebug; op++ {
-		known = append(known, op.String())
-	}
+	known = slices.AppendSeq(known, ir.OpcodeNames)
 	at := e.from(strings.Index(e.text(), word)).upTo(len(word))
 	refuse(at.errorf("unknown %s `%s`", what, word).WithHint("`help` lists the commands").Suggest("", word, slices.Values(append(known, Names()...))))
 }

@@ -108,7 +108,7 @@ func (w *walk) opaque(v ir.Value, f *ir.Func) factor {
 	in, _ := v.(*ir.Instr)
 	switch {
 	case in == nil:
-	case calleeOf(in) != nil && !strings.HasPrefix(calleeName(in), "llvm."):
+	case calleeOf(in) != nil && !calleeOf(in).IsIntrinsic():
 		return factor{value: v, text: SourceName(calleeName(in)) + "(…)"}
 	case operatorSigns[in.Op] != "" && in.Type().Bits >= narrowest && w.enter():
 		defer w.leave()

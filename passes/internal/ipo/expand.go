@@ -236,7 +236,7 @@ func mayThrow(call *ir.Instr) bool {
 	if c, ok := call.Operand(0).(*ir.Const); ok && c.Asm != nil {
 		return slices.Contains(c.Asm.Keywords, "unwind")
 	}
-	if f := call.Callee(); f.IsIntrinsic() {
+	if call.Callee().IsIntrinsic() {
 		return false
 	}
 	return analysis.MayUnwind(call)
