@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/builder"
-	"irlab/internal/ditype"
+	"irlab/internal/analysis/ditype"
 	"irlab/internal/ir"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/diag"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 )
 
 // An arg is one word of a command. Blanks in quotes or brackets do not end it, so `@f(1, 2)` is one.

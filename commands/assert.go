@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"irlab/internal/analysis"
-	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 )
 
 func init() {

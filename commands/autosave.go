@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"irlab/internal/atomicfile"
-	"irlab/internal/diag"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
+	"irlab/internal/host/atomicfile"
 	"irlab/session"
 )
 

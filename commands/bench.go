@@ -12,11 +12,11 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"irlab/internal/bench"
-	"irlab/internal/exec"
+	"irlab/internal/engine"
+	"irlab/internal/engine/bench"
 	"irlab/internal/ir"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 	"irlab/passes"
 	"irlab/passes/bridge"
 )
@@ -74,7 +74,7 @@ func runBench(c *call) error {
 	if err != nil {
 		return err
 	}
-	o := bench.Options{MayRead: c.mayRead, Run: exec.Options{Lenient: c.Lenient, MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory}}
+	o := bench.Options{MayRead: c.mayRead, Run: engine.Options{Lenient: c.Lenient, MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory}}
 	o.Run.Restricted = c.Restricted
 	if o.Optimise, err = c.optimiser(suite); err != nil {
 		return err

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
-	"irlab/internal/ditype"
-	"irlab/internal/exec/debug"
+	"irlab/internal/analysis/ditype"
+	"irlab/internal/engine/debug"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 )
 

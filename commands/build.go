@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 )
 

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/testenv"
 	"irlab/internal/ir"
-	"irlab/internal/testenv"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"irlab/internal/exec/native"
+	"irlab/internal/engine/native"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 )
 
 func init() {

@@ -6,9 +6,9 @@ import (
 	"io"
 	"strings"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/ir"
-	"irlab/internal/script"
 	"irlab/internal/view"
 	"irlab/session"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/diag"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/view"
 	"irlab/session"
 )

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 	"irlab/internal/view"
 )
 

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
-	"irlab/internal/check"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 	"irlab/internal/ir"
-	"irlab/internal/verify"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
+	"irlab/internal/ir/verify"
+	"irlab/internal/ir/words"
+	"irlab/internal/refine"
 	"irlab/internal/view"
-	"irlab/internal/words"
 	"irlab/passes"
 	"irlab/passes/bridge"
 	"irlab/session"
@@ -41,9 +41,9 @@ func init() {
 
 // A checkReport is the whole answer of check.
 type checkReport struct {
-	Differs   bool           `json:"differs"`
-	Functions []check.Report `json:"functions"`
-	Against   *missedMoves   `json:"against,omitempty"`
+	Differs   bool            `json:"differs"`
+	Functions []refine.Report `json:"functions"`
+	Against   *missedMoves    `json:"against,omitempty"`
 }
 
 // missedMoves compares someone's pass with ours, by what ours finds to do before and after it.
@@ -55,7 +55,7 @@ type missedMoves struct {
 }
 
 func runCheck(c *call) error {
-	o := check.Options{MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory, Dir: c.Dir, Promote: c.promote}
+	o := refine.Options{MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory, Dir: c.Dir, Promote: c.promote}
 	if c.Restricted {
 		o.Dir = c.Root
 	}
@@ -87,11 +87,11 @@ func runCheck(c *call) error {
 			return pass.locate(err)
 		}
 	}
-	if r.Functions, err = check.Modules(c.ctx, before, after, o); err != nil {
+	if r.Functions, err = refine.Modules(c.ctx, before, after, o); err != nil {
 		return c.name().locate(err)
 	}
-	r.Functions = append([]check.Report{}, r.Functions...)
-	r.Differs = slices.ContainsFunc(r.Functions, func(f check.Report) bool { return f.Difference != nil })
+	r.Functions = append([]refine.Report{}, r.Functions...)
+	r.Differs = slices.ContainsFunc(r.Functions, func(f refine.Report) bool { return f.Difference != nil })
 	if err := report(c, r, r.view()); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func runCheck(c *call) error {
 }
 
 // checkArgs reads the function, its arguments and the flags, and returns the entry to compare with.
-func (c *call) checkArgs(o *check.Options) (base *session.Entry, err error) {
+func (c *call) checkArgs(o *refine.Options) (base *session.Entry, err error) {
 	base = c.session.State.BeforePass
 	for _, a := range c.args {
 		switch found, missing := c.session.Find(a.value()); {
@@ -240,7 +240,7 @@ func (r checkReport) view() view.View {
 	return views
 }
 
-func functionSummary(f check.Report) []view.View {
+func functionSummary(f refine.Report) []view.View {
 	if f.Skipped != "" {
 		return []view.View{view.Textf(view.Note, "%s: not run, because %s", f.Func, f.Skipped)}
 	}
@@ -268,7 +268,7 @@ func functionSummary(f check.Report) []view.View {
 	return views
 }
 
-func differenceLines(d *check.Difference) []string {
+func differenceLines(d *refine.Difference) []string {
 	var lines []string
 	for i, part := range d.Where {
 		lines = append(lines, []string{"where:  ", "        "}[min(i, 1)]+part)
@@ -291,7 +291,7 @@ func (c *call) checkVerdict(r checkReport) error {
 		}
 		return errors.New(err.Error())
 	}
-	if len(r.Functions) > 0 && !slices.ContainsFunc(r.Functions, func(f check.Report) bool { return f.Agreed > 0 }) {
+	if len(r.Functions) > 0 && !slices.ContainsFunc(r.Functions, func(f refine.Report) bool { return f.Agreed > 0 }) {
 		return c.name().errorf("cannot tell: on no input could the two versions be compared").WithHint("give arguments that work, as in `check @f(1, 2)`")
 	}
 	return nil

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/diag"
-	"irlab/internal/loopgen"
-	"irlab/internal/testenv"
-	"irlab/internal/tools"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/testenv"
+	"irlab/internal/host/llvm"
+	"irlab/internal/ir/loopgen"
 )
 
 // TestCheckOnGeneratedLoops wants no alarm after sound passes, and some after each unsound rule.
@@ -50,7 +50,7 @@ func TestPlugin(t *testing.T) {
 	if version == "" {
 		t.Skip("set IRLAB_PLUGIN=19 to build a plugin against that LLVM")
 	}
-	t.Setenv(tools.Opt.Setting, "opt-"+version)
+	t.Setenv(llvm.Opt.Setting, "opt-"+version)
 	lab := newTestLab(t, "testdata/bridge")
 	flags := strings.Fields(testenv.Output(t, "", testenv.Tool(t, "llvm-config-"+version), "--cxxflags"))
 	testenv.Output(t, "", testenv.Tool(t, "clang++-"+version), append(flags, "-shared", "-fPIC", "-o", filepath.Join(lab.Dir, "hasty.so"), "testdata/bridge/hasty.cpp")...)

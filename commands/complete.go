@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/builder"
+	"irlab/internal/base/script"
 	"irlab/internal/ir"
-	"irlab/internal/script"
+	"irlab/internal/ir/builder"
 )
 
 // A completer returns words that could stand where word is being typed, after the given earlier

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"irlab/internal/exec"
-	"irlab/internal/exec/debug"
+	"irlab/internal/engine"
+	"irlab/internal/engine/debug"
 	"irlab/internal/ir"
 )
 
@@ -78,16 +78,16 @@ func startDebugging(c *call) error {
 }
 
 // runRecorded runs on the checked engine, and keeps the run for the debugger.
-func (c *call) runRecorded(what exec.Call, options exec.Options) (*exec.Result, error) {
+func (c *call) runRecorded(what engine.Call, options engine.Options) (*engine.Result, error) {
 	run, result, err := debug.Record(c.ctx, c.module(), what, options)
 	c.keepRun(run, run != nil && run.Faulted())
-	if fault, ok := errors.AsType[*exec.Fault](err); ok && run != nil {
+	if fault, ok := errors.AsType[*engine.Fault](err); ok && run != nil {
 		return result, withDebugHint(fault)
 	}
 	return result, err
 }
 
-func withDebugHint(f *exec.Fault) *exec.Fault {
+func withDebugHint(f *engine.Fault) *engine.Fault {
 	hinted := *f
 	hinted.Hint = strings.TrimPrefix(f.Hint+"\n  hint: the debugger is open here; try `print`, `memory`, `back` or `continue --back`", "\n  hint: ")
 	return &hinted
@@ -103,7 +103,7 @@ func (c *call) debugRun(orEnded bool) (*debug.Run, error) {
 	if s.run == nil || !s.isOpen && !orEnded {
 		return nil, c.noDebugRun()
 	}
-	streams := exec.Options{Warn: c.warnOf}
+	streams := engine.Options{Warn: c.warnOf}
 	if streams.Stdout, streams.Stderr = c.stdout, c.stderr; !s.ownInput {
 		streams.Stdin = c.stdin
 	}

@@ -7,13 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/ditype"
-	"irlab/internal/exec"
-	"irlab/internal/exec/debug"
+	"irlab/internal/analysis/ditype"
+	"irlab/internal/engine"
+	"irlab/internal/engine/debug"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 )
 
 var frameFlag = flag{name: "frame", value: "N", help: "look at call number N, as `where` numbers them"}
@@ -131,7 +131,7 @@ func lineToShow(in *ir.Instr) ir.SourceLine {
 }
 
 func newFrameReport(f debug.Frame) frameReport {
-	r := frameReport{Function: f.Func.Name(), Place: exec.Place(f.Instr), Arguments: ssaValues(f, f.Func.Params()), variadic: f.Func.Sig.Variadic}
+	r := frameReport{Function: f.Func.Name(), Place: engine.Place(f.Instr), Arguments: ssaValues(f, f.Func.Params()), variadic: f.Func.Sig.Variadic}
 	if f.Instr != nil {
 		r.Block, r.Instruction = blockName(f.Instr.Block()), asm.Brief(f.Instr)
 		for loc := f.Instr.Loc; loc.Child("inlinedAt") != nil && len(r.Inlined) < mostInlined; loc = loc.Child("inlinedAt") {

@@ -1,11 +1,11 @@
 package commands
 
 import (
-	"irlab/internal/asm"
-	"irlab/internal/emit/irbuilder"
-	"irlab/internal/emit/llirgo"
+	"irlab/internal/engine/emit/irbuilder"
+	"irlab/internal/engine/emit/llirgo"
 	"irlab/internal/ir"
-	"irlab/internal/llirconv"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/llirconv"
 	"irlab/internal/view"
 )
 

@@ -3,8 +3,8 @@ package commands
 import (
 	"strings"
 
-	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 	"irlab/session"
 )

@@ -10,7 +10,7 @@
 //   - ways to answer (call.go): show or report for a result, confirm for a change that worked, which
 //     only a terminal or notebook prints, and note for an aside.
 //
-// A line that starts with no command's name is IR or a builder call, and goes to internal/builder.
+// A line that starts with no command's name is IR or a builder call, and goes to internal/ir/builder.
 //
 // Tests are replay files in the folders under testdata, each run in a new session and in a copy of
 // its folder. One whose first line is

@@ -3,10 +3,10 @@ package commands
 import (
 	"slices"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
+	"irlab/internal/base/script"
 	"irlab/internal/ir"
-	"irlab/internal/script"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
 )
 
 func init() {

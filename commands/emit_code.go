@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"irlab/internal/atomicfile"
-	"irlab/internal/emit/cpp"
-	"irlab/internal/exec/cabi"
-	"irlab/internal/exec/native"
+	"irlab/internal/engine/cabi"
+	"irlab/internal/engine/emit/cpp"
+	"irlab/internal/engine/native"
+	"irlab/internal/host/atomicfile"
 )
 
 func init() {

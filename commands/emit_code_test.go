@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/exec/native"
-	"irlab/internal/testenv"
+	"irlab/internal/base/testenv"
+	"irlab/internal/engine/native"
 )
 
 func nativeLab(t *testing.T) *Lab {

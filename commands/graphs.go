@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
-	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 )
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/builder"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/ir"
-	"irlab/internal/script"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 )
 

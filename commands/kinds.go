@@ -3,7 +3,7 @@ package commands
 import (
 	"slices"
 
-	"irlab/internal/script"
+	"irlab/internal/base/script"
 )
 
 func commandOf(e *script.Entry) *command { return byName[script.Command(e.Text(), isCommand)] }

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strings"
 
-	"irlab/internal/diag"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/view"
 	"irlab/session"
 )

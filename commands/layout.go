@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/ditype"
+	"irlab/internal/analysis/ditype"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 )
 

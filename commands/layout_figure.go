@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"irlab/internal/ditype"
+	"irlab/internal/analysis/ditype"
 	"irlab/internal/ir"
 	"irlab/internal/view"
 )

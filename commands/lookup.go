@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
-	"irlab/internal/asm"
-	"irlab/internal/builder"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/ir"
-	"irlab/internal/script"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
 )
 
 // This file finds what the words of a command name in the module. A local name is looked for in the

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
-	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 	"irlab/passes"
 )
 

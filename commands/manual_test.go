@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/builder"
+	"irlab/internal/ir/builder"
 )
 
 var updateManual = stdflag.Bool("update", false, "rewrite docs/commands.md")

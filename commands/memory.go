@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"irlab/internal/exec"
-	"irlab/internal/exec/debug"
+	"irlab/internal/engine"
+	"irlab/internal/engine/debug"
 	"irlab/internal/view"
 )
 
@@ -109,7 +109,7 @@ func (c *call) showLeaks(run *debug.Run) error {
 	for _, l := range run.Leaks() {
 		r, state := leakReport{l.Type, l.Blocks, l.Bytes, l.Reachable, "the call that was run"}, "lost"
 		if l.Site != nil && l.Site.Func() != nil {
-			r.Allocated = exec.Frame{Func: l.Site.Func(), Instr: l.Site}.String()
+			r.Allocated = engine.Frame{Func: l.Site.Func(), Instr: l.Site}.String()
 		}
 		if l.Reachable {
 			state = "reachable"

@@ -3,7 +3,7 @@ package commands
 import (
 	"slices"
 
-	"irlab/internal/exec/debug"
+	"irlab/internal/engine/debug"
 	"irlab/session"
 )
 

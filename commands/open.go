@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/diag"
-	"irlab/internal/load"
-	"irlab/internal/notebook"
-	"irlab/internal/tools"
-	"irlab/internal/words"
+	"irlab/internal/base/diag"
+	"irlab/internal/host/llvm"
+	"irlab/internal/host/load"
+	"irlab/internal/ir/words"
+	"irlab/internal/view/ipynb"
 )
 
 func init() {
@@ -82,7 +82,7 @@ func open(c *call) error {
 	for _, a := range rest {
 		flags = append(flags, a.value())
 	}
-	if tools.NeedsTool(path) {
+	if llvm.NeedsTool(path) {
 		if err := c.allow(file, "run clang or llvm-dis"); err != nil {
 			return err
 		}
@@ -137,7 +137,7 @@ func ReadReplay(path string) ([]*diag.Source, error) {
 	if err != nil || extension(path) != ".ipynb" {
 		return []*diag.Source{src}, err
 	}
-	nb, err := notebook.Decode(src)
+	nb, err := ipynb.Decode(src)
 	if err != nil {
 		return nil, err
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/ditype"
+	"irlab/internal/analysis/ditype"
+	"irlab/internal/analysis/passing"
 	"irlab/internal/ir"
-	"irlab/internal/origin"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 )
 
@@ -31,7 +31,7 @@ func init() {
 }
 
 func showOrigin(c *call) error {
-	rows, err := c.originRows(origin.New(c.module(), c.sourceTypes()))
+	rows, err := c.originRows(passing.New(c.module(), c.sourceTypes()))
 	if err != nil {
 		return err
 	}
@@ -59,8 +59,8 @@ func showOrigin(c *call) error {
 	return nil
 }
 
-func (c *call) originRows(a *origin.Analysis) ([]origin.Row, error) {
-	var rows []origin.Row
+func (c *call) originRows(a *passing.Analysis) ([]passing.Row, error) {
+	var rows []passing.Row
 	var callee ir.Value
 	if word, ok := c.flag("callee"); ok {
 		var err error
@@ -94,8 +94,8 @@ func (c *call) originRows(a *origin.Analysis) ([]origin.Row, error) {
 		}
 	case *ir.Global:
 		add(all, always)
-		rows = slices.DeleteFunc(rows, func(r origin.Row) bool {
-			return !slices.ContainsFunc(r.Chain, func(s origin.Step) bool { return s.At == v })
+		rows = slices.DeleteFunc(rows, func(r passing.Row) bool {
+			return !slices.ContainsFunc(r.Chain, func(s passing.Step) bool { return s.At == v })
 		})
 	case ir.Local:
 		in, _ := v.(*ir.Instr)
@@ -110,19 +110,19 @@ func (c *call) originRows(a *origin.Analysis) ([]origin.Row, error) {
 }
 
 type originRow struct {
-	Function     string           `json:"function"`
-	Callee       string           `json:"callee"`
-	SourceCallee string           `json:"source_callee,omitempty"`
-	Argument     *int             `json:"argument,omitempty"`
-	Pointer      string           `json:"pointer"`
-	File         string           `json:"file,omitempty"`
-	Line         int              `json:"line,omitempty"`
-	Verdict      origin.Verdict   `json:"verdict"`
-	Storage      []string         `json:"storage"`
-	WrittenBack  *bool            `json:"written_back,omitempty"`
-	WriteBack    origin.WriteBack `json:"write_back,omitempty"`
-	Chain        []originStep     `json:"chain"`
-	Warnings     []string         `json:"warnings,omitempty"`
+	Function     string            `json:"function"`
+	Callee       string            `json:"callee"`
+	SourceCallee string            `json:"source_callee,omitempty"`
+	Argument     *int              `json:"argument,omitempty"`
+	Pointer      string            `json:"pointer"`
+	File         string            `json:"file,omitempty"`
+	Line         int               `json:"line,omitempty"`
+	Verdict      passing.Verdict   `json:"verdict"`
+	Storage      []string          `json:"storage"`
+	WrittenBack  *bool             `json:"written_back,omitempty"`
+	WriteBack    passing.WriteBack `json:"write_back,omitempty"`
+	Chain        []originStep      `json:"chain"`
+	Warnings     []string          `json:"warnings,omitempty"`
 
 	caller, subject string
 }
@@ -133,7 +133,7 @@ type originStep struct {
 	Line     int    `json:"line,omitempty"`
 }
 
-func newOriginRow(r origin.Row) originRow {
+func newOriginRow(r passing.Row) originRow {
 	row := originRow{
 		Pointer: asm.Operand(r.Pointer), Verdict: r.Verdict, Storage: r.Storage, WriteBack: r.WriteBack,
 		Warnings: r.Warnings, Chain: []originStep{},
@@ -157,7 +157,7 @@ func newOriginRow(r origin.Row) originRow {
 		line := in.Loc.SourceLine()
 		row.File, row.Line = line.File, line.Line
 	}
-	if isWritten := r.WriteBack != origin.Never; r.WriteBack != "" && r.WriteBack != origin.Unknown {
+	if isWritten := r.WriteBack != passing.Never; r.WriteBack != "" && r.WriteBack != passing.Unknown {
 		row.WrittenBack = &isWritten
 	}
 	for _, s := range r.Chain {
@@ -182,11 +182,11 @@ func (r originRow) place() string {
 
 // verdict spells the verdict with what becomes of a temporary.
 func (r originRow) verdict() string {
-	fate := map[origin.WriteBack]string{origin.Never: "not written back", origin.Always: "written back", origin.Sometimes: "written back on some paths"}[r.WriteBack]
+	fate := map[passing.WriteBack]string{passing.Never: "not written back", passing.Always: "written back", passing.Sometimes: "written back on some paths"}[r.WriteBack]
 	switch {
 	case fate == "":
 		return string(r.Verdict)
-	case r.Verdict == origin.Either:
+	case r.Verdict == passing.Either:
 		return "either; the copy is " + fate
 	}
 	return string(r.Verdict) + ", " + fate

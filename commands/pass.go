@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 	"irlab/passes"
 	"irlab/passes/bridge"
 	"irlab/session"

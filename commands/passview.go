@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 	"irlab/passes"
 )

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"irlab/internal/atomicfile"
+	"irlab/internal/host/atomicfile"
 )
 
 // resolve makes a path relative to the replay file, if there is one, and ~ the home folder.

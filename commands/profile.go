@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"irlab/internal/analysis"
-	"irlab/internal/exec"
-	"irlab/internal/exec/checked"
+	"irlab/internal/engine"
+	"irlab/internal/engine/checked"
 	"irlab/internal/ir"
 	"irlab/internal/view"
 )
@@ -81,7 +81,7 @@ func profile(c *call) error {
 	return cmp.Or(report(c, data.ended(result, failure), data.view(c.has("all"))), failure)
 }
 
-func (r *profileReport) ended(result *exec.Result, failure error) *profileReport {
+func (r *profileReport) ended(result *engine.Result, failure error) *profileReport {
 	if failure == nil {
 		r.Result = result.String()
 	}

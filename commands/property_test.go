@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/testenv"
 	"irlab/internal/ir"
-	"irlab/internal/testenv"
+	"irlab/internal/ir/asm"
 	"irlab/session"
 )
 

@@ -13,11 +13,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/kballard/go-shellquote"
 
-	"irlab/internal/builder"
-	"irlab/internal/exec"
-	"irlab/internal/exec/engines"
-	"irlab/internal/exec/libc"
+	"irlab/internal/engine"
+	"irlab/internal/engine/engines"
+	"irlab/internal/engine/libc"
 	"irlab/internal/ir"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 )
 
@@ -60,22 +60,22 @@ func completeRun(l *Lab, word string, earlier []string) []string {
 }
 
 // callOf reads the words that say what to run. None, or a bare @main, mean the whole program.
-func (c *call) callOf(args []arg) (exec.Call, error) {
+func (c *call) callOf(args []arg) (engine.Call, error) {
 	if len(args) == 0 || len(args) == 1 && strings.TrimPrefix(args[0].text, "@") == "main" {
-		_, err := exec.Main(c.module())
-		return exec.Call{}, err
+		_, err := engine.Main(c.module())
+		return engine.Call{}, err
 	}
 	if a, ok := c.flag("args"); ok {
-		return exec.Call{}, a.errorf("--args is for the whole program; a function takes its arguments in brackets")
+		return engine.Call{}, a.errorf("--args is for the whole program; a function takes its arguments in brackets")
 	}
 	whole := joinArgs(args)
 	f, values, err := builder.ParseCall(c.journal(), whole.pos.Source, whole.pos.Offset, whole.end())
-	return exec.Call{Func: f, Args: values}, err
+	return engine.Call{Func: f, Args: values}, err
 }
 
 // runOptions joins the session's options, the command's flags and the console's streams.
-func (c *call) runOptions() (exec.Options, error) {
-	o := exec.Options{
+func (c *call) runOptions() (engine.Options, error) {
+	o := engine.Options{
 		Options: libc.Options{
 			Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr, Env: os.Environ(), Dir: c.Dir,
 			Restricted: c.Restricted, Interactive: c.console.Confirm != nil,
@@ -128,17 +128,17 @@ func (c *call) limitFlag(name string, limit *uint64, present uint64, parse func(
 
 // sourceLines returns a function that gives the text of a line of the source program, or "".
 func (c *call) sourceLines() func(ir.SourceLine) string {
-	return exec.SourceReader(func(path string) bool { return c.mayRead(path) == nil })
+	return engine.SourceReader(func(path string) bool { return c.mayRead(path) == nil })
 }
 
-func (c *call) warnOf(f *exec.Fault) {
+func (c *call) warnOf(f *engine.Fault) {
 	f.Source = c.sourceLines()
 	c.send(c.console.Note, view.Textf(view.Warning, "warning: %v", f))
 }
 
 // runFailure lets a fault quote the source.
 func (c *call) runFailure(err error) error {
-	if f, ok := errors.AsType[*exec.Fault](err); ok {
+	if f, ok := errors.AsType[*engine.Fault](err); ok {
 		f.Source = c.sourceLines()
 	}
 	return err
@@ -157,9 +157,9 @@ type runReport struct {
 	Differs        string  `json:"differs,omitempty"`
 }
 
-func newRunReport(engine string, r *exec.Result, output []byte) runReport {
+func newRunReport(engineName string, r *engine.Result, output []byte) runReport {
 	data := runReport{
-		Engine: engine, Status: r.Status, Output: string(output), Steps: r.Steps,
+		Engine: engineName, Status: r.Status, Output: string(output), Steps: r.Steps,
 		CompileSeconds: r.Compile.Seconds(), RunSeconds: r.Elapsed.Seconds(),
 	}
 	if r.Value.Type != nil {
@@ -172,7 +172,7 @@ func newRunReport(engine string, r *exec.Result, output []byte) runReport {
 const maxKeptOutput = 64 << 20
 
 // keepOutput sends a run's output to the buffer that it returns, if the report is to be JSON.
-func (c *call) keepOutput(o *exec.Options) *bytes.Buffer {
+func (c *call) keepOutput(o *engine.Options) *bytes.Buffer {
 	output := &bytes.Buffer{}
 	if c.has("json") {
 		o.Stdout, o.MaxOutput = output, maxKeptOutput
@@ -193,23 +193,23 @@ func runCode(c *call) error {
 	if name.text == "all" {
 		return c.compareEngines(what, options)
 	}
-	engine, err := engines.Find(cmp.Or(name.text, c.session.Engine), c.Restricted)
+	picked, err := engines.Find(cmp.Or(name.text, c.session.Engine), c.Restricted)
 	if err != nil && chosen {
 		return name.locate(err)
 	} else if err != nil {
 		return err
 	}
 	output := c.keepOutput(&options)
-	var result *exec.Result
-	if c.closeRun(); engine.Name == engines.All[0].Name {
+	var result *engine.Result
+	if c.closeRun(); picked.Name == engines.All[0].Name {
 		result, err = c.runRecorded(what, options)
 	} else {
-		result, err = engine.Run(c.ctx, c.module(), what, options)
+		result, err = picked.Run(c.ctx, c.module(), what, options)
 	}
 	if err != nil {
 		return c.runFailure(err)
 	}
-	return report(c, newRunReport(engine.Name, result, output.Bytes()), view.Code(result.String()))
+	return report(c, newRunReport(picked.Name, result, output.Bytes()), view.Code(result.String()))
 }
 
 func shortDuration(d time.Duration) string {
@@ -220,7 +220,7 @@ func shortDuration(d time.Duration) string {
 }
 
 // compareEngines shows the output once and a row for each engine. It fails if they disagree, or if the run does.
-func (c *call) compareEngines(what exec.Call, options exec.Options) error {
+func (c *call) compareEngines(what engine.Call, options engine.Options) error {
 	c.closeRun()
 	trials := engines.Compare(c.ctx, c.module(), what, options)
 	table := view.Table{Header: []string{"engine", "compile", "run", "result"}}

@@ -1,8 +1,8 @@
 package commands
 
 import (
-	"irlab/internal/exec/checked"
-	"irlab/internal/exec/debug"
+	"irlab/internal/engine/checked"
+	"irlab/internal/engine/debug"
 	"irlab/internal/ir"
 	"irlab/session"
 )

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/diag"
-	"irlab/internal/notebook"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/view"
+	"irlab/internal/view/ipynb"
 )
 
 func init() {
@@ -54,9 +54,9 @@ func save(c *call) (err error) {
 	case ".irl":
 		data = []byte(strings.Join(append(c.transcript(file), ""), "\n"))
 	case ".ipynb":
-		nb := notebook.New()
+		nb := ipynb.New()
 		for _, text := range c.transcript(file) {
-			nb.Add(notebook.Code, text)
+			nb.Add(ipynb.Code, text)
 		}
 		data, err = nb.Encode()
 	case ".session":

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/diag"
-	"irlab/internal/testenv"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/testenv"
 )
 
 // newTestLab returns a Lab that works in a copy of a folder's files, so that it may write there.

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 	"irlab/passes"
 	"irlab/passes/bridge"
 	"irlab/session"

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
-	"irlab/internal/exec"
-	"irlab/internal/exec/debug"
+	"irlab/internal/engine"
+	"irlab/internal/engine/debug"
 	"irlab/internal/ir"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 )
 
 func init() {
@@ -83,7 +83,7 @@ func traceLoop(c *call) error {
 }
 
 // tracedCall takes the call from the front of the words. With none there it is that of the latest run.
-func (c *call) tracedCall() (what exec.Call, rest []arg, err error) {
+func (c *call) tracedCall() (what engine.Call, rest []arg, err error) {
 	if len(c.args) > 0 && c.args[0].text[0] == '@' {
 		if _, isVariable := c.module().Lookup(c.args[0].text[1:]).(*ir.Global); strings.HasSuffix(c.args[0].text, ")") || isGlobalName(c.args[0].text) && !isVariable {
 			what, err = c.callOf(c.args[:1])

@@ -3,9 +3,9 @@ package commands
 import (
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/ditype"
+	"irlab/internal/analysis/ditype"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 )
 

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"irlab/internal/asm"
-	"irlab/internal/diag"
-	"irlab/internal/testenv"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/testenv"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 )
 

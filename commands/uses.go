@@ -3,8 +3,8 @@ package commands
 import (
 	"slices"
 
-	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"irlab/internal/ir"
-	"irlab/internal/verify"
+	"irlab/internal/ir/verify"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 )
 
 func init() {

@@ -3,9 +3,9 @@ package commands
 import (
 	"slices"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 	"irlab/passes"
 )

@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
-	"irlab/internal/jupyter"
+	"irlab/kernel/internal/wire"
 )
 
 // patience is how long a test waits for what should come at once, even on a busy machine.
@@ -28,8 +28,8 @@ type object = map[string]any
 // A client is a Jupyter front end. It can talk to any kernel.
 type client struct {
 	t       testing.TB
-	conn    jupyter.Connection
-	session *jupyter.Session
+	conn    wire.Connection
+	session *wire.Session
 
 	shell, control, stdin, iopub channel
 	exited                       chan error // has the kernel's result once it has ended
@@ -37,7 +37,7 @@ type client struct {
 
 type channel struct {
 	socket zmq4.Socket
-	in     chan *jupyter.Message
+	in     chan *wire.Message
 }
 
 func must[T any](t testing.TB) func(T, error) T {
@@ -69,9 +69,9 @@ func freePorts(t testing.TB, n int) []int {
 }
 
 // newConnection writes a connection file.
-func newConnection(t testing.TB) (jupyter.Connection, string) {
+func newConnection(t testing.TB) (wire.Connection, string) {
 	p := freePorts(t, 5)
-	conn := jupyter.Connection{Transport: "tcp", IP: "127.0.0.1", Scheme: "hmac-sha256", Key: "the tests' key",
+	conn := wire.Connection{Transport: "tcp", IP: "127.0.0.1", Scheme: "hmac-sha256", Key: "the tests' key",
 		Shell: p[0], Control: p[1], Stdin: p[2], IOPub: p[3], Heartbeat: p[4]}
 	file := filepath.Join(t.TempDir(), "connection.json")
 	check(t, os.WriteFile(file, must[[]byte](t)(json.Marshal(conn)), 0o600))
@@ -90,8 +90,8 @@ func startProcess(t testing.TB, cmd *exec.Cmd) *client {
 }
 
 // connect returns once the kernel has answered on both shell and iopub.
-func connect(t testing.TB, conn jupyter.Connection, exited chan error) *client {
-	c := &client{t: t, conn: conn, session: jupyter.NewSession(conn.Key), exited: exited}
+func connect(t testing.TB, conn wire.Connection, exited chan error) *client {
+	c := &client{t: t, conn: conn, session: wire.NewSession(conn.Key), exited: exited}
 	c.iopub = c.open(zmq4.NewSub, conn.IOPub)
 	check(t, c.iopub.socket.SetOption(zmq4.OptionSubscribe, ""))
 	c.shell, c.control, c.stdin = c.open(zmq4.NewDealer, conn.Shell), c.open(zmq4.NewDealer, conn.Control), c.open(zmq4.NewDealer, conn.Stdin)
@@ -117,7 +117,7 @@ func (c *client) dial(kind func(context.Context, ...zmq4.Option) zmq4.Socket, po
 }
 
 func (c *client) open(kind func(context.Context, ...zmq4.Option) zmq4.Socket, port int) channel {
-	ch := channel{c.dial(kind, port), make(chan *jupyter.Message, 1000)}
+	ch := channel{c.dial(kind, port), make(chan *wire.Message, 1000)}
 	go func() {
 		defer close(ch.in)
 		for {
@@ -136,14 +136,14 @@ func (c *client) open(kind func(context.Context, ...zmq4.Option) zmq4.Socket, po
 }
 
 func (c *client) send(ch channel, kind string, content, metadata object) string {
-	e := jupyter.Envelope{Type: kind}
+	e := wire.Envelope{Type: kind}
 	if metadata != nil {
 		e.Metadata = must[[]byte](c.t)(json.Marshal(metadata))
 	}
-	return must[string](c.t)(jupyter.Send(c.session, ch.socket, e, content))
+	return must[string](c.t)(wire.Send(c.session, ch.socket, e, content))
 }
 
-func (c *client) next(ch channel) *jupyter.Message {
+func (c *client) next(ch channel) *wire.Message {
 	c.t.Helper()
 	select {
 	case m, open := <-ch.in:
@@ -158,7 +158,7 @@ func (c *client) next(ch channel) *jupyter.Message {
 }
 
 // await returns the next message that answers the request id.
-func (c *client) await(ch channel, id string) *jupyter.Message {
+func (c *client) await(ch channel, id string) *wire.Message {
 	c.t.Helper()
 	for {
 		if m := c.next(ch); m.ParentID() == id {
@@ -167,7 +167,7 @@ func (c *client) await(ch channel, id string) *jupyter.Message {
 	}
 }
 
-func (c *client) content(m *jupyter.Message) object {
+func (c *client) content(m *wire.Message) object {
 	var content object
 	check(c.t, json.Unmarshal(m.Content, &content))
 	return content

@@ -11,10 +11,10 @@ import (
 	"github.com/fatih/color"
 
 	"irlab/commands"
-	"irlab/internal/diag"
-	"irlab/internal/jupyter"
-	"irlab/internal/notebook"
+	"irlab/internal/base/diag"
 	"irlab/internal/view"
+	"irlab/internal/view/ipynb"
+	"irlab/kernel/internal/wire"
 )
 
 type executeRequest struct {
@@ -46,7 +46,7 @@ type cellMetadata struct {
 }
 
 // execute runs a cell. If that fails, it also returns the requests that were waiting behind it.
-func (k *kernel) execute(ctx context.Context, m *jupyter.Message, req executeRequest) (executeReply, []*jupyter.Message) {
+func (k *kernel) execute(ctx context.Context, m *wire.Message, req executeRequest) (executeReply, []*wire.Message) {
 	cellCtx, cancel := k.interruptible(ctx)
 	defer cancel()
 	stored := !req.Silent && (req.StoreHistory == nil || *req.StoreHistory)
@@ -78,7 +78,7 @@ func (k *kernel) execute(ctx context.Context, m *jupyter.Message, req executeReq
 		}
 		return k.fail(ctx, m, req, last, f)
 	}
-	if last != (notebook.Bundle{}) && !req.Silent {
+	if last != (ipynb.Bundle{}) && !req.Silent {
 		publish(k, m, "execute_result", executeResult{display{Data: last}, k.count})
 	}
 	if stored {
@@ -91,8 +91,8 @@ func (k *kernel) execute(ctx context.Context, m *jupyter.Message, req executeReq
 	return done, nil
 }
 
-func (k *kernel) fail(ctx context.Context, m *jupyter.Message, req executeRequest, last notebook.Bundle, f failure) (executeReply, []*jupyter.Message) {
-	var queued []*jupyter.Message
+func (k *kernel) fail(ctx context.Context, m *wire.Message, req executeRequest, last ipynb.Bundle, f failure) (executeReply, []*wire.Message) {
+	var queued []*wire.Message
 	if !req.Silent {
 		publisher{k, m, false}.display(last)
 		if req.StopOnError == nil || *req.StopOnError {
@@ -106,9 +106,9 @@ func (k *kernel) fail(ctx context.Context, m *jupyter.Message, req executeReques
 // takeQueued returns the requests that arrive before the shell channel falls quiet. "Run all"
 // sends its cells in a burst, and the first can fail before the last has been sent. Since the
 // failure is announced only afterwards, none of these was sent in answer to it.
-func (k *kernel) takeQueued(ctx context.Context) []*jupyter.Message {
+func (k *kernel) takeQueued(ctx context.Context) []*wire.Message {
 	const quiet, longest = 20 * time.Millisecond, 2 * time.Second
-	var queued []*jupyter.Message
+	var queued []*wire.Message
 	for deadline := time.Now().Add(longest); time.Now().Before(deadline); {
 		select {
 		case m := <-k.requests:
@@ -143,7 +143,7 @@ const endOfInput = "\x04"
 type input struct {
 	ctx    context.Context
 	k      *kernel
-	parent *jupyter.Message
+	parent *wire.Message
 	out    *output
 	line   strings.Reader
 	ended  bool
@@ -169,7 +169,7 @@ func (in *input) Read(p []byte) (int, error) {
 
 func (in *input) ask() (string, error) {
 	in.out.flush() // the program's own prompt comes first
-	id := send(in.k, in.k.stdin, jupyter.Envelope{Type: "input_request", Route: in.parent.Route, Parent: in.parent}, inputRequest{})
+	id := send(in.k, in.k.stdin, wire.Envelope{Type: "input_request", Route: in.parent.Route, Parent: in.parent}, inputRequest{})
 	for {
 		select {
 		case m := <-in.k.inputs:

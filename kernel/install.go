@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/atomicfile"
+	"irlab/internal/host/atomicfile"
 
-	"irlab/internal/notebook"
+	"irlab/internal/view/ipynb"
 )
 
 // A Location says where to register the kernel. The zero Location is the user's own folder, which
@@ -38,7 +38,7 @@ func Install(where Location, flags ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := filepath.Abs(filepath.Join(data, "kernels", notebook.KernelName))
+	dir, err := filepath.Abs(filepath.Join(data, "kernels", ipynb.KernelName))
 	if err != nil {
 		return "", err
 	}
@@ -47,7 +47,7 @@ func Install(where Location, flags ...string) (string, error) {
 		return "", err
 	}
 	argv := append([]string{program, "kernel", "run", "{connection_file}"}, flags...)
-	text, err := json.MarshalIndent(spec{argv, notebook.DisplayName, notebook.IRLab().Name, "message"}, "", "  ")
+	text, err := json.MarshalIndent(spec{argv, ipynb.DisplayName, ipynb.IRLab().Name, "message"}, "", "  ")
 	if err != nil {
 		return "", err
 	}

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"irlab/internal/notebook"
-	"irlab/internal/testenv"
+	"irlab/internal/base/testenv"
+	"irlab/internal/view/ipynb"
 )
 
 // These tests put the real binary before Jupyter's own programs.
@@ -112,8 +112,8 @@ func TestJupyterLabInABrowser(t *testing.T) {
 		testenv.Missing(t, "playwright-core (npm ci, in kernel/testdata/browser)")
 	}
 	home := installForTest(t)
-	empty := notebook.New()
-	empty.Add(notebook.Code, "")
+	empty := ipynb.New()
+	empty.Add(ipynb.Code, "")
 	check(t, os.WriteFile(filepath.Join(home, "empty.ipynb"), must[[]byte](t)(empty.Encode()), 0o644))
 	check(t, os.WriteFile(filepath.Join(home, "licm.ipynb"), must[[]byte](t)(os.ReadFile(lessonFile(t, "licm"))), 0o644))
 	port, token := strconv.Itoa(freePorts(t, 1)[0]), filepath.Base(home)

@@ -16,7 +16,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 
 	"irlab/commands"
-	"irlab/internal/jupyter"
+	"irlab/kernel/internal/wire"
 )
 
 // A kernel serves one lab. Requests on the shell channel are handled one at a time, by the only
@@ -25,15 +25,15 @@ type kernel struct {
 	lab     *commands.Lab
 	cells   *commands.Cells
 	version string
-	session *jupyter.Session
+	session *wire.Session
 	log     *log.Logger
 	stop    context.CancelFunc
 
 	shell, control, stdin, iopub, heartbeat zmq4.Socket
 
-	requests chan *jupyter.Message // from the shell channel
-	inputs   chan *jupyter.Message // from the stdin channel
-	count    int                   // the number of the last prompt
+	requests chan *wire.Message // from the shell channel
+	inputs   chan *wire.Message // from the stdin channel
+	count    int                // the number of the last prompt
 	history  []historyItem
 
 	mu         sync.Mutex
@@ -43,17 +43,17 @@ type kernel struct {
 // Serve runs a kernel on the sockets that a connection file names, until it is told to shut down
 // or ctx ends. It reports dropped messages on standard error, which is Jupyter's log.
 func Serve(ctx context.Context, connectionFile string, lab *commands.Lab, version string) error {
-	conn, err := jupyter.ReadConnection(connectionFile)
+	conn, err := wire.ReadConnection(connectionFile)
 	if err != nil {
 		return err
 	}
 	return serve(ctx, conn, lab, version, log.New(os.Stderr, "irlab kernel: ", 0))
 }
 
-func serve(ctx context.Context, conn jupyter.Connection, lab *commands.Lab, version string, logger *log.Logger) error {
+func serve(ctx context.Context, conn wire.Connection, lab *commands.Lab, version string, logger *log.Logger) error {
 	k := &kernel{
-		lab: lab, cells: commands.NewCells(lab), version: version, session: jupyter.NewSession(conn.Key), log: logger, cancelCell: func() {},
-		requests: make(chan *jupyter.Message), inputs: make(chan *jupyter.Message),
+		lab: lab, cells: commands.NewCells(lab), version: version, session: wire.NewSession(conn.Key), log: logger, cancelCell: func() {},
+		requests: make(chan *wire.Message), inputs: make(chan *wire.Message),
 	}
 	closeSockets, err := k.listen(conn)
 	defer closeSockets()
@@ -62,7 +62,7 @@ func serve(ctx context.Context, conn jupyter.Connection, lab *commands.Lab, vers
 	}
 	ctx, k.stop = context.WithCancel(ctx)
 	defer k.stop()
-	controls := make(chan *jupyter.Message)
+	controls := make(chan *wire.Message)
 	go k.receive(ctx, k.shell, k.requests)
 	go k.receive(ctx, k.stdin, k.inputs)
 	go k.receive(ctx, k.control, controls)
@@ -75,7 +75,7 @@ func serve(ctx context.Context, conn jupyter.Connection, lab *commands.Lab, vers
 
 // listen opens the five sockets. They outlive the kernel's context, so that a cell which a
 // shutdown has stopped can still be answered.
-func (k *kernel) listen(conn jupyter.Connection) (closeAll func(), err error) {
+func (k *kernel) listen(conn wire.Connection) (closeAll func(), err error) {
 	ctx, options := context.Background(), []zmq4.Option{zmq4.WithLogger(k.log)}
 	k.shell, k.control, k.stdin = zmq4.NewRouter(ctx, options...), zmq4.NewRouter(ctx, options...), zmq4.NewRouter(ctx, options...)
 	k.iopub, k.heartbeat = zmq4.NewPub(ctx, options...), zmq4.NewRouter(ctx, options...)
@@ -94,7 +94,7 @@ func (k *kernel) listen(conn jupyter.Connection) (closeAll func(), err error) {
 }
 
 // receive passes on the messages of a socket that are whole and rightly signed.
-func (k *kernel) receive(ctx context.Context, socket zmq4.Socket, to chan<- *jupyter.Message) {
+func (k *kernel) receive(ctx context.Context, socket zmq4.Socket, to chan<- *wire.Message) {
 	for {
 		frames, err := socket.Recv()
 		if err != nil {
@@ -149,7 +149,7 @@ func (k *kernel) awaitSubscriber() {
 
 // serveControl also takes SIGINT as an interrupt, and ends the kernel on SIGTERM or when the
 // Jupyter that started it has died.
-func (k *kernel) serveControl(ctx context.Context, controls <-chan *jupyter.Message) {
+func (k *kernel) serveControl(ctx context.Context, controls <-chan *wire.Message) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
@@ -192,12 +192,12 @@ func (k *kernel) interruptible(ctx context.Context) (context.Context, context.Ca
 }
 
 // publish sends a message to every client.
-func publish[T any](k *kernel, parent *jupyter.Message, kind string, content T) {
-	send(k, k.iopub, jupyter.Envelope{Type: kind, Route: [][]byte{[]byte(kind)}, Parent: parent}, content)
+func publish[T any](k *kernel, parent *wire.Message, kind string, content T) {
+	send(k, k.iopub, wire.Envelope{Type: kind, Route: [][]byte{[]byte(kind)}, Parent: parent}, content)
 }
 
-func send[T any](k *kernel, socket zmq4.Socket, e jupyter.Envelope, content T) string {
-	id, err := jupyter.Send(k.session, socket, e, content)
+func send[T any](k *kernel, socket zmq4.Socket, e wire.Envelope, content T) string {
+	id, err := wire.Send(k.session, socket, e, content)
 	if err != nil {
 		k.log.Printf("could not send %s: %v", e.Type, err)
 	}

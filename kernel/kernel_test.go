@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"irlab/commands"
-	"irlab/internal/jupyter"
+	"irlab/kernel/internal/wire"
 )
 
 const (
@@ -60,8 +60,8 @@ func (c *client) interrupt() {
 func TestBadMessagesAreDropped(t *testing.T) {
 	c := start(t)
 	for _, key := range []string{"another key", ""} {
-		must[string](t)(jupyter.Send(jupyter.NewSession(key), c.shell.socket, jupyter.Envelope{Type: "execute_request"}, object{"code": answerIR}))
-		must[string](t)(jupyter.Send(jupyter.NewSession(key), c.control.socket, jupyter.Envelope{Type: "shutdown_request"}, object{}))
+		must[string](t)(wire.Send(wire.NewSession(key), c.shell.socket, wire.Envelope{Type: "execute_request"}, object{"code": answerIR}))
+		must[string](t)(wire.Send(wire.NewSession(key), c.control.socket, wire.Envelope{Type: "shutdown_request"}, object{}))
 	}
 	c.send(c.shell, "unheard_of_request", object{}, nil)
 	c.interrupt()
@@ -107,8 +107,8 @@ func TestShutdownStopsARunningCell(t *testing.T) {
 func TestStdin(t *testing.T) {
 	c := start(t)
 	c.run("", "declare i32 @getchar()")
-	typeIn := func(question *jupyter.Message, text string) {
-		must[string](t)(jupyter.Send(c.session, c.stdin.socket, jupyter.Envelope{Type: "input_reply", Parent: question}, object{"value": text}))
+	typeIn := func(question *wire.Message, text string) {
+		must[string](t)(wire.Send(c.session, c.stdin.socket, wire.Envelope{Type: "input_reply", Parent: question}, object{"value": text}))
 	}
 	id := c.submit("", "run @getchar()")
 	unanswered := c.await(c.stdin, id)
@@ -210,7 +210,7 @@ func TestBadConnectionFiles(t *testing.T) {
 		strings.Replace(good, "sha256", "md5", 1): "hmac-md5",
 	} {
 		check(t, os.WriteFile(file, []byte(text), 0o600))
-		_, err := jupyter.ReadConnection(file)
+		_, err := wire.ReadConnection(file)
 		has(t, fmt.Sprint(err), want)
 	}
 	conn.Shell = conn.IOPub

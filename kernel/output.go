@@ -7,9 +7,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"irlab/internal/jupyter"
-	"irlab/internal/notebook"
 	"irlab/internal/view"
+	"irlab/internal/view/ipynb"
+	"irlab/kernel/internal/wire"
 )
 
 // What a cell may send. Jupyter's server drops output that comes faster than 1,000 messages a
@@ -23,7 +23,7 @@ const (
 // A destination takes a cell's output in batches.
 type destination interface {
 	stream(name, text string)
-	display(notebook.Bundle)
+	display(ipynb.Bundle)
 }
 
 // output gathers what a cell prints and shows. Results that follow each other become one output,
@@ -118,7 +118,7 @@ func (o *output) stopTimer() {
 
 func (o *output) sendViews() {
 	if len(o.views) > 0 {
-		o.to.display(notebook.NewBundle(o.views))
+		o.to.display(ipynb.NewBundle(o.views))
 		o.views = nil
 	}
 }
@@ -147,7 +147,7 @@ func (o *output) sendChunks() {
 }
 
 // finish sends the rest of the program's text, and returns the results that have not been sent.
-func (o *output) finish() notebook.Bundle {
+func (o *output) finish() ipynb.Bundle {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.stopTimer()
@@ -160,7 +160,7 @@ func (o *output) finish() notebook.Bundle {
 	if o.dropped > 0 {
 		o.to.stream("stderr", fmt.Sprintf("\n[a cell shows 16 MiB of a program's output; %d more bytes were left out]\n", o.dropped))
 	}
-	last := notebook.NewBundle(o.views)
+	last := ipynb.NewBundle(o.views)
 	o.views = nil
 	return last
 }
@@ -171,8 +171,8 @@ type stream struct {
 }
 
 type display struct {
-	Data     notebook.Bundle `json:"data"`
-	Metadata struct{}        `json:"metadata"`
+	Data     ipynb.Bundle `json:"data"`
+	Metadata struct{}     `json:"metadata"`
 }
 
 type executeResult struct {
@@ -183,7 +183,7 @@ type executeResult struct {
 // publisher is the destination that sends output to the clients.
 type publisher struct {
 	k      *kernel
-	parent *jupyter.Message
+	parent *wire.Message
 	silent bool
 }
 
@@ -193,8 +193,8 @@ func (p publisher) stream(name, text string) {
 	}
 }
 
-func (p publisher) display(b notebook.Bundle) {
-	if !p.silent && b != (notebook.Bundle{}) {
+func (p publisher) display(b ipynb.Bundle) {
+	if !p.silent && b != (ipynb.Bundle{}) {
 		publish(p.k, p.parent, "display_data", display{Data: b})
 	}
 }

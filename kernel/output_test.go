@@ -7,14 +7,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"irlab/internal/notebook"
 	"irlab/internal/view"
+	"irlab/internal/view/ipynb"
 )
 
 type recorder []string
 
-func (r *recorder) stream(name, text string)  { *r = append(*r, name+":"+text) }
-func (r *recorder) display(b notebook.Bundle) { *r = append(*r, "display:"+b.Plain) }
+func (r *recorder) stream(name, text string) { *r = append(*r, name+":"+text) }
+func (r *recorder) display(b ipynb.Bundle)   { *r = append(*r, "display:"+b.Plain) }
 
 func TestOutputKeepsItsOrderAndWholeCharacters(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
-	"irlab/internal/testenv"
+	"irlab/internal/base/testenv"
 )
 
 // A speaker is a kernel, and cells in its language.

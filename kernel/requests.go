@@ -10,9 +10,9 @@ import (
 	"github.com/go-zeromq/zmq4"
 
 	"irlab/commands"
-	"irlab/internal/diag"
-	"irlab/internal/jupyter"
-	"irlab/internal/notebook"
+	"irlab/internal/base/diag"
+	"irlab/internal/view/ipynb"
+	"irlab/kernel/internal/wire"
 )
 
 type status struct {
@@ -40,13 +40,13 @@ type failureReply struct {
 
 // A request is a message and the socket on which to answer it.
 type request struct {
-	*jupyter.Message
+	*wire.Message
 	k      *kernel
 	socket zmq4.Socket
 }
 
 func reply[T any](r request, content T) {
-	send(r.k, r.socket, jupyter.Envelope{Type: strings.TrimSuffix(r.Type, "_request") + "_reply", Route: r.Route, Parent: r.Message}, content)
+	send(r.k, r.socket, wire.Envelope{Type: strings.TrimSuffix(r.Type, "_request") + "_reply", Route: r.Route, Parent: r.Message}, content)
 }
 
 // answer replies with what handle makes of the request's content.
@@ -65,15 +65,15 @@ func answer[In, Out any](r request, handle func(In) Out) {
 }
 
 // whileBusy brackets the handling of a request with the two status messages.
-func (k *kernel) whileBusy(m *jupyter.Message, handle func()) {
+func (k *kernel) whileBusy(m *wire.Message, handle func()) {
 	publish(k, m, "status", status{"busy"})
 	handle()
 	publish(k, m, "status", status{"idle"})
 }
 
-func (k *kernel) handleShell(ctx context.Context, m *jupyter.Message) {
+func (k *kernel) handleShell(ctx context.Context, m *wire.Message) {
 	r := request{m, k, k.shell}
-	var queued []*jupyter.Message
+	var queued []*wire.Message
 	k.whileBusy(m, func() {
 		switch m.Type {
 		case "execute_request":
@@ -110,7 +110,7 @@ func (k *kernel) handleShell(ctx context.Context, m *jupyter.Message) {
 	}
 }
 
-func (k *kernel) handleControl(m *jupyter.Message) {
+func (k *kernel) handleControl(m *wire.Message) {
 	k.whileBusy(m, func() { k.handleEither(request{m, k, k.control}) })
 	if m.Type == "shutdown_request" {
 		k.stop()
@@ -138,7 +138,7 @@ type shutdown struct {
 }
 
 type languageInfo struct {
-	notebook.Language
+	ipynb.Language
 	Version string `json:"version"`
 }
 
@@ -159,7 +159,7 @@ type helpLink struct {
 
 func (k *kernel) info() infoReply {
 	return infoReply{
-		ok, jupyter.ProtocolVersion, "irlab", k.version, languageInfo{notebook.IRLab(), k.version},
+		ok, wire.ProtocolVersion, "irlab", k.version, languageInfo{ipynb.IRLab(), k.version},
 		"irlab " + k.version + ", a laboratory for LLVM IR. Type help for the commands.",
 		[]helpLink{{"LLVM Language Reference", "https://llvm.org/docs/LangRef.html"}},
 	}
@@ -171,7 +171,7 @@ type commInfoReply struct {
 }
 
 // refuseComm closes a comm at once, as the protocol asks of a kernel that lacks its target.
-func (k *kernel) refuseComm(m *jupyter.Message) {
+func (k *kernel) refuseComm(m *wire.Message) {
 	var comm struct {
 		ID   string   `json:"comm_id"`
 		Data struct{} `json:"data"`
@@ -222,7 +222,7 @@ type inspectReply struct {
 }
 
 func (k *kernel) inspect(c cursor) inspectReply {
-	bundle := notebook.NewBundle(k.lab.Inspect(c.Code, c.offset()))
+	bundle := ipynb.NewBundle(k.lab.Inspect(c.Code, c.offset()))
 	return inspectReply{ok, bundle.Plain != "", display{Data: bundle}}
 }
 

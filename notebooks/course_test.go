@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"irlab/commands"
-	"irlab/internal/diag"
-	"irlab/internal/notebook"
+	"irlab/internal/base/diag"
 	"irlab/internal/view"
+	"irlab/internal/view/ipynb"
 	"irlab/notebooks"
 )
 
@@ -21,14 +21,14 @@ var update = flag.Bool("update", false, "write the .ipynb files again")
 // A recorder stores a cell's output as Jupyter would after the kernel had sent it, but with no
 // regard to time: neighbouring results are one output, and so is a stream's text.
 type recorder struct {
-	cell   *notebook.Cell
+	cell   *ipynb.Cell
 	views  view.Group
 	stream string
 	text   strings.Builder
 }
 
 func (r *recorder) flush(count int) {
-	if bundle := notebook.NewBundle(r.views); bundle != (notebook.Bundle{}) {
+	if bundle := ipynb.NewBundle(r.views); bundle != (ipynb.Bundle{}) {
 		r.cell.AddResult(bundle, count)
 	} else if r.text.Len() > 0 {
 		r.cell.AddStream(r.stream, r.text.String())
@@ -65,7 +65,7 @@ type student struct {
 }
 
 // run runs a cell, gives it its outputs, and returns them.
-func (s *student) run(cell *notebook.Cell) string {
+func (s *student) run(cell *ipynb.Cell) string {
 	s.Helper()
 	s.count++
 	cell.SetCount(s.count)
@@ -86,10 +86,10 @@ func TestCourse(t *testing.T) {
 			if !strings.HasPrefix(lesson.Text, "; # ") || !strings.Contains(lesson.Text, "Goal") {
 				t.Error("a lesson opens with its title and its goal")
 			}
-			nb, s := notebook.FromScript(lesson.Text), &student{T: t, cells: commands.NewCells(commands.New(commands.Options{}))}
-			var code []*notebook.Cell
+			nb, s := ipynb.FromScript(lesson.Text), &student{T: t, cells: commands.NewCells(commands.New(commands.Options{}))}
+			var code []*ipynb.Cell
 			for i := range nb.Cells {
-				if cell := &nb.Cells[i]; cell.Kind == notebook.Code {
+				if cell := &nb.Cells[i]; cell.Kind == ipynb.Code {
 					s.run(cell)
 					code = append(code, cell)
 				}
@@ -105,7 +105,7 @@ func TestCourse(t *testing.T) {
 	}
 }
 
-func checkFresh(t *testing.T, file string, nb *notebook.Notebook) {
+func checkFresh(t *testing.T, file string, nb *ipynb.Notebook) {
 	want, err := nb.Encode()
 	if err == nil && *update {
 		err = os.WriteFile(file, want, 0o644)
@@ -120,8 +120,8 @@ func checkFresh(t *testing.T, file string, nb *notebook.Notebook) {
 }
 
 // solveExercise puts the solution in the cell before the goals, and runs it and them again.
-func solveExercise(s *student, name string, code []*notebook.Cell) {
-	first := slices.IndexFunc(code, func(c *notebook.Cell) bool { return strings.HasPrefix(string(c.Source), "goal ") })
+func solveExercise(s *student, name string, code []*ipynb.Cell) {
+	first := slices.IndexFunc(code, func(c *ipynb.Cell) bool { return strings.HasPrefix(string(c.Source), "goal ") })
 	solution, err := os.ReadFile(filepath.Join("solutions", name+".irl"))
 	if first < 1 || err != nil {
 		s.Fatalf("a lesson ends in a cell of goals, and has a solution: %v", err)
@@ -135,7 +135,7 @@ func solveExercise(s *student, name string, code []*notebook.Cell) {
 	if !strings.Contains(goals(), "not yet:") {
 		s.Error("the goals are met before the exercise is solved")
 	}
-	code[first-1].Source = notebook.Text(solution)
+	code[first-1].Source = ipynb.Text(solution)
 	s.run(code[first-1])
 	if said := goals(); strings.Contains(said, "not yet:") || !strings.Contains(said, "met:") {
 		s.Errorf("the solution does not meet the goals:\n%s", said)

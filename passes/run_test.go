@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
 	"irlab/internal/ir"
-	"irlab/internal/loopgen"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/loopgen"
 )
 
 func generated(t *testing.T, seed uint64) *ir.Journal {

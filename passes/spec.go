@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 	"irlab/internal/ir"
 	"irlab/passes/bridge"
 	"irlab/passes/internal/pass"

@@ -11,14 +11,14 @@ import (
 	"testing"
 
 	"irlab/internal/analysis"
-	"irlab/internal/asm"
-	"irlab/internal/exec"
-	"irlab/internal/exec/checked"
-	"irlab/internal/exec/libc"
+	"irlab/internal/base/testenv"
+	"irlab/internal/engine"
+	"irlab/internal/engine/checked"
+	"irlab/internal/engine/libc"
 	"irlab/internal/ir"
-	"irlab/internal/loopgen"
-	"irlab/internal/testenv"
-	"irlab/internal/verify"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/loopgen"
+	"irlab/internal/ir/verify"
 	"irlab/passes"
 )
 
@@ -119,7 +119,7 @@ func TestGeneratedLoopsKeepTheirOutput(t *testing.T) {
 	opt := testenv.Tool(t, "opt-19")
 	output := func(text string) string {
 		var out strings.Builder
-		if _, err := checked.Run(t.Context(), mustParse(t, text).Module(), exec.Call{}, exec.Options{Options: libc.Options{Stdout: &out}}); err != nil {
+		if _, err := checked.Run(t.Context(), mustParse(t, text).Module(), engine.Call{}, engine.Options{Options: libc.Options{Stdout: &out}}); err != nil {
 			t.Fatal(err)
 		}
 		return out.String()

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 	"irlab/passes/internal/licm"
 	"irlab/passes/internal/mem2reg"
 	"irlab/passes/internal/pass"

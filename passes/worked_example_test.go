@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
 )
 

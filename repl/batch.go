@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"irlab/commands"
-	"irlab/internal/diag"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 )
 
 // typedName is what errors call the commands of a terminal, of -e and of a pipe.

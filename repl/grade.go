@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"irlab/commands"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/ir"
-	"irlab/internal/script"
 	"irlab/internal/view"
 )
 

@@ -13,12 +13,12 @@ import (
 	"golang.org/x/term"
 
 	"irlab/commands"
-	"irlab/internal/atomicfile"
-	"irlab/internal/diag"
-	"irlab/internal/notebook"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
+	"irlab/internal/host/atomicfile"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
+	"irlab/internal/view/ipynb"
 )
 
 // A Mode is a way to replay.
@@ -201,13 +201,13 @@ func updatedFile(path string, texts []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	nb, err := notebook.Decode(src)
+	nb, err := ipynb.Decode(src)
 	if err != nil {
 		return nil, err
 	}
 	for i := range nb.Cells {
-		if nb.Cells[i].Kind == notebook.Code && len(texts) > 0 {
-			nb.Cells[i].Source, texts = notebook.Text(texts[0]), texts[1:]
+		if nb.Cells[i].Kind == ipynb.Code && len(texts) > 0 {
+			nb.Cells[i].Source, texts = ipynb.Text(texts[0]), texts[1:]
 		}
 	}
 	return nb.Encode()

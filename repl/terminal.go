@@ -14,10 +14,10 @@ import (
 	"github.com/chzyer/readline"
 
 	"irlab/commands"
-	"irlab/internal/diag"
-	"irlab/internal/script"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
+	"irlab/internal/ir/words"
 	"irlab/internal/view"
-	"irlab/internal/words"
 )
 
 // StateDir returns the folder that holds the terminal's history and its saved sessions.

@@ -7,14 +7,14 @@ import (
 
 	llir "github.com/llir/llvm/ir"
 
-	"irlab/internal/asm"
-	"irlab/internal/builder"
-	"irlab/internal/diag"
-	"irlab/internal/exec"
-	"irlab/internal/exec/engines"
-	"irlab/internal/exec/libc"
-	"irlab/internal/llirconv"
-	"irlab/internal/verify"
+	"irlab/internal/base/diag"
+	"irlab/internal/engine"
+	"irlab/internal/engine/engines"
+	"irlab/internal/engine/libc"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/builder"
+	"irlab/internal/ir/llirconv"
+	"irlab/internal/ir/verify"
 	"irlab/passes"
 	"irlab/passes/bridge"
 )
@@ -129,25 +129,25 @@ func (f *Fault) Error() string { return f.cause.Error() }
 // program. It starts from fresh globals, on the engine that [Session.Engine] names. Cancelling ctx
 // stops it, with ctx's error.
 func (s *Session) Run(ctx context.Context, call string, options RunOptions) (Result, error) {
-	engine, err := engines.Find(s.Engine, options.Restricted)
+	chosen, err := engines.Find(s.Engine, options.Restricted)
 	if err != nil {
 		return Result{}, err
 	}
 	if err := verify.Check(s.Module()); err != nil {
 		return Result{}, err
 	}
-	var what exec.Call
+	var what engine.Call
 	if call != "" {
 		what.Func, what.Args, err = builder.ParseCall(s.journal, &diag.Source{Name: "call", Text: call}, 0, len(call))
 		if err != nil {
 			return Result{}, err
 		}
 	}
-	ended, err := engine.Run(ctx, s.Module(), what, exec.Options{
+	ended, err := chosen.Run(ctx, s.Module(), what, engine.Options{
 		Options: libc.Options{Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, Restricted: options.Restricted},
 		Args:    append([]string{"main"}, options.Args...), MaxSteps: options.MaxSteps,
 	})
-	switch fault, isFault := errors.AsType[*exec.Fault](err); {
+	switch fault, isFault := errors.AsType[*engine.Fault](err); {
 	case err != nil && ctx.Err() != nil:
 		return Result{}, ctx.Err()
 	case isFault:

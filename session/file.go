@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"irlab/internal/asm"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/list"
 	"irlab/internal/ir"
-	"irlab/internal/list"
-	"irlab/internal/snapshot"
+	"irlab/internal/ir/asm"
+	"irlab/session/internal/snapshot"
 )
 
 // A .session file is the line "irlab session VERSION" and then a gzip stream, whose checksum guards

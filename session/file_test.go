@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
+	"irlab/internal/ir/asm"
 )
 
 func sample(t testing.TB) []byte {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/base/list"
 	"irlab/internal/ir"
-	"irlab/internal/list"
 )
 
 // An Entry is a command that changed the session, and stands for the session as it was afterwards.

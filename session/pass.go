@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"irlab/internal/base/list"
 	"irlab/internal/ir"
-	"irlab/internal/list"
 	"irlab/passes"
 )
 

@@ -6,9 +6,9 @@
 package session
 
 import (
-	"irlab/internal/builder"
-	"irlab/internal/ditype"
+	"irlab/internal/analysis/ditype"
 	"irlab/internal/ir"
+	"irlab/internal/ir/builder"
 )
 
 // A Session is a module and all that has been done to it. It is not safe for concurrent use.

@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 )
 
 // An AccessSet finds one among many accesses that may overlap a location, without trying them all.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 )
 
 // A Location is a run of bytes in memory.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
 	"irlab/internal/ir"
-	"irlab/internal/loopgen"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/loopgen"
 )
 
 const pointerZoo = `

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"irlab/internal/intrinsic"
 	"irlab/internal/ir"
+	"irlab/internal/ir/intrinsic"
 )
 
 // A Mode is a set of ways to access memory.

@@ -3,9 +3,9 @@ package analysis
 import (
 	"container/heap"
 
-	"irlab/internal/fold"
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
+	"irlab/internal/sem/fold"
 )
 
 // A Guarantee knows which instructions are sure to run on a loop's first trip: those that every

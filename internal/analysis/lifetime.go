@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 )
 
 // stackFacts says which allocas a call of llvm.stackrestore may take away.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 )
 
 // Pointers answers, for one function, where a pointer comes from and what it may overlap.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 )
 
 // Speculatable reports whether an instruction can be run where it was not, because it touches no

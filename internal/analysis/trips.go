@@ -5,8 +5,8 @@ import (
 	"math/big"
 	"slices"
 
-	"irlab/internal/fold"
 	"irlab/internal/ir"
+	"irlab/internal/sem/fold"
 )
 
 // A CountedExit is a test, made on every trip, of an induction variable against an invariant bound.

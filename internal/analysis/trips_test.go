@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 )
 
 func parseFunc(t *testing.T, text string) *ir.Func {

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 )
 
 // A Block is a basic block. Its uses are the branches and phis that name it.

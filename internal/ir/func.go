@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 )
 
 // A Func is a function: a definition if it has blocks, else a declaration.

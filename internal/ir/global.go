@@ -1,6 +1,6 @@
 package ir
 
-import "irlab/internal/diag"
+import "irlab/internal/base/diag"
 
 // A GlobalValue is a *Global or a *Func. Globals keep no use lists; see [Module.UsersOf].
 type GlobalValue interface {

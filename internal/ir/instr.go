@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 )
 
 // An Instr is an instruction, or the body of a constant expression.

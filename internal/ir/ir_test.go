@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/testenv"
+	"irlab/internal/base/testenv"
 )
 
 // dump describes a function, and checks its use lists, order and names against a plain reading of it.

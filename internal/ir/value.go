@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 )
 
 // A Value is anything that can be an operand: an *Instr, *Param, *Block, *Placeholder, *Global,

@@ -18,11 +18,11 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"irlab/internal/asm"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
+	"irlab/internal/host/llvm"
 	"irlab/internal/ir"
-	"irlab/internal/tools"
-	"irlab/internal/verify"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/verify"
 )
 
 // The prefixes of a bridge's name.
@@ -85,7 +85,7 @@ func commandLine(name string, o Options) ([]string, error) {
 	if pipeline == "" {
 		return nil, errorf("llvm: needs the name of one of opt's passes, as in llvm:licm")
 	}
-	opt, err := tools.Find(tools.Opt)
+	opt, err := llvm.Find(llvm.Opt)
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +215,7 @@ func advise(err error, name, opt string, o Options) error {
 		return e.WithHint("the pass left IR that does not verify")
 	case len(o.Plugins) > 0:
 		return e.WithHint("a plugin must register that name, and be built for the LLVM that loads it, here version %d; set %s to use another opt",
-			tools.Version(opt), tools.Opt.Setting)
+			llvm.Version(opt), llvm.Opt.Setting)
 	case strings.Contains(said, "unknown"):
 		return e.WithHint("`%s --print-passes` lists LLVM's passes; for your own, add --plugin FILE.so", filepath.Base(opt))
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"irlab/internal/analysis"
-	"irlab/internal/intrinsic"
 	"irlab/internal/ir"
+	"irlab/internal/ir/intrinsic"
 	"irlab/passes/internal/surgery"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 	"irlab/passes/internal/loopform"
 	"irlab/passes/internal/mem2reg"
 )

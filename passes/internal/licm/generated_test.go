@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
+	"irlab/internal/base/testenv"
 	"irlab/internal/ir"
-	"irlab/internal/loopgen"
-	"irlab/internal/testenv"
-	"irlab/internal/verify"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/loopgen"
+	"irlab/internal/ir/verify"
 	"irlab/passes"
 	"irlab/passes/internal/licm"
 )

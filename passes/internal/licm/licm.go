@@ -7,7 +7,7 @@ package licm
 import (
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
 )
 

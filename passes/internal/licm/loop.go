@@ -7,7 +7,7 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
 )
 

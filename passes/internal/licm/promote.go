@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
 	"irlab/passes/internal/ssa"
 )

@@ -8,22 +8,22 @@ import (
 	"strings"
 	"testing"
 
-	"irlab/internal/asm"
-	"irlab/internal/exec"
-	"irlab/internal/exec/checked"
-	"irlab/internal/exec/exectest"
+	"irlab/internal/base/testenv"
+	"irlab/internal/engine"
+	"irlab/internal/engine/checked"
+	"irlab/internal/engine/enginetest"
 	"irlab/internal/ir"
-	"irlab/internal/loopgen"
-	"irlab/internal/testenv"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/loopgen"
 )
 
 // execute runs a program on the checked engine, so any undefined behaviour fails the test.
 func execute(t *testing.T, m *ir.Module) (output string, instructions uint64) {
 	t.Helper()
 	var out strings.Builder
-	var options exec.Options
+	var options engine.Options
 	options.Stdout, options.Stdin = &out, strings.NewReader("")
-	result, err := checked.Run(t.Context(), m, exec.Call{}, options)
+	result, err := checked.Run(t.Context(), m, engine.Call{}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func TestNoNewUndefinedBehaviour(t *testing.T) {
 }
 
 func TestReportedMiscompiles(t *testing.T) {
-	exectest.Reports(t, func(ctx context.Context, m *ir.Module, call exec.Call, options exec.Options) (*exec.Result, error) {
+	enginetest.Reports(t, func(ctx context.Context, m *ir.Module, call engine.Call, options engine.Options) (*engine.Result, error) {
 		apply(t, ir.NewJournal(m), "licm,mem2reg,licm")
 		return checked.Run(ctx, m, call, options)
 	})
@@ -84,7 +84,7 @@ func TestAsStrongAsLLVM(t *testing.T) {
 		var c contest
 		programs, _ := filepath.Glob(filepath.Join(testenv.Root(t), "bench", "*.c"))
 		for _, path := range programs {
-			c.enter(t, filepath.Base(path), exectest.Compile(t, "clang-19", path))
+			c.enter(t, filepath.Base(path), enginetest.Compile(t, "clang-19", path))
 		}
 		c.judge(t)
 	})
@@ -97,7 +97,7 @@ func TestAsStrongAsLLVM(t *testing.T) {
 	})
 	t.Run("csmith", func(t *testing.T) {
 		var c contest
-		exectest.Csmith(t, func(ctx context.Context, m *ir.Module, call exec.Call, options exec.Options) (*exec.Result, error) {
+		enginetest.Csmith(t, func(ctx context.Context, m *ir.Module, call engine.Call, options engine.Options) (*engine.Result, error) {
 			if text := asm.Module(m); strings.Contains(text, " optnone") {
 				c.enter(t, fmt.Sprint("program ", len(c.ratios)+1), text)
 			}

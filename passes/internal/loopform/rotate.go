@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"irlab/internal/analysis"
-	"irlab/internal/fold"
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
+	"irlab/internal/sem/fold"
 	"irlab/passes/internal/pass"
 	"irlab/passes/internal/surgery"
 )

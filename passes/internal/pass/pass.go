@@ -17,10 +17,10 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 	"irlab/internal/ir"
-	"irlab/internal/verify"
-	"irlab/internal/words"
+	"irlab/internal/ir/verify"
+	"irlab/internal/ir/words"
 )
 
 // A Pass is a row of the table of passes.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 )
 
 // A Tape is the record of one run so far. The pass runs as a coroutine at its far end, and never

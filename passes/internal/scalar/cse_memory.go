@@ -3,7 +3,7 @@ package scalar
 import (
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
-	"irlab/internal/words"
+	"irlab/internal/ir/words"
 )
 
 // How far back cse looks for a write. The limits keep it linear; past them it assumes the worst.

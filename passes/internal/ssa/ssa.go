@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"irlab/internal/analysis"
-	"irlab/internal/diag"
+	"irlab/internal/base/diag"
 	"irlab/internal/ir"
 )
 

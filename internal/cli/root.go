@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"irlab/commands"
+	"irlab/repl"
+)
+
+func (sh *shell) rootCommand() *cobra.Command {
+	var lines []string
+	var resume bool
+	cmd := &cobra.Command{
+		Use:   "irlab [FILE]",
+		Short: "A laboratory for LLVM IR",
+		Long: "irlab is a laboratory for LLVM IR: build a function, inspect it, step a pass, ask why, and run it.\n\n" +
+			"With no subcommand it starts the lab, with FILE opened. Type `help` there, or try `irlab lesson`.\n" +
+			"Commands can also be given with -e, or piped in.",
+		Example:       "  irlab loops.c\n  irlab f.ll -e 'pass mem2reg' -e 'step licm' -e 'run @f(3)'",
+		Version:       currentVersion(),
+		Args:          fileOrSubcommand,
+		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
+	}
+	cmd.SetVersionTemplate("irlab {{.Version}}\n")
+	cmd.Flags().StringArrayVarP(&lines, "eval", "e", nil, "run `COMMAND` and exit; may be repeated")
+	sh.addRunFlags(cmd)
+	cmd.Flags().BoolVar(&resume, "resume", false, "go on with the session that was last used in a terminal")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		first := ""
+		if len(args) == 1 {
+			if resume {
+				return usageError("--resume brings its own module, so it takes no file")
+			}
+			first, sh.options.Root = commands.OpeningCommand(args[0]), filepath.Dir(args[0])
+		}
+		lab := commands.New(sh.options)
+		greeting := "irlab " + currentVersion() + ". `help` lists the commands, Tab completes, and Ctrl-D leaves."
+		if resume {
+			summary, err := resumeLatest(cmd, lab)
+			if err != nil {
+				return err
+			}
+			greeting += "\n" + summary
+		}
+		if lines == nil && sh.Interactive() {
+			return repl.Terminal(cmd.Context(), lab, greeting, first, sh.Streams)
+		}
+		ctx, stop := interruptible(cmd)
+		defer stop()
+		if err := repl.Batch(ctx, lab, []string{first}, sh.Streams); err != nil {
+			return err
+		}
+		if lines != nil {
+			return repl.Batch(ctx, lab, lines, sh.Streams)
+		}
+		return repl.Pipe(ctx, lab, sh.Streams)
+	}
+	return cmd
+}
+
+func resumeLatest(cmd *cobra.Command, lab *commands.Lab) (summary string, err error) {
+	dir, err := repl.StateDir()
+	if err != nil {
+		return "", err
+	}
+	return lab.Resume(cmd.Context(), dir)
+}
+
+// fileOrSubcommand accepts one file, and catches a misspelled subcommand.
+func fileOrSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && filepath.Ext(args[0]) == "" {
+		if _, err := os.Stat(args[0]); err != nil {
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return usageError("there is no subcommand or file named %s; did you mean `irlab %s`?", args[0], near[0])
+			}
+			return usageError("there is no subcommand or file named %s", args[0])
+		}
+	}
+	if len(args) > 1 {
+		return usageError("a session holds one module, so only one file can be opened")
+	}
+	return nil
+}

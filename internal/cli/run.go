@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"irlab/internal/engine"
+	"irlab/internal/engine/engines"
+	"irlab/internal/engine/libc"
+	"irlab/internal/host/llvm"
+	"irlab/internal/host/load"
+	"irlab/internal/view"
+)
+
+func init() { subcommands = append(subcommands, (*shell).runCommand) }
+
+// What a shell reports of a process that a signal has ended.
+const (
+	statusInterrupted = 130
+	statusAborted     = 134
+)
+
+func (sh *shell) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] FILE [ARG...]",
+		Short: "Run a program, as lli does",
+		Long: "FILE is IR, bitcode, C or C++; - reads IR from standard input. The program gets irlab's streams and the words after FILE, " +
+			"and its exit status is irlab's. Undefined behaviour, or any other fault, ends it with status 70.",
+		Args: cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().SetInterspersed(false)
+	name := cmd.Flags().String("engine", engines.All[0].Name, "run on the engine `NAME`: "+strings.Join(engines.Names(), ", "))
+	sh.addRunFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		chosen, err := engines.Find(*name, sh.options.Restricted)
+		if err != nil {
+			return exit{statusUsage, err}
+		}
+		if sh.options.Restricted && llvm.NeedsTool(args[0]) {
+			return errors.New("a restricted run may not start a compiler, so it takes only IR text")
+		}
+		m, err := load.FileOrStdin(cmd.Context(), args[0], nil, sh.In)
+		if err != nil {
+			return err
+		}
+		ctx, stop := interruptible(cmd)
+		defer stop()
+		source := engine.SourceReader(func(string) bool { return !sh.options.Restricted })
+		options := sh.runOptions(args)
+		if sh.Interactive() && !chosen.Unconfined {
+			options.Stdin = abandonable{ctx, sh.In}
+		}
+		options.Warn = func(f *engine.Fault) {
+			f.Source = source
+			_ = view.WriteText(sh.Err, view.Textf(view.Warning, "warning: %v", f), false) // there is nowhere else to say so
+		}
+		result, err := chosen.Run(ctx, m, engine.Call{}, options)
+		if fault, ok := errors.AsType[*engine.Fault](err); ok {
+			fault.Source = source
+			return exit{faultStatus(fault.Kind), fault}
+		}
+		if status := int(uint8(result.Status)); err == nil && status != 0 {
+			return exit{status: status}
+		}
+		return err
+	}
+	return cmd
+}
+
+func (sh *shell) runOptions(args []string) engine.Options {
+	o := engine.Options{
+		Options: libc.Options{
+			Stdin: sh.In, Stdout: sh.Out, Stderr: sh.Err, Env: os.Environ(),
+			Interactive: sh.OnScreen(), Restricted: sh.options.Restricted,
+		},
+		Args: args, Lenient: sh.options.Lenient, MaxSteps: sh.options.MaxSteps, MaxMemory: sh.options.MaxMemory,
+	}
+	if o.Restricted {
+		o.Dir = filepath.Dir(args[0])
+	}
+	return o
+}
+
+func faultStatus(kind engine.FaultKind) int {
+	switch kind {
+	case engine.Interrupted:
+		return statusInterrupted
+	case engine.Aborted:
+		return statusAborted
+	}
+	return statusFault
+}
+
+// An abandonable is a reader that Ctrl-C does not wait for. The read that it leaves behind ends with the process.
+type abandonable struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (a abandonable) Read(p []byte) (int, error) {
+	var n int
+	buffer, done := make([]byte, len(p)), make(chan error, 1)
+	go func() {
+		var err error
+		n, err = a.r.Read(buffer)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return copy(p, buffer[:n]), err
+	case <-a.ctx.Done():
+		return 0, a.ctx.Err()
+	}
+}

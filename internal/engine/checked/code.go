@@ -1,0 +1,183 @@
+package checked
+
+import (
+	"unsafe"
+
+	"irlab/internal/engine/lower"
+)
+
+// A reg holds one 64-bit word of a scalar. A wider scalar takes consecutive regs.
+type reg struct {
+	v      uint64 // unused bits are zero
+	u      uint64 // the bits of v that are undefined
+	origin originID
+}
+
+const regSize = uint32(unsafe.Sizeof(reg{}))
+
+// An instr is one instruction of the bytecode. Registers are given as byte offsets in the frame,
+// and the targets of jumps as byte offsets from the instr. Whatever the opcode, a is within the frame.
+type instr struct {
+	op      opcode
+	up      uint8 // 64 less the width of the operands
+	strict  bool  // a flag makes some results poison
+	pred    uint8
+	d, a, b uint32 // the result and the operands
+	c       uint32 // a third operand, an index into a table, or the steps that a terminator pays for
+	mask    uint64 // of the result's bits, unless the opcode says otherwise
+}
+
+const instrSize = int(unsafe.Sizeof(instr{}))
+
+type opcode uint8
+
+const (
+	opGeneral opcode = iota // left to the general interpreter
+
+	opMove
+	opMoveJump // a move, and the jump that follows it
+	opSelect   // a ? b : c
+	opAdd
+	opAddNSW
+	opAddNoWrap // with or without sign
+	opSub
+	opSubNSW
+	opSubNoWrap
+	opMul
+	opMulNSW
+	opMulNoWrap
+	opUDiv
+	opSDiv
+	opURem
+	opSRem
+	opShl // strict means nsw, and pred nuw
+	opLShr
+	opAShr
+	opAnd
+	opOr
+	opXor
+	opMin // mask is the sign bit for a signed operation, else 0
+	opMax
+	opAbs
+	opFunnel // fshl, or with pred set fshr
+
+	// Comparisons; mask is as for opMin. Each of the first four has a twin that also does the branch that follows it.
+	opEq
+	opNe
+	opLess
+	opLessEq
+	opEqBranch
+	opNeBranch
+	opLessBranch
+	opLessEqBranch
+	opLessSameSign // pred is 1 if equal counts too
+
+	opTrunc
+	opTruncNSW // b is 64 less the result's width
+	opKeep     // a cast that keeps the bits; mask has those that must be zero
+	opSExt
+	opIndex // mask is the scale
+
+	opFAdd64
+	opFSub64
+	opFMul64
+	opFDiv64
+	opFCmp64
+	opSqrt64
+	opFAdd32
+	opFSub32
+	opFMul32
+	opFDiv32
+	opFCmp32
+	opSqrt32
+	opFlip    // fneg; mask is the sign bit
+	opFromInt // to a double, or with pred set a float; mask has the bits that must be zero
+	opToInt   // from a double, or with pred set a float; strict means signed
+	opWiden
+	opNarrow
+
+	opLoad8
+	opLoad16
+	opLoad32
+	opLoad64
+	opStore8 // b to a
+	opStore16
+	opStore32
+	opStore64
+
+	// Only shortCut knows these. pred is Op.N, or says that a lifetime starts.
+	opCopy
+	opFill
+	opLifetime
+
+	opJump   // to d
+	opBranch // to d if a, else to b
+	opSwitch // by the table numbered b
+	opCall   // the site numbered c
+	opReturn // b words, from a on
+	opCount  // the block numbered c is entered
+)
+
+// A function is compiled code. It holds no state of a run.
+type function struct {
+	*lower.Func
+	id     int
+	code   []instr
+	source []*lower.Op // for each instr
+
+	words     []uint32 // for each lowered register, the index of its first reg
+	size      int      // regs in a frame
+	constants []constant
+	locals    []local
+	calls     []callSite
+	switches  []switchTable
+	bytes     uint64 // of stack that a call takes
+}
+
+// A constant is a register that is filled when a frame is made, and never written again.
+type constant struct {
+	word   uint32
+	value  lower.Value
+	origin originID
+}
+
+// A local is a stack object that every call has.
+type local struct {
+	reg         uint32
+	size, align uint64
+	site        *site
+	byVal       bool // reg holds, on entry, the address of what to copy
+}
+
+// A switchTable sends a value to a target, which is a byte offset from the instr.
+type switchTable struct {
+	least     uint64
+	dense     []int32 // from least on, if the cases are close together
+	sparse    map[uint64]int32
+	otherwise int32
+}
+
+func (t *switchTable) target(v uint64) int32 {
+	if i := v - t.least; i < uint64(len(t.dense)) {
+		return t.dense[i]
+	}
+	if to, ok := t.sparse[v]; ok {
+		return to
+	}
+	return t.otherwise
+}
+
+func (f *function) indexOf(pc *instr) int {
+	return int(uintptr(unsafe.Pointer(pc))-uintptr(unsafe.Pointer(&f.code[0]))) / instrSize
+}
+
+func (pc *instr) plus(bytes int32) *instr { return (*instr)(unsafe.Add(unsafe.Pointer(pc), bytes)) }
+
+func (pc *instr) next() *instr { return pc.plus(int32(instrSize)) }
+
+func at(regs unsafe.Pointer, offset uint32) *reg { return (*reg)(unsafe.Add(regs, offset)) }
+
+// set copies a register field by field, which unlike a block copy does not stall after a store to one field.
+func (r *reg) set(from *reg) { r.v, r.u, r.origin = from.v, from.u, from.origin }
+
+func (r *reg) define(v uint64) { r.v, r.u = v, 0 }

@@ -1,0 +1,286 @@
+package checked
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"irlab/internal/engine"
+	"irlab/internal/engine/libc"
+	"irlab/internal/engine/lower"
+	"irlab/internal/engine/varargs"
+	"irlab/internal/ir"
+)
+
+// callLibrary calls a function of the C library. The results are good until the next call.
+func (m *Machine) callLibrary(l *link, args []reg) []reg {
+	m.poll()
+	first := len(m.libraryArgs)
+	var undefined *reg
+	for i, param := range l.sig.Params {
+		for _, part := range param.Parts {
+			words := args[:lower.Words(part.Type)]
+			args = args[len(words):]
+			if r := firstUndefined(words); r != nil && l.isIntrinsic() {
+				undefined = r // llvm.pow and its like only compute, and may be called early
+			} else if r != nil {
+				m.undefinedUse(r.origin, fmt.Sprintf("argument %d of @%s is", i+1, l.symbol.Name))
+			}
+			m.libraryArgs = append(m.libraryArgs, libc.Value{Lo: words[0].v, Hi: words[len(words)-1].v * bit(len(words) > 1)})
+		}
+	}
+	outer, doing := m.calling, m.doing
+	m.calling, m.doing = l, l.symbol.Name
+	r := l.binding.Call(m.lib, m.libraryArgs[first:])
+	m.poll() // a read that was cut short must not be taken for the end of the input
+	m.calling, m.doing, m.libraryArgs = outer, doing, m.libraryArgs[:first]
+
+	m.results = append(m.results[:0], reg{v: r.Lo}, reg{v: r.Hi})
+	if len(l.sig.Results) == 1 {
+		t := l.sig.Results[0].Type
+		m.results = m.results[:lower.Words(t)]
+		m.results[0].v &= lower.WordMask(t, 0)
+		if undefined != nil {
+			undefine(m.results, t, undefined.origin)
+		}
+	}
+	return m.results
+}
+
+func (l *link) isIntrinsic() bool {
+	in := l.instr()
+	return in != nil && in.Callee().IsIntrinsic()
+}
+
+// A host is a Machine as the C library sees it.
+type host Machine
+
+var _ libc.Machine = (*host)(nil)
+
+func (m *Machine) host() *host { return (*host)(m) }
+
+func (h *host) Read(p, n uint64) []byte {
+	m := (*Machine)(h)
+	s := m.access(p, n, "read", false)
+	if i := firstSet(s.shadow); i >= 0 {
+		m.undefinedUse(m.originAt(s.object, s.offset+uint64(i)), fmt.Sprintf("%s reads byte %d of %s, which holds", m.doing, s.offset+uint64(i), s.site.describe()))
+	}
+	return s.data
+}
+
+func (h *host) Write(p, n uint64) []byte {
+	s := (*Machine)(h).access(p, n, "write", true)
+	clear(s.shadow)
+	return s.data
+}
+
+func (h *host) Span(p uint64) []byte {
+	s := (*Machine)(h).access(p, 1, "read", false)
+	data, _ := s.bytes()
+	return data[s.offset:]
+}
+
+func (h *host) Copy(dst, src, n uint64) { (*Machine)(h).copy(dst, src, n, true) }
+
+func (h *host) Area(p uint64) (*varargs.Layout, uint64) {
+	m := (*Machine)(h)
+	o := m.find(p)
+	if o == nil || o.site.kind != Arguments {
+		return nil, 0
+	}
+	if o.isDead() || o.isStale(p) {
+		panic(m.deadFault(o, p, "a va_list is used to read"))
+	}
+	return o.site.area.Layout, o.base
+}
+
+func (h *host) Alloc(size, align uint64, by string) uint64 {
+	m := (*Machine)(h)
+	if size >= libc.Hopeless {
+		return 0
+	}
+	l := m.calling
+	if l == nil {
+		l = &link{}
+	}
+	if l.heap == nil {
+		l.heap = &site{kind: Heap, instr: m.frame.instr(), name: by}
+	}
+	m.reserve(size, l.heap)
+	o := m.occupy(m.takeSlot(&m.deadHeap), l.heap, size, align)
+	o.forget()
+	m.allocations++
+	if o.number = m.allocations; m.OnAlloc != nil {
+		m.OnAlloc(o.base)
+	}
+	return o.base
+}
+
+// Resize gives a heap block a new identity and a larger size, and hands its memory on. Room is added
+// in proportion, so that growing a block by a little at a time takes linear time in all.
+func (h *host) Resize(p, size uint64) uint64 {
+	m := (*Machine)(h)
+	if size <= h.BlockSize(p) || size > lower.MaxObject {
+		return 0
+	}
+	old := *m.find(p)
+	h.Free(p)
+	o := m.find(h.Alloc(0, 16, m.doing))
+	m.reserve(size, o.site)
+	m.used -= objectOverhead
+	o.size, o.room, o.data = size, old.room, old.data
+	if size > old.room {
+		o.room = size + size/4
+		o.data = unsafe.Pointer(unsafe.SliceData(make([]byte, 2*o.room)))
+		data, shadow := o.bytes()
+		oldData, oldShadow := old.bytes()
+		copy(data, oldData)
+		copy(shadow, oldShadow)
+	}
+	_, shadow := o.bytes()
+	fillBytes(shadow[old.size:], 0xff)
+	if old.origins != nil {
+		o.origins = new(append(*old.origins, make([]originID, size-old.size)...))
+	}
+	o.open()
+	return o.base
+}
+
+func (h *host) Free(p uint64) {
+	m := (*Machine)(h)
+	m.used -= h.BlockSize(p) + objectOverhead
+	if l := m.calling; l != nil {
+		if l.free == 0 {
+			l.free, m.program.frees = uint32(len(m.program.frees)), append(m.program.frees, m.frame.instr())
+		}
+		m.find(p).freedBy = l.free
+	}
+	m.bury(&m.deadHeap, uint32(p>>slotShift))
+	if m.OnFree != nil {
+		m.OnFree(p)
+	}
+}
+
+func (h *host) BlockSize(p uint64) uint64 {
+	m := (*Machine)(h)
+	o := m.find(p)
+	switch {
+	case o == nil:
+		panic(engine.Faultf(engine.InvalidFree, "%s is given the address %#x, which is in no object", m.doing, p))
+	case o.site.kind != Heap:
+		panic(o.site.noteOn(engine.Faultf(engine.InvalidFree, "%s is given %s, which is not a heap block", m.doing, o.site.describe())))
+	case o.isDead() || o.isStale(p):
+		f := m.deadFault(o, p, m.doing+" is given")
+		f.Kind = engine.DoubleFree
+		panic(f)
+	case p != o.base:
+		panic(o.site.noteOn(engine.Faultf(engine.InvalidFree, "%s is given a pointer to offset %d of a heap block, not to its start", m.doing, int64(p-o.base))))
+	}
+	return o.size
+}
+
+func (h *host) Static(size uint64, name string) uint64 {
+	m, s := (*Machine)(h), &site{kind: Static, name: name}
+	m.reserve(size, s)
+	return m.occupy(m.newSlot(), s, size, 16).base
+}
+
+func (h *host) Call(fn uint64, args ...uint64) uint64 {
+	m := (*Machine)(h)
+	words := make([]reg, 0, 4)
+	for _, v := range args {
+		words = append(words, reg{v: v})
+	}
+	symbol := m.functionAt(fn)
+	sig := m.program.callbackType(len(args), symbol)
+	results := m.invoke(symbol, sig, words)
+	if len(sig.Results) == 0 {
+		return 0
+	}
+	if results[0].u != 0 && len(args) >= 2 { // a comparison; what an exit handler returns does not matter
+		m.undefinedUse(results[0].origin, fmt.Sprintf("@%s gives %s", symbol.Name, m.doing))
+	}
+	return results[0].v
+}
+
+// callbackType returns the type of a call from the library with n integer arguments.
+func (p *Program) callbackType(n int, symbol *lower.Symbol) *lower.Signature {
+	key := callbackKey{n, ir.Void}
+	if f, ok := symbol.IR.(*ir.Func); ok && f.Result().IsInt() {
+		key.result = ir.I64
+	}
+	if p.callbacks[key] == nil {
+		params := make([]*ir.Type, n)
+		for i := range params {
+			params[i] = ir.I64
+		}
+		p.callbacks[key], _ = p.Lowered.CallSignature(ir.FuncOf(key.result, params, false), params)
+	}
+	return p.callbacks[key]
+}
+
+type callbackKey struct {
+	args   int
+	result *ir.Type
+}
+
+// builtin returns the body of a library function that works on the call stack, or nil.
+func builtin(name string) func(*Machine, *link, []reg) {
+	switch strings.TrimLeft(name, "_") {
+	case "setjmp", "sigsetjmp", "setjmpex", "intrinsic_setjmp", "intrinsic_setjmpex":
+		return (*Machine).setjmp
+	case "longjmp", "siglongjmp", "longjmp_chk":
+		return (*Machine).longjmp
+	}
+	return nil
+}
+
+// A jmp_buf holds the frame's jumpID, the number of the call site, and the length of Machine.dynamic.
+const jumpBufferSize = 24
+
+func (m *Machine) setjmp(l *link, args []reg) {
+	if len(args) < 1 || len(l.site.results) != 1 {
+		panic(engine.Faultf(engine.BadCall, "setjmp takes a pointer and returns an integer"))
+	}
+	m.need(args[:1], "a jmp_buf at")
+	f := m.frame
+	if f.jumpID == 0 {
+		m.lastJumpID++
+		f.jumpID = m.lastJumpID
+	}
+	buffer := m.host().Write(args[0].v, jumpBufferSize)
+	for i, word := range []uint64{f.jumpID, uint64(f.fn.indexOf(f.pc)), uint64(len(m.dynamic))} {
+		binary.LittleEndian.PutUint64(buffer[8*i:], word)
+	}
+	m.deliver(l.site, []reg{{}})
+}
+
+func (m *Machine) longjmp(_ *link, args []reg) {
+	if len(args) < 2 {
+		panic(engine.Faultf(engine.BadCall, "longjmp takes a pointer and an integer"))
+	}
+	m.need(args[:2], "an argument of longjmp is")
+	m.doing = "longjmp"
+	buffer := m.host().Read(args[0].v, jumpBufferSize)
+	m.doing = ""
+	id, index, dynamic := binary.LittleEndian.Uint64(buffer), binary.LittleEndian.Uint64(buffer[8:]), binary.LittleEndian.Uint64(buffer[16:])
+	target, crosses := m.frame, false
+	for ; target != nil && target.jumpID != id; target = target.parent {
+		crosses = crosses || target.link.site == nil
+	}
+	if target == nil || id == 0 || index >= uint64(len(target.fn.code)) || target.fn.code[index].op != opCall {
+		panic(engine.Faultf(engine.DanglingStack, "longjmp is given a jmp_buf that no function still running has set"))
+	}
+	site := &target.fn.calls[target.fn.code[index].c]
+	if crosses || len(site.results) != 1 {
+		panic(engine.Faultf(engine.Unsupported, "longjmp out of a function that the C library has called is not supported"))
+	}
+	for m.frame != target {
+		m.pop()
+	}
+	m.popObjects(int(min(max(dynamic, uint64(target.ownObjects())), uint64(len(m.dynamic)))))
+	target.pc = &target.fn.code[index]
+	t := site.op.Call.Sig.Results[0].Type
+	m.deliver(site, []reg{{v: max(args[1].v&lower.WordMask(t, 0), 1)}})
+}

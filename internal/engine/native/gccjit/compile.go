@@ -1,0 +1,99 @@
+//go:build linux && amd64 && !nonative
+
+package gccjit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"irlab/internal/base/diag"
+)
+
+const unavailable = ""
+
+// errCrashed is a fault of the library's own.
+var errCrashed = errors.New("libgccjit crashed while it compiled the module; the checked and quick engines do not use it")
+
+// Compile plays a tape in a child process, which is this program started again. Some of GCC's
+// passes expect what only its C front end sets up, so after a crash it tries without them.
+func (lib *Library) Compile(ctx context.Context, tape *Tape, kind Output) (*Product, error) {
+	product, err := lib.compile(ctx, tape, kind)
+	if !errors.Is(err, errCrashed) {
+		return product, err
+	}
+	plain := &Tape{slices.Clone(tape.data), maps.Clone(tape.functions), tape.calls}
+	plain.Context("set_int_option", OptimizationLevel, Int(0))
+	if product, err = lib.compile(ctx, plain, kind); err == nil {
+		product.Version += " -O0"
+	}
+	return product, err
+}
+
+func (lib *Library) compile(ctx context.Context, tape *Tape, kind Output) (*Product, error) {
+	dir, err := os.MkdirTemp("", "irlab-gccjit-")
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	output := filepath.Join(dir, "output")
+
+	cmd := exec.CommandContext(ctx, "/proc/self/exe")
+	cmd.Args = []string{childName, lib.Path, strconv.Itoa(int(kind)), output}
+	cmd.Env, cmd.Dir = append(os.Environ(), "TMPDIR="+dir, "LC_ALL=C"), "/"
+	var stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(tape.Bytes()), &stdout, &stderr
+	// The assembler and the linker are in the child's group, and must stop with it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	runtime.LockOSThread() // Pdeathsig is sent when the thread that started the child ends
+	defer runtime.UnlockOSThread()
+	if err := cmd.Run(); ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, explain(err, stderr.String())
+	}
+	data, err := os.ReadFile(output)
+	return &Product{data, stdout.String()}, err
+}
+
+// explain words the failure of a child from what it printed.
+func explain(err error, output string) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == statusCannotLoad {
+		return &diag.Error{Message: "cannot use libgccjit: " + strings.TrimSpace(output), Hint: installHint}
+	}
+	if _, rest, ok := strings.Cut(output, "undefined reference to `"); ok {
+		name, _, _ := strings.Cut(rest, "'\n")
+		return &diag.Error{
+			Message: "cannot link: @" + name + " is defined neither in the module nor in the C library",
+			Hint:    "define it, or use `emit obj` and link that with what does",
+		}
+	}
+	if strings.Contains(output, "signal arrived during cgo execution") || strings.Contains(output, "during GIMPLE pass") || strings.Contains(output, "during RTL pass") {
+		return errCrashed
+	}
+	failure := &diag.Error{Message: fmt.Sprintf("libgccjit could not compile the module (%v)", err)}
+	for line := range strings.Lines(output) {
+		if strings.HasPrefix(line, "0x") || strings.HasPrefix(line, "SIG") || strings.HasPrefix(line, "goroutine ") || len(failure.Notes) == 6 {
+			break // the rest is a stack trace
+		}
+		failure.Notes = append(failure.Notes, fmt.Sprintf("%.300s", strings.TrimSpace(line)))
+	}
+	if strings.Contains(output, "cannot execute") || strings.Contains(output, "cannot find") {
+		failure.Hint = "it needs the assembler and linker of binutils on the PATH, and the C library's development files"
+	}
+	return failure
+}

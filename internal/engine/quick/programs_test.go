@@ -1,0 +1,19 @@
+package quick
+
+import (
+	"testing"
+
+	"irlab/internal/engine/enginetest"
+)
+
+func TestReports(t *testing.T) { enginetest.Reports(t, Run) }
+
+func TestOperationsAgreeWithLLI(t *testing.T) { enginetest.Operations(t, Run) }
+
+func TestLanguageOnEveryTarget(t *testing.T) {
+	enginetest.Language(t, Run, "x86_64-pc-linux-gnu", "arm64-apple-macos", "aarch64-linux-gnu", "x86_64-pc-windows-msvc")
+}
+
+func TestSTB(t *testing.T) { enginetest.STB(t, Run, "-O2") }
+
+func TestCsmith(t *testing.T) { enginetest.Csmith(t, Run) }

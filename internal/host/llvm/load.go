@@ -1,0 +1,84 @@
+package llvm
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"irlab/internal/base/diag"
+)
+
+// NeedsTool reports whether [Load] would run a program for a file, which its extension decides.
+func NeedsTool(path string) bool { return isSource(path) || extension(path) == ".bc" }
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+func isSource(path string) bool {
+	return slices.Contains([]string{".c", ".cpp", ".cc", ".cxx", ".c++"}, extension(path))
+}
+
+// Load returns the IR text of a file. C and C++ go through clang, with any further flags, and
+// bitcode through llvm-dis or clang; any other file is taken to be IR.
+//
+// Text that a tool made is named as the file with " (IR)" after it, since its lines are not the file's.
+func Load(ctx context.Context, path string, clangFlags []string) (*diag.Source, error) {
+	if len(clangFlags) > 0 && !isSource(path) {
+		return nil, diag.Errorf(diag.Pos{}, "flags such as %s are for clang, and %s is not C or C++", clangFlags[0], path)
+	}
+	if !NeedsTool(path) {
+		return diag.ReadFile(path)
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	text, err := translate(ctx, asArgument(path), clangFlags)
+	if err != nil {
+		return nil, err
+	}
+	return diag.NewSource(path+" (IR)", []byte(text))
+}
+
+// asArgument keeps a path from being taken for a flag, or for a file of flags.
+func asArgument(path string) string {
+	if strings.HasPrefix(path, "-") || strings.HasPrefix(path, "@") {
+		return "." + string(filepath.Separator) + path
+	}
+	return path
+}
+
+func translate(ctx context.Context, path string, flags []string) (string, error) {
+	if isSource(path) {
+		return Run(ctx, Clang, "", append(compileFlags(flags), path)...)
+	}
+	if _, err := Find(Dis); err != nil && os.Getenv(Dis.Setting) == "" {
+		if clang, missing := Find(Clang); missing == nil {
+			return run(ctx, clang, "", "-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-llvm-passes", "-o", "-", "-x", "ir", path)
+		}
+	}
+	return Run(ctx, Dis, "", "-o", "-", path)
+}
+
+// unoptimised asks for the code of -O0 without the optnone and noinline that -O0 puts on every
+// function, and that would keep passes from it. No flag turns noinline off, so this is -O1 with its
+// passes and its additions to the code turned off. A noinline in the source stays.
+var unoptimised = []string{
+	"-O1", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers",
+	"-fno-strict-aliasing", "-U__OPTIMIZE__", "-D__NO_INLINE__", "-U_FORTIFY_SOURCE",
+}
+
+func compileFlags(given []string) []string {
+	flags := []string{"-S", "-emit-llvm", "-g", "-fno-discard-value-names", "-fno-color-diagnostics"}
+	level := "-O0"
+	for _, flag := range given {
+		if strings.HasPrefix(flag, "-O") {
+			level = flag
+		}
+	}
+	if level == "-O0" {
+		flags = append(flags, unoptimised...)
+		given = slices.DeleteFunc(slices.Clone(given), func(flag string) bool { return strings.HasPrefix(flag, "-O") })
+	}
+	return slices.Concat(flags, given, []string{"-o", "-"})
+}

@@ -1,0 +1,166 @@
+// Package llvm finds and calls the programs of an installed LLVM. irlab needs none of them, except
+// to open C, C++ and bitcode, and to run LLVM's own passes.
+package llvm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"irlab/internal/base/diag"
+)
+
+// A Tool is one of LLVM's programs.
+type Tool struct {
+	Name    string // without a version
+	Setting string // the environment variable that chooses one
+	Package string // Debian's package
+}
+
+// The tools.
+var (
+	Clang = Tool{"clang", "IRLAB_CLANG", "clang"}
+	Opt   = Tool{"opt", "IRLAB_OPT", "llvm"}
+	Dis   = Tool{"llvm-dis", "IRLAB_LLVM_DIS", "llvm"}
+	Lli   = Tool{"lli", "IRLAB_LLI", "llvm"}
+)
+
+// Find returns the path of the program that the tool's setting names, or else of the newest on
+// PATH, under its plain name or one such as clang-19. If there is none it says what to install.
+func Find(t Tool) (string, error) {
+	if name := os.Getenv(t.Setting); name != "" {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return "", diag.Errorf(diag.Pos{}, "%s is set to %s, and there is no such program", t.Setting, name).
+				WithHint("unset it, and the newest %s on PATH is used", t.Name)
+		}
+		return path, nil
+	}
+	paths := t.candidates()
+	if len(paths) == 0 {
+		return "", diag.Errorf(diag.Pos{}, "this needs %s, and there is none on PATH", t.Name).
+			WithHint("install it (%s), or set %s to its path", t.howToInstall(), t.Setting)
+	}
+	best := paths[0]
+	for _, path := range paths[1:] {
+		if Version(path) > Version(best) {
+			best = path
+		}
+	}
+	return best, nil
+}
+
+func (t Tool) howToInstall() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "brew install llvm"
+	case "windows":
+		return "winget install LLVM.LLVM"
+	}
+	return "on Debian and Ubuntu: sudo apt install " + t.Package
+}
+
+// candidates lists the tool's programs in the order of PATH. As in package exec, one in the
+// current folder is never chosen by accident.
+func (t Tool) candidates() []string {
+	pattern := regexp.MustCompile(`^` + regexp.QuoteMeta(t.Name) + `(-\d+(\.\d+)*)?(\.exe)?$`)
+	var paths []string
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		entries, _ := os.ReadDir(dir) // PATH often has folders that do not exist
+		for _, entry := range entries {
+			if name := entry.Name(); strings.HasPrefix(name, t.Name) && pattern.MatchString(name) {
+				if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+var versions sync.Map // from path to major version
+
+// Version returns the major version of the program at path, or 0 if it does not tell. The program
+// is asked only if its path does not say.
+func Version(path string) int {
+	if known, ok := versions.Load(path); ok {
+		return known.(int)
+	}
+	inPath := regexp.MustCompile(`-(\d+)[.\d]*(?:\.exe|[/\\]bin[/\\][^/\\]+)?$`)
+	match := inPath.FindStringSubmatch(filepath.Base(path))
+	if target, err := filepath.EvalSymlinks(path); match == nil && err == nil && strings.Contains(target, "llvm-") {
+		match = inPath.FindStringSubmatch(target)
+	}
+	if match == nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		out, _ := run(ctx, path, "", "--version")
+		match = regexp.MustCompile(`version (\d+)`).FindStringSubmatch(out)
+	}
+	version := 0
+	if match != nil {
+		version, _ = strconv.Atoi(match[1])
+	}
+	versions.Store(path, version)
+	return version
+}
+
+// Run runs a tool on the given input, and returns its output. If the tool fails, the error holds
+// the start of what it said.
+func Run(ctx context.Context, t Tool, stdin string, args ...string) (string, error) {
+	path, err := Find(t)
+	if err != nil {
+		return "", err
+	}
+	return run(ctx, path, stdin, args...)
+}
+
+// RunOpt gives IR text to opt, with arguments such as "-passes=licm", and returns the text it prints.
+func RunOpt(ctx context.Context, text string, args ...string) (string, error) {
+	return Run(ctx, Opt, text, append([]string{"-S"}, args...)...)
+}
+
+func run(ctx context.Context, path, stdin string, args ...string) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd.WaitDelay = time.Second // clang's own child may outlive it, and hold the pipes
+	err := cmd.Run()
+	switch {
+	case err == nil:
+		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	}
+	e := diag.Errorf(diag.Pos{}, "%s failed: %v", filepath.Base(path), err)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && stderr.Len() > 0 {
+		e.Message = filepath.Base(path) + " failed:"
+	}
+	e.Notes = firstLines(stderr.String())
+	return "", e
+}
+
+func firstLines(text string) []string {
+	const most, longest = 30, 400
+	var lines []string
+	for line := range strings.Lines(text) {
+		if len(lines) == most {
+			return append(lines, "...")
+		}
+		line = strings.TrimRight(line, "\r\n")
+		lines = append(lines, strings.ToValidUTF8(line[:min(len(line), longest)], ""))
+	}
+	return lines
+}

@@ -1,0 +1,40 @@
+// Package load turns a file of any kind that holds code into a module.
+package load
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
+	"irlab/internal/host/llvm"
+	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/sil"
+)
+
+// File reads IR or SIL, or has an installed LLVM make it from C, C++ or bitcode.
+func File(ctx context.Context, path string, clangFlags []string) (*ir.Module, error) {
+	src, err := llvm.Load(ctx, path, clangFlags)
+	if err != nil {
+		return nil, err
+	}
+	if strings.EqualFold(filepath.Ext(path), ".sil") {
+		return sil.Lower(script.Unwrap(src))
+	}
+	return asm.Parse(script.Unwrap(src))
+}
+
+// FileOrStdin is File, except that the path "-" reads IR from stdin.
+func FileOrStdin(ctx context.Context, path string, clangFlags []string, stdin io.Reader) (*ir.Module, error) {
+	if path != "-" {
+		return File(ctx, path, clangFlags)
+	}
+	src, err := diag.Read("<stdin>", stdin)
+	if err != nil {
+		return nil, err
+	}
+	return asm.Parse(script.Unwrap(src))
+}

@@ -1,0 +1,268 @@
+package builder
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+)
+
+func memoryCalls() map[string]function {
+	gep := func(params string, flags ir.Flags, index *ir.Type) function {
+		return function{params + ", name?", func(c *call) term { return c.gep(flags, index) }}
+	}
+	globalString := function{"text, name?, addrspace?, module?", func(c *call) term { return valueTerm(c.globalString(c.args[0].string(), c.name)) }}
+	calls := map[string]function{
+		"CreateAlloca":          {"type, addrspace?, count?, name?", (*call).alloca},
+		"CreateLoad":            {"type?, address, volatile?, name?", func(c *call) term { return c.load(false) }},
+		"CreateAlignedLoad":     {"type, address, align, volatile?, name?", func(c *call) term { return c.load(true) }},
+		"CreateStore":           {"value, address, volatile?", func(c *call) term { return c.store(false) }},
+		"CreateAlignedStore":    {"value, address, align, volatile?", func(c *call) term { return c.store(true) }},
+		"CreateGEP":             {"type, address, index..., name?, inbounds?", (*call).plainGEP},
+		"CreateInBoundsGEP":     gep("type, address, index...", ir.FlagInBounds, nil),
+		"CreateStructGEP":       {"type, address, field, name?", (*call).structGEP},
+		"CreatePtrAdd":          {"address, bytes, name?", func(c *call) term { return c.ptrAdd(0) }},
+		"CreateInBoundsPtrAdd":  {"address, bytes, name?", func(c *call) term { return c.ptrAdd(ir.FlagInBounds) }},
+		"CreateGlobalString":    globalString,
+		"CreateGlobalStringPtr": globalString,
+		"CreateMemCpy":          {"to, align, from, align, size, volatile?", func(c *call) term { return c.transfer("llvm.memcpy") }},
+		"CreateMemMove":         {"to, align, from, align, size, volatile?", func(c *call) term { return c.transfer("llvm.memmove") }},
+		"CreateMemSet":          {"to, byte, size, align, volatile?", (*call).memset},
+		"CreateFence":           {"ordering", (*call).fence},
+		"CreateAtomicCmpXchg":   {"address, expected, new, align?, success, failure, name?", (*call).cmpXchg},
+		"CreateAtomicRMW":       {"operation, address, value, align?, ordering, name?", (*call).atomicRMW},
+		"CreateVAArg":           {"list, type, name?", (*call).vaArg},
+	}
+	for suffix, index := range map[string]*ir.Type{"_32": ir.I32, "_64": ir.I64} {
+		for infix, flags := range map[string]ir.Flags{"": 0, "InBounds": ir.FlagInBounds} {
+			calls["CreateConst"+infix+"GEP1"+suffix] = gep("type, address, index", flags, index)
+			calls["CreateConst"+infix+"GEP2"+suffix] = gep("type, address, index, index", flags, index)
+		}
+	}
+	return calls
+}
+
+// align reads an alignment in bytes. MaybeAlign() and its like give 0.
+func (c *call) align(t term) uint64 {
+	if t.kind == termNothing || t.text() == "std::nullopt" || t.text() == "{}" {
+		return 0
+	}
+	n := c.number(t)
+	if n&(n-1) != 0 || n > 1<<32 {
+		refuse(t.errorf("an alignment is a power of two, up to 2^32"))
+	}
+	return n
+}
+
+func (c *call) alloca() term {
+	if len(c.args) == 3 {
+		if c.number(c.args[1]) != 0 {
+			refuse(c.args[1].errorf("this is an address space, and the builder makes stack slots only in 0").WithHint("write the alloca as IR"))
+		}
+		c.args = slices.Delete(c.args, 1, 2)
+	}
+	in := ir.NewInstr(ir.OpAlloca, ir.Ptr)
+	if len(c.args) > 1 && !c.args[1].isNull() {
+		in = ir.NewInstr(ir.OpAlloca, ir.Ptr, c.operand(1))
+	}
+	in.Elem = c.sizedType(c.args[0])
+	in.Align = c.module().Layout().Align(in.Elem)
+	return c.emit(in, c.args[1:]...)
+}
+
+// access finishes a load or store with what follows its address.
+func (c *call) access(in *ir.Instr, aligned bool, rest []term) *ir.Instr {
+	if aligned {
+		in.Align, rest = c.align(rest[0]), rest[1:]
+	}
+	if in.Align == 0 && in.AccessType().IsSized() {
+		in.Align = c.module().Layout().Align(in.AccessType())
+	}
+	if len(rest) > 0 && rest[0].boolean() {
+		in.Flags = ir.FlagVolatile
+	}
+	return in
+}
+
+func (c *call) load(aligned bool) term {
+	args := c.args
+	var t *ir.Type
+	if len(args) > 1 && c.isType(args[1]) && !c.isType(args[0]) {
+		refuse(args[0].errorf("the type comes first, and then the address").WithHint("write %s(%s, %s)", c.callee, args[1].text(), args[0].text()))
+	}
+	if aligned || len(args) > 1 && !args[1].isBool() {
+		t, args = c.sizedType(args[0]), args[1:]
+	}
+	address := c.pointer(args[0])
+	if t == nil {
+		if t = storedType(address); t == nil {
+			refuse(args[0].errorf("a ptr does not say what it points to, so this load needs a type").
+				WithHint("write CreateLoad(TYPE, %s)", args[0].text()))
+		}
+	}
+	return c.emit(c.access(ir.NewInstr(ir.OpLoad, t, address), aligned, args[1:]), args[0])
+}
+
+func (c *call) store(aligned bool) term {
+	if t := c.typeOf(c.args[0]); t != nil && t.IsPtr() {
+		if to := c.typeOf(c.args[1]); to == nil && !c.args[1].isNull() || to != nil && !to.IsPtr() {
+			refuse(c.args[1].errorf("the address must be ptr, and %s is not", c.args[1].text()).
+				WithHint("the value comes first: CreateStore(%s, %s)", c.args[1].text(), c.args[0].text()))
+		}
+	}
+	address := c.pointer(c.args[1])
+	in := ir.NewInstr(ir.OpStore, ir.Void, c.stored(c.args[0], address), address)
+	return c.emit(c.access(in, aligned, c.args[2:]), c.args...)
+}
+
+// stored reads a value that goes to an address. A literal has the type that the address was made
+// for; if that is unknown, how many bytes an integer is to fill is not guessed.
+func (c *call) stored(t term, address ir.Value) ir.Value {
+	want := c.typeOf(t)
+	if want == nil {
+		want = storedType(address)
+	}
+	if want == nil {
+		if want = c.defaultType(t); want.IsInt() && want != ir.I1 {
+			refuse(t.errorf("a ptr does not say what it points to, so nothing here says what type %s has", t.text()).
+				WithHint("put the type before it, as in `%s %s`", want, t.text()))
+		}
+	}
+	return c.value(t, want, "the value stored in "+asm.Operand(address))
+}
+
+// gep makes a getelementptr. A literal index is an i32 for a field, and otherwise of type index or, if that is nil, i64.
+func (c *call) gep(flags ir.Flags, index *ir.Type) term {
+	if first := c.args[0]; first.kind == termValue || first.kind == termName && c.lookup(first) != nil && c.namedType(first) == nil {
+		refuse(c.args[0].errorf("%s takes the type that it steps over first", c.callee).WithHint("write %s(TYPE, %s, ...)", c.callee, c.args[0].text()))
+	}
+	if index == nil {
+		index = ir.I64
+	}
+	elem := c.sizedType(c.args[0])
+	terms := append([]term{c.args[1]}, flatten(c.args[2:])...)
+	operands := []ir.Value{c.pointer(terms[0])}
+	within := elem
+	for i, t := range terms[1:] {
+		var want *ir.Type
+		if i > 0 && within.Kind == ir.StructKind {
+			want = ir.I32
+		} else if t.kind == termLiteral {
+			want = index
+		}
+		v := c.value(t, want, "the index")
+		if operands = append(operands, v); i > 0 {
+			within = stepInto(within, v, t)
+		}
+	}
+	return c.emitGEP(elem, flags, operands, terms)
+}
+
+func (c *call) plainGEP() term {
+	if c.option(0) {
+		return c.gep(ir.FlagInBounds, nil)
+	}
+	return c.gep(0, nil)
+}
+
+func stepInto(t *ir.Type, index ir.Value, at term) *ir.Type {
+	member, _ := ir.StepInto(t, index)
+	switch {
+	case member != nil:
+	case t.Kind != ir.StructKind:
+		refuse(at.errorf("this index is one too many: %s has no members", t))
+	case !ir.IsConstant(index):
+		refuse(at.errorf("a field of %s must be chosen by a constant", t))
+	default:
+		refuse(at.errorf("%s has %d fields, numbered from 0, so none is %s", t, len(t.Fields), at.text()))
+	}
+	return member
+}
+
+func (c *call) emitGEP(elem *ir.Type, flags ir.Flags, operands []ir.Value, terms []term) term {
+	in := ir.NewInstr(ir.OpGEP, ir.GEPType(operands), operands...)
+	in.Elem, in.Flags = elem, flags
+	return c.emit(in, terms...)
+}
+
+func (c *call) structGEP() term {
+	c.args = slices.Insert(c.args, 2, valueTerm(ir.NewInt(ir.I32, 0)))
+	return c.gep(ir.FlagInBounds, ir.I32)
+}
+
+func (c *call) ptrAdd(flags ir.Flags) term {
+	c.args = slices.Insert(c.args, 0, typeTerm(ir.I8))
+	return c.gep(flags, nil)
+}
+
+// volatile returns argument i, or false if there is none.
+func (c *call) volatile(i int) term {
+	return valueTerm(ir.NewBool(i < len(c.args) && c.args[i].boolean()))
+}
+
+func (c *call) transfer(intrinsic string) term {
+	a := c.args
+	return c.callIntrinsic(intrinsic, []term{a[0], a[2], a[4], c.volatile(5)}, c.align(a[1]), c.align(a[3]))
+}
+
+func (c *call) memset() term {
+	a := c.args
+	return c.callIntrinsic("llvm.memset", []term{a[0], a[1], a[2], c.volatile(4)}, c.align(a[3]))
+}
+
+var cppOrderings = map[string]string{"acquirerelease": "acq_rel", "sequentiallyconsistent": "seq_cst"}
+
+func ordering(t term) ir.Ordering {
+	name := t.enum()
+	if ours, ok := cppOrderings[name]; ok {
+		name = ours
+	}
+	o := ir.OrderingByName(name)
+	if o == ir.NotAtomic {
+		refuse(t.errorf("%s is not an atomic ordering", t.text()).WithHint("they are monotonic, acquire, release, acq_rel and seq_cst"))
+	}
+	return o
+}
+
+func (c *call) fence() term {
+	in := ir.NewInstr(ir.OpFence, ir.Void)
+	in.Ordering = ordering(c.args[0])
+	return c.emit(in)
+}
+
+// atomicAlign returns argument 3 if the call has all its arguments, and otherwise the size of t.
+func (c *call) atomicAlign(t *ir.Type, all int) uint64 {
+	if len(c.args) == all && c.align(c.args[3]) != 0 {
+		return c.align(c.args[3])
+	}
+	return 1 << bits.Len64(max(c.module().Layout().StoreSize(t), 1)-1)
+}
+
+func (c *call) cmpXchg() term {
+	address, last := c.pointer(c.args[0]), len(c.args)-1
+	expected, replacement := c.pair(c.args[1], c.args[2], storedType(address))
+	in := ir.NewInstr(ir.OpCmpXchg, ir.StructOf(false, expected.Type(), ir.I1), address, expected, replacement)
+	in.Align, in.Ordering = c.atomicAlign(expected.Type(), 6), ordering(c.args[last-1])
+	in.Extra = &ir.Extra{FailureOrdering: ordering(c.args[last])}
+	return c.emit(in, c.args...)
+}
+
+var rmwOperations = strings.Fields("xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin uinc_wrap udec_wrap")
+
+func (c *call) atomicRMW() term {
+	operation := strings.Replace(strings.Replace(c.args[0].enum(), "_wrap", "wrap", 1), "wrap", "_wrap", 1)
+	if !slices.Contains(rmwOperations, operation) {
+		refuse(c.args[0].errorf("%s is not an atomic operation", c.args[0].text()).WithHint("they are %s", strings.Join(rmwOperations, ", ")))
+	}
+	address := c.pointer(c.args[1])
+	v := c.stored(c.args[2], address)
+	in := ir.NewInstr(ir.OpAtomicRMW, v.Type(), address, v)
+	in.Align, in.Ordering, in.Extra = c.atomicAlign(v.Type(), 5), ordering(c.args[len(c.args)-1]), &ir.Extra{RMW: operation}
+	return c.emit(in, c.args[1:]...)
+}
+
+func (c *call) vaArg() term {
+	return c.emit(ir.NewInstr(ir.OpVAArg, c.sizedType(c.args[1]), c.pointer(c.args[0])), c.args[0])
+}

@@ -1,0 +1,312 @@
+package refine
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"irlab/internal/engine"
+	"irlab/internal/engine/checked"
+	"irlab/internal/engine/lower"
+	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+)
+
+// ending says in a few words how a run ended.
+func (o *outcome) ending() string {
+	switch {
+	case o.broken != "":
+		return o.broken
+	case o.fault != nil && o.fault.Kind == engine.StepLimit:
+		return fmt.Sprintf("is still running after %d instructions", o.steps)
+	case o.fault != nil:
+		return o.fault.Heading()
+	case o.result.Exited:
+		return fmt.Sprintf("exits with status %d", o.result.Status)
+	case o.result.Value.Type == ir.Void:
+		return "returns"
+	}
+	return "returns " + o.result.Value.String()
+}
+
+// A comparison sets two runs side by side.
+type comparison struct {
+	*plan
+	old, now *outcome
+	matched  map[uint64]uint64 // blocks of the heap, whose addresses may differ
+	work     [][2]checked.Object
+}
+
+// compare returns how the second run fails to refine the first, or nil.
+func (pl *plan) compare(old, now *outcome) *Difference {
+	endings := func(what string) *Difference {
+		return &Difference{What: what, Before: old.ending(), After: now.ending()}
+	}
+	switch {
+	case now.broken != "":
+		return endings("there is new undefined behaviour")
+	case now.fault != nil && now.fault.Kind.IsUndefined():
+		d := endings("there is new undefined behaviour")
+		if in := now.fault.Instr(); in != nil && in.Block() != nil {
+			d.Notes = []string{fmt.Sprintf("at `%s` in %s of %s", asm.Brief(in), ir.Ref(in.Block()), ir.Ref(in.Func()))}
+		}
+		return d
+	case !now.ended():
+		d := endings("it no longer ends")
+		d.Before += fmt.Sprintf(" after %d instructions", old.steps)
+		return d
+	case (old.fault == nil) != (now.fault == nil), old.fault != nil && old.fault.Kind != now.fault.Kind,
+		old.result.Exited != now.result.Exited, old.result.Exited && old.result.Status != now.result.Status:
+		return endings("it ends differently")
+	}
+	c := &comparison{plan: pl, old: old, now: now, matched: map[uint64]uint64{}}
+	returned := old.fault == nil && !old.result.Exited
+	if returned && !c.sameResult() {
+		return endings("the result differs")
+	}
+	for _, d := range []*Difference{
+		compareText("the output differs", old.stdout.String(), now.stdout.String()),
+		compareText("the error output differs", old.stderr.String(), now.stderr.String()),
+		compareCalls(old.calls, now.calls),
+	} {
+		if d != nil {
+			return d
+		}
+	}
+	if !returned || pl.isProgram() { // then nobody is left to look at memory
+		return nil
+	}
+	return c.compareMemory()
+}
+
+func compareText(what, before, after string) *Difference {
+	if before == after {
+		return nil
+	}
+	for n := 1; ; n++ {
+		a, b := firstLine(before), firstLine(after)
+		if a != b {
+			return &Difference{What: fmt.Sprintf("%s at line %d", what, n), Before: printed(a, b), After: printed(b, a)}
+		}
+		before, after = before[len(a):], after[len(b):]
+	}
+}
+
+func firstLine(text string) string {
+	if end := strings.IndexByte(text, '\n'); end >= 0 {
+		return text[:end+1]
+	}
+	return text
+}
+
+// printed quotes a line, or the part of it around where it leaves another.
+func printed(line, other string) string {
+	if line == "" {
+		return "prints nothing more"
+	}
+	const around = 40
+	at := 0
+	for at < min(len(line), len(other)) && line[at] == other[at] {
+		at++
+	}
+	return "prints " + strconv.Quote(line[max(at-around, 0):min(at+around, len(line))])
+}
+
+func compareCalls(before, after [][]string) *Difference {
+	show := func(calls [][]string, i int) string {
+		if i >= len(calls) {
+			return "makes no such call"
+		}
+		parts := calls[i][1:]
+		seen := slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "seeing ") })
+		if seen < 0 {
+			return fmt.Sprintf("calls %s(%s)", calls[i][0], strings.Join(parts, ", "))
+		}
+		return fmt.Sprintf("calls %s(%s), %s", calls[i][0], strings.Join(parts[:seen], ", "), strings.Join(parts[seen:], ", "))
+	}
+	for i := range max(len(before), len(after)) {
+		if i >= min(len(before), len(after)) || !slices.EqualFunc(before[i], after[i], func(a, b string) bool { return a == b || a == unknown }) {
+			return &Difference{What: fmt.Sprintf("call %d out of the module differs", i+1), Before: show(before, i), After: show(after, i)}
+		}
+	}
+	return nil
+}
+
+func (c *comparison) sameResult() bool {
+	parts, _ := c.old.program.Lowered.Parts(c.old.result.Value.Type)
+	for i, part := range parts {
+		if !c.refines(c.old.result.Value.Parts[i], c.now.result.Value.Parts[i], part.Type) {
+			return false
+		}
+	}
+	return true
+}
+
+// refines reports whether b has every bit that a defines. Any NaN is as good as another.
+func (c *comparison) refines(a, b engine.Scalar, t *ir.Type) bool {
+	if a.Undefined == nil && b.Undefined == nil {
+		if t.IsPtr() {
+			return c.samePointer(a.Bits[0], b.Bits[0])
+		}
+		if t.IsFloat() && a.Text(t) == "nan" {
+			return b.Text(t) == "nan"
+		}
+	}
+	word := func(words []uint64, i int) uint64 {
+		if words == nil {
+			return 0
+		}
+		return words[i]
+	}
+	for i := range a.Bits {
+		if (a.Bits[i]^b.Bits[i]|word(b.Undefined, i))&^word(a.Undefined, i) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// isFixed reports whether an address is in an object that has the same address in both versions.
+func (o *outcome) isFixed(address uint64) bool {
+	found, ok := o.machine.Object(address)
+	return ok && (found.Kind == checked.Global || found.Kind == checked.Function || strings.HasPrefix(found.Name, "buffer("))
+}
+
+// isMovable reports whether a word is a pointer into an object that may lie elsewhere in the other version.
+func (o *outcome) isMovable(word uint64) bool {
+	found, ok := o.machine.Object(word)
+	return ok && !o.isFixed(word) && (found.Dead || word-found.Address <= found.Size)
+}
+
+// samePointer compares two pointers, and queues the blocks that they lead to.
+func (c *comparison) samePointer(a, b uint64) bool {
+	if !c.old.isMovable(a) {
+		return a == b
+	}
+	x := c.old.at(a)
+	y, ok := c.now.machine.Object(b)
+	if x.Dead {
+		return true
+	}
+	if !ok || y.Dead || x.Kind != y.Kind || a-x.Address != b-y.Address || x.Size != y.Size {
+		return false
+	}
+	if c.matched[x.Address] == 0 {
+		c.matched[x.Address], c.work = y.Address, append(c.work, [2]checked.Object{x, y})
+	}
+	return c.matched[x.Address] == y.Address
+}
+
+// compareMemory looks at the buffers, at the globals that either run touched, and at what those lead to.
+func (c *comparison) compareMemory() *Difference {
+	var roots []uint64
+	for _, o := range c.objects {
+		if !o.isGlobal {
+			roots = append(roots, c.old.addresses[o])
+		}
+	}
+	var globals []string
+	for _, run := range []*outcome{c.old, c.now} {
+		for o := range run.machine.Objects() {
+			if o.Kind == checked.Global && c.shared(o.Name) != nil {
+				globals = append(globals, o.Name)
+			}
+		}
+	}
+	slices.Sort(globals)
+	for _, name := range slices.Compact(globals) {
+		address, errOld := c.old.machine.AddressOf(c.old.symbols[name])
+		if _, errNow := c.now.machine.AddressOf(c.now.symbols[name]); errOld == nil && errNow == nil {
+			roots = append(roots, address)
+		}
+	}
+	for _, address := range roots {
+		c.work = append(c.work, [2]checked.Object{c.old.at(address), c.now.at(address)})
+	}
+	for ; len(c.work) > 0; c.work = c.work[1:] {
+		if d := c.compareObjects(c.work[0][0], c.work[0][1]); d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+const memoryDiffers = "memory differs"
+
+func (c *comparison) compareObjects(a, b checked.Object) *Difference {
+	le := binary.LittleEndian
+	for at, size := uint64(0), uint64(min(len(a.Bytes), len(b.Bytes))); at < size; at++ {
+		start, t := at, (*ir.Type)(nil)
+		if at%8 == 0 && at+8 <= size {
+			word := le.Uint64(a.Bytes[at:])
+			if le.Uint64(a.Undefined[at:]) == 0 && word>>32 != 0 && c.old.isMovable(word) {
+				t = ir.Ptr
+			} else if word == le.Uint64(b.Bytes[at:]) && le.Uint64(b.Undefined[at:]) == 0 {
+				at += 7
+				continue
+			}
+		}
+		if t == nil {
+			if (a.Bytes[at]^b.Bytes[at]|b.Undefined[at])&^a.Undefined[at] == 0 {
+				continue
+			}
+			start, t = c.scalarAround(a, at)
+		}
+		x, y := c.old.read(a, start, t), c.now.read(b, start, t)
+		if !c.refines(x, y, t) {
+			place := a.Place(a.Address + start)
+			return &Difference{What: memoryDiffers, Before: fmt.Sprintf("leaves %s %s in %s", t, x.Text(t), place), After: fmt.Sprintf("leaves %s %s in %s", t, y.Text(t), place)}
+		}
+		at = start + uint64(lower.Bits(t)/8) - 1
+	}
+	return nil
+}
+
+// scalarAround returns the start and type of the scalar that holds a byte, as far as that is known.
+func (c *comparison) scalarAround(o checked.Object, at uint64) (start uint64, t *ir.Type) {
+	layout := c.old.module.Layout()
+	t = ir.I8
+	if g, ok := o.Symbol.(*ir.Global); ok {
+		t = g.ValueType
+	} else if i := slices.IndexFunc(c.objects, func(each *object) bool { return each.name == o.Name }); i >= 0 {
+		t = ir.ArrayOf(o.Size, c.objects[i].elem)
+	}
+	for t.Count() > 0 && layout.Size(t) > 0 {
+		if t.Kind == ir.StructKind {
+			offsets := layout.Struct(t).Offsets
+			after, _ := slices.BinarySearch(offsets, at-start+1)
+			start, t = start+offsets[after-1], t.Fields[after-1]
+		} else {
+			size := layout.Size(t.Elem)
+			start, t = start+(at-start)/size*size, t.Elem
+		}
+	}
+	if end := start + layout.Size(t); !isPlainNumber(t) && t != ir.Ptr || at >= end || end > o.Size {
+		return at, ir.I8
+	}
+	return start, t
+}
+
+func (o *outcome) read(from checked.Object, offset uint64, t *ir.Type) engine.Scalar {
+	s := scalarAt(from, offset, t)
+	if target, ok := o.machine.Object(s.Bits[0]); ok && t.IsPtr() {
+		s.Place = target.Place(s.Bits[0])
+	}
+	return s
+}
+
+// scalarAt reads a pointer or a plain number.
+func scalarAt(o checked.Object, offset uint64, t *ir.Type) engine.Scalar {
+	word := func(data []byte) uint64 {
+		var padded [8]byte
+		copy(padded[:lower.Bits(t)/8], data[offset:])
+		return binary.LittleEndian.Uint64(padded[:])
+	}
+	s := engine.Scalar{Bits: []uint64{word(o.Bytes)}}
+	if undefined := word(o.Undefined); undefined != 0 {
+		s.Undefined = []uint64{undefined}
+	}
+	return s
+}
