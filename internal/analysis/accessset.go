@@ -54,15 +54,17 @@ func (s *AccessSet) Add(in *ir.Instr, l Location) {
 		s.everywhere = cmp.Or(s.everywhere, in)
 		return
 	}
-	m, place := member{in, l}, s.pointers.PlaceOf(l.Ptr)
+	m := member{in, l}
+	place := s.pointers.PlaceOf(l.Ptr)
 	same := s.byRoot[place.root]
 	if same == nil {
 		same = &spans{}
 		s.byRoot[place.root] = same
 	}
 	from, to := l.span(place.Offset)
-	same.list, same.sorted = append(same.list, span{member: m, from: from, to: to}), false
-	for _, t := range s.pointers.Origins(l.Ptr) {
+	same.list = append(same.list, span{member: m, from: from, to: to})
+	same.sorted = false
+	for _, t := range s.pointers.Targets(l.Ptr) {
 		profile := s.pointers.profile(t, l)
 		if s.byProfile[profile] == nil {
 			s.profiles = append(s.profiles, profile)
@@ -141,7 +143,8 @@ func (s *AccessSet) Overlapping(l Location, ignore func(*ir.Instr) bool) (found 
 		}
 		may, reason := p.Alias(l, m.Location)
 		if may {
-			found, why = m.in, reason
+			found = m.in
+			why = reason
 		}
 		return may
 	}
@@ -149,7 +152,7 @@ func (s *AccessSet) Overlapping(l Location, ignore func(*ir.Instr) bool) (found 
 	if from, to := l.span(place.Offset); s.byRoot[place.root].find(from, to, try) {
 		return found, why
 	}
-	for _, t := range p.Origins(l.Ptr) {
+	for _, t := range p.Targets(l.Ptr) {
 		if s.byBase[baseKey(t)].find(place.root, try) {
 			return found, why
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 	"irlab/internal/ir/words"
 )
 
@@ -31,7 +32,7 @@ func (p *Pointers) LocationOf(in *ir.Instr) Location {
 const hugeSize = 1 << 60
 
 func (p *Pointers) sizeOf(t *ir.Type) int64 {
-	if size := p.layout.StoreSize(t); size < hugeSize && !isScalable(t) {
+	if size := p.layout.StoreSize(t); size < hugeSize && !pointer.IsScalable(t) {
 		return int64(size)
 	}
 	return Onward
@@ -134,9 +135,10 @@ func (p *Pointers) Alias(a, b Location) (may bool, why words.Text) {
 		return compareOffsets(a, x.Offset, b, y.Offset)
 	}
 	why = words.Say("one of the pointers is undef or poison")
-	for _, s := range p.Origins(a.Ptr) {
-		for _, t := range p.Origins(b.Ptr) {
-			if may, why = p.aliasTargets(a, s, b, t); may {
+	for _, s := range p.Targets(a.Ptr) {
+		for _, t := range p.Targets(b.Ptr) {
+			may, why = p.aliasTargets(a, s, b, t)
+			if may {
 				return true, why
 			}
 		}
@@ -184,7 +186,7 @@ func (p *Pointers) aliasTargets(a Location, s Target, b Location, t Target) (may
 
 // Exposed reports whether code outside the function, or another thread, can reach a location, and why.
 func (p *Pointers) Exposed(l Location) (exposed bool, why words.Text) {
-	for _, t := range p.Origins(l.Ptr) {
+	for _, t := range p.Targets(l.Ptr) {
 		switch {
 		case p.IsPrivate(t):
 		case t.Kind.IsLocal():
@@ -200,7 +202,7 @@ func (p *Pointers) Exposed(l Location) (exposed bool, why words.Text) {
 
 // IsConstant reports whether a location is in constant globals alone, which are never written.
 func (p *Pointers) IsConstant(l Location) bool {
-	targets := p.Origins(l.Ptr)
+	targets := p.Targets(l.Ptr)
 	for _, t := range targets {
 		if g, ok := t.Base.(*ir.Global); !ok || !g.Constant || t.Kind != Global {
 			return false

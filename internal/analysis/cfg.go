@@ -98,7 +98,8 @@ func (g *CFG) search(entry *node) (preorder []*node, parent []int) {
 	type frame struct{ at, left int }
 	seen := make([]bool, len(g.nodes))
 	seen[entry.text] = true
-	preorder, parent = []*node{entry}, []int{0}
+	preorder = []*node{entry}
+	parent = []int{0}
 	for stack := []frame{{0, len(entry.succs)}}; len(stack) > 0; {
 		top := &stack[len(stack)-1]
 		n := preorder[top.at]
@@ -110,7 +111,8 @@ func (g *CFG) search(entry *node) (preorder []*node, parent []int) {
 		top.left--
 		if s := n.succs[top.left]; !seen[s.text] {
 			seen[s.text] = true
-			preorder, parent = append(preorder, s), append(parent, top.at)
+			preorder = append(preorder, s)
+			parent = append(parent, top.at)
 			stack = append(stack, frame{len(preorder) - 1, len(s.succs)})
 		}
 	}

@@ -12,10 +12,14 @@ func (g *CFG) findDominators(preorder []*node, parent []int) {
 	n := len(preorder)
 	number := make([]int, n) // by rpo
 	f := linkForest{semi: make([]int, n), ancestor: make([]int, n), best: make([]int, n)}
-	idom, bucket, nextInBucket := make([]int, n), make([]int, n), make([]int, n)
+	idom := make([]int, n)
+	bucket := make([]int, n)
+	nextInBucket := make([]int, n)
 	for v, each := range preorder {
 		number[each.rpo] = v
-		f.semi[v], f.best[v], f.ancestor[v] = v, v, -1
+		f.semi[v] = v
+		f.best[v] = v
+		f.ancestor[v] = -1
 	}
 	for w := n - 1; w > 0; w-- {
 		for _, p := range preorder[w].preds {
@@ -23,11 +27,13 @@ func (g *CFG) findDominators(preorder []*node, parent []int) {
 				f.semi[w] = min(f.semi[w], f.semi[f.eval(number[p.rpo])])
 			}
 		}
-		nextInBucket[w], bucket[f.semi[w]] = bucket[f.semi[w]], w
+		nextInBucket[w] = bucket[f.semi[w]]
+		bucket[f.semi[w]] = w
 		p := parent[w]
 		f.ancestor[w] = p
 		for v := bucket[p]; v != 0; v = nextInBucket[v] {
-			if idom[v] = f.eval(v); f.semi[idom[v]] >= f.semi[v] {
+			idom[v] = f.eval(v)
+			if f.semi[idom[v]] >= f.semi[v] {
 				idom[v] = p
 			}
 		}
@@ -108,7 +114,9 @@ func (g *CFG) Dominates(a, b *ir.Block) bool { return g.node(a).dominates(g.node
 // EdgeDominates reports whether every path from the entry to b takes the edge from one block to
 // another. It is false if there are several such edges.
 func (g *CFG) EdgeDominates(from, to, b *ir.Block) bool {
-	source, target, n := g.node(from), g.node(to), g.node(b)
+	source := g.node(from)
+	target := g.node(to)
+	n := g.node(b)
 	if n.rpo < 0 {
 		return true
 	}

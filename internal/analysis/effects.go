@@ -6,6 +6,7 @@ import (
 
 	"irlab/internal/ir"
 	"irlab/internal/ir/intrinsic"
+	"irlab/internal/sem/library"
 )
 
 // A Mode is a set of ways to access memory.
@@ -60,7 +61,8 @@ func parseMemory(text string) Effects {
 	var e Effects
 	for item := range strings.SplitSeq(text, ",") {
 		kind, access, hasKind := strings.Cut(item, ":")
-		kind, mode := strings.TrimSpace(kind), modes[strings.TrimSpace(access)]
+		kind = strings.TrimSpace(kind)
+		mode := modes[strings.TrimSpace(access)]
 		switch {
 		case !hasKind:
 			e = Effects{modes[kind], modes[kind], modes[kind]}
@@ -191,6 +193,21 @@ func MayUnwind(in *ir.Instr) bool { return in.IsCall() && !CallHas(in, "nounwind
 // MayNotReturn reports whether in is a call that may exit, jump away or run for ever.
 func MayNotReturn(in *ir.Instr) bool { return in.IsCall() && !CallHas(in, "willreturn") }
 
+// ReturnsTwice reports whether in is a call such as setjmp, to which a later call may jump back.
+func ReturnsTwice(in *ir.Instr) bool {
+	f := in.Callee()
+	if f != nil && f.IsDeclaration() && library.Named(f.Name()).Has(library.ReturnsTwice) {
+		return true
+	}
+	return in.IsCall() && CallHas(in, "returns_twice") || in.CallsIntrinsic("llvm.eh.sjlj.setjmp")
+}
+
+// ReturnsFresh reports whether in is a call whose result points to memory that nothing else does.
+func ReturnsFresh(in *ir.Instr) bool {
+	f := in.Callee()
+	return in.CallAttrs().Result.Has("noalias") || f != nil && f.Attrs.Result.Has("noalias") || library.Called(in).Has(library.Fresh)
+}
+
 // An Access is one thing that an instruction may do to memory.
 type Access struct {
 	Location      // Ptr is nil for every global and every object that has escaped
@@ -228,7 +245,8 @@ func (p *Pointers) callAccesses(call *ir.Instr) []Access {
 	e := CallEffects(call)
 	size := int64(Around)
 	if isBulk(call) {
-		if size = Onward; ir.IsConstant(call.Args()[2]) {
+		size = Onward
+		if ir.IsConstant(call.Args()[2]) {
 			if n, ok := ir.IntValue(call.Args()[2]); ok && n >= 0 && n < hugeSize {
 				size = n
 			}

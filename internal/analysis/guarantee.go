@@ -31,7 +31,8 @@ func (l *Loop) Guarantee() *Guarantee {
 		if waiting.Len() == 0 {
 			*g.progress(n) = sure
 		}
-		if g.cutOff = firstBarrier(n.block); g.cutOff != nil {
+		g.cutOff = firstBarrier(n.block)
+		if g.cutOff != nil {
 			break
 		}
 		for _, s := range n.succs {
@@ -194,7 +195,8 @@ func (g *Guarantee) Runs(in *ir.Instr) bool {
 // WhyNot describes a path on which an instruction does not run. atTop says that the only such path
 // leaves by the header's own test, which rotating the loop would cure.
 func (g *Guarantee) WhyNot(in *ir.Instr) (why words.Text, atTop bool) {
-	if why = g.detour(in, false); why.IsZero() {
+	why = g.detour(in, false)
+	if why.IsZero() {
 		return g.detour(in, true), true
 	}
 	return why, false
@@ -203,7 +205,8 @@ func (g *Guarantee) WhyNot(in *ir.Instr) (why words.Text, atTop bool) {
 // detour describes a shortest path from the header to something that keeps in from running, if
 // there is one. The header's own exits count only if byTop is set.
 func (g *Guarantee) detour(in *ir.Instr, byTop bool) words.Text {
-	l, cfg := g.loop, g.loop.cfg
+	l := g.loop
+	cfg := g.loop.cfg
 	barrier := func(b *ir.Block) *ir.Instr {
 		if first := firstBarrier(b); b != in.Block() || first != nil && first.Before(in) {
 			return first

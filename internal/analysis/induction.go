@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 )
 
 // An Induction is a variable that every trip of a loop changes by the same amount.
@@ -56,7 +57,8 @@ func (l *Loop) phiInduction(phi *ir.Instr) *Induction {
 }
 
 func theOnly(values []ir.Value) ir.Value {
-	if values = slices.CompactFunc(values, ir.SameValue); len(values) == 1 {
+	values = slices.CompactFunc(values, ir.SameValue)
+	if len(values) == 1 {
 		return values[0]
 	}
 	return nil
@@ -179,7 +181,7 @@ func (l *Loop) matchStep(iv *Induction, next ir.Value, isOld func(ir.Value) bool
 	if in.Op == ir.OpGEP {
 		offset, variable := l.cfg.Func.Module().Layout().GEPOffset(in)
 		iv.Step = ir.NewInt(ir.I64, offset)
-		return isOld(in.Operand(0)) && variable == nil && offset != 0 && !isScalable(in.Elem)
+		return isOld(in.Operand(0)) && variable == nil && offset != 0 && !pointer.IsScalable(in.Elem)
 	}
 	if in.Op == ir.OpTrunc {
 		next = in.Operand(0)
@@ -189,13 +191,15 @@ func (l *Loop) matchStep(iv *Induction, next ir.Value, isOld func(ir.Value) bool
 			return wide != nil && isNarrow(wide.Operand(0))
 		}
 	}
-	if in = asOp(next, ir.OpAdd, ir.OpSub); in == nil {
+	in = asOp(next, ir.OpAdd, ir.OpSub)
+	if in == nil {
 		return false
 	}
 	old, step := in.Operand(0), in.Operand(1)
 	if in.Op == ir.OpAdd && isOld(step) {
 		old, step = step, old
 	}
-	iv.Step, iv.Down = step, in.Op == ir.OpSub
+	iv.Step = step
+	iv.Down = in.Op == ir.OpSub
 	return isOld(old) && !l.Defines(step)
 }

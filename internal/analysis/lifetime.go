@@ -19,7 +19,8 @@ func (p *Pointers) stackFacts() *stackFacts {
 	}
 	p.stack = &stackFacts{isDynamic: map[*ir.Instr]bool{}}
 	var dynamic []*ir.Instr
-	saved, restored := false, false
+	saved := false
+	restored := false
 	for in := range p.Func.Instrs() {
 		saved = saved || in.CallsIntrinsic("llvm.stacksave")
 		restored = restored || in.CallsIntrinsic("llvm.stackrestore")
@@ -70,13 +71,15 @@ func (p *Pointers) findAlive(alloca *ir.Instr) map[*ir.Block]bool {
 	var scope []*ir.Block
 	for b, marker := range last {
 		if marker.CallsIntrinsic("llvm.lifetime.start") {
-			alive[b], scope = true, append(scope, b)
+			alive[b] = true
+			scope = append(scope, b)
 		}
 	}
 	for i := 0; i < len(scope); i++ {
 		for s := range scope[i].Succs() {
 			if last[s] == nil && !alive[s] {
-				alive[s], scope = true, append(scope, s)
+				alive[s] = true
+				scope = append(scope, s)
 			}
 		}
 	}
@@ -111,13 +114,15 @@ func (p *Pointers) freedBefore(at *ir.Block) *ir.Instr {
 	var todo []*ir.Block
 	for in := range p.Func.Instrs() {
 		if b := in.Block(); p.freed[b] == nil && mayFree(in) {
-			p.freed[b], todo = in, append(todo, b)
+			p.freed[b] = in
+			todo = append(todo, b)
 		}
 	}
 	for ; len(todo) > 0; todo = todo[1:] {
 		for s := range todo[0].Succs() {
 			if p.freed[s] == nil {
-				p.freed[s], todo = p.freed[todo[0]], append(todo, s)
+				p.freed[s] = p.freed[todo[0]]
+				todo = append(todo, s)
 			}
 		}
 	}

@@ -97,7 +97,8 @@ func (f *Forest) grow(header *node, work []*node) *Loop {
 			n.loop = l
 			work = append(work, n.preds...)
 		} else if inner := n.loop.root(); inner != l {
-			inner.Parent, inner.outermost = l, l
+			inner.Parent = l
+			inner.outermost = l
 			work = append(work, f.cfg.nodes[inner.Header].preds...)
 		}
 	}
@@ -124,7 +125,8 @@ func (f *Forest) number() {
 		if len(top.rest) > 0 {
 			l := top.rest[0]
 			top.rest = top.rest[1:]
-			l.Depth, l.first = len(stack), len(f.All)
+			l.Depth = len(stack)
+			l.first = len(f.All)
 			stack = append(stack, frame{l, l.Children})
 			continue
 		}
@@ -190,7 +192,8 @@ func (l *Loop) Preheader() *ir.Block {
 	if len(entries) != 1 {
 		return nil
 	}
-	n, header := l.cfg.nodes[entries[0]], l.own[0]
+	n := l.cfg.nodes[entries[0]]
+	header := l.own[0]
 	end := n.block.Terminator()
 	if end == nil || end.Op != ir.OpBr && end.Op != ir.OpSwitch || slices.ContainsFunc(n.succs, func(s *node) bool { return s != header }) {
 		return nil

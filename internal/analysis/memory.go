@@ -62,9 +62,11 @@ func (m *Memory) CellOf(ptr ir.Value) Cell {
 		cell = Cell{Base: ptr}
 		m.cells[ptr] = cell // final for a base, and an end to the cycles that unreachable code may have
 		if links := m.Links(ptr); len(links) == 1 && links[0].Exact {
-			steps, ptr = append(steps, step{ptr, links[0].Offset}), links[0].From
+			steps = append(steps, step{ptr, links[0].Offset})
+			ptr = links[0].From
 		} else if store := m.SoleStore(ptr); store != nil {
-			steps, ptr = append(steps, step{ptr, 0}), store.Operand(0)
+			steps = append(steps, step{ptr, 0})
+			ptr = store.Operand(0)
 		} else {
 			break
 		}
@@ -125,11 +127,14 @@ func (m *Memory) index() {
 	if m.moves != nil {
 		return
 	}
-	m.moves, m.bases, m.preds = map[blockBase][]Move{}, map[ir.Value][]Move{}, map[*ir.Block][]*ir.Block{}
+	m.moves = map[blockBase][]Move{}
+	m.bases = map[ir.Value][]Move{}
+	m.preds = map[*ir.Block][]*ir.Block{}
 	add := func(in *ir.Instr, ptr ir.Value, size int64, writes bool) {
 		move := Move{in, m.CellOf(ptr), size, writes}
 		key := blockBase{in.Block(), move.Base}
-		m.moves[key], m.bases[move.Base] = append(m.moves[key], move), append(m.bases[move.Base], move)
+		m.moves[key] = append(m.moves[key], move)
+		m.bases[move.Base] = append(m.bases[move.Base], move)
 	}
 	for in := range m.Func.Instrs() {
 		switch to, from := CopyOf(in); {
@@ -165,21 +170,25 @@ const farthest = 4096
 func (m *Memory) Readers(c Cell, after *ir.Instr) []Move {
 	m.index()
 	var readers []Move
-	seen, budget := map[*ir.Block]bool{}, farthest
+	seen := map[*ir.Block]bool{}
+	budget := farthest
 	for todo := []*ir.Block{after.Block()}; len(todo) > 0 && budget > 0; todo, after = todo[1:], nil {
 		moves := m.moves[blockBase{todo[0], c.Base}]
 		if after != nil {
 			moves = moves[sort.Search(len(moves), func(i int) bool { return after.Before(moves[i].Instr) }):]
 		}
 		overwritten := slices.ContainsFunc(moves, func(move Move) bool {
-			if budget--; move.covers(c) && !move.Writes {
+			budget--
+			if move.covers(c) && !move.Writes {
 				readers = append(readers, move)
 			}
 			return move.covers(c) && move.Writes || budget < 0
 		})
 		for s := range todo[0].Succs() {
-			if budget--; !overwritten && !seen[s] {
-				seen[s], todo = true, append(todo, s)
+			budget--
+			if !overwritten && !seen[s] {
+				seen[s] = true
+				todo = append(todo, s)
 			}
 		}
 	}
@@ -190,7 +199,9 @@ func (m *Memory) Readers(c Cell, after *ir.Instr) []Move {
 // whether every path from the function's entry is known to pass one of them.
 func (m *Memory) Writers(c Cell, before *ir.Instr) (writers []Move, complete bool) {
 	m.index()
-	seen, budget, complete := map[*ir.Block]bool{}, farthest, true
+	seen := map[*ir.Block]bool{}
+	budget := farthest
+	complete = true
 	for todo := []*ir.Block{before.Block()}; len(todo) > 0; todo, before = todo[1:], nil {
 		moves := m.moves[blockBase{todo[0], c.Base}]
 		if before != nil {
@@ -200,7 +211,8 @@ func (m *Memory) Writers(c Cell, before *ir.Instr) (writers []Move, complete boo
 		for ; last >= 0 && budget > 0 && (!moves[last].Writes || !moves[last].covers(c)); last-- {
 			budget--
 		}
-		switch budget -= len(m.preds[todo[0]]); {
+		budget -= len(m.preds[todo[0]])
+		switch {
 		case budget <= 0:
 			return writers, false
 		case last >= 0:
@@ -213,7 +225,8 @@ func (m *Memory) Writers(c Cell, before *ir.Instr) (writers []Move, complete boo
 		}
 		for _, pred := range m.preds[todo[0]] {
 			if !seen[pred] {
-				seen[pred], todo = true, append(todo, pred)
+				seen[pred] = true
+				todo = append(todo, pred)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 )
 
 // A Place is an address as a symbolic part plus a number of bytes. Places can be compared with ==:
@@ -32,31 +33,46 @@ func (p *Pointers) intern(r root) *root {
 
 // PlaceOf returns the Place of a pointer.
 func (p *Pointers) PlaceOf(v ir.Value) Place {
+	// Walk back to a pointer whose place is known, or to one that has to be a root.
 	var chain []ir.Value
-	place, known := p.places[v]
-	for !known {
-		place = Place{root: p.intern(root{value: v})}
-		p.places[v] = place // final for a base, and an end to the cycles that unreachable code may have
-		in := ir.AsOperation(v)
-		if in != nil && (in.Op == ir.OpPhi || in.Op == ir.OpSelect) {
+	start := v
+	for derived, source := range pointer.Chain(v) {
+		if _, known := p.places[derived]; known || !p.hasKnownStep(derived) {
 			break
 		}
-		links := p.Links(v)
-		if links == nil || !links[0].Exact && (in.Op != ir.OpGEP || isScalable(in.Elem)) {
-			break
-		}
-		chain, v = append(chain, v), links[0].From
-		place, known = p.places[v]
+		chain = append(chain, derived)
+		start = source
 	}
+	place, known := p.places[start]
+	if !known {
+		place = Place{root: p.intern(root{value: start})}
+		p.places[start] = place
+	}
+	// Come forward again, adding each step.
 	for _, each := range slices.Backward(chain) {
-		if in := ir.AsOperation(each); in != nil && in.Op == ir.OpGEP {
-			if place = p.step(place, in); !p.isModest(place.Offset, each.Type()) {
-				place = p.places[each]
+		if gep := ir.AsOperation(each); gep != nil && gep.Op == ir.OpGEP {
+			place = p.step(place, gep)
+			if !p.isModest(place.Offset, each.Type()) {
+				place = Place{root: p.intern(root{value: each})}
 			}
 		}
 		p.places[each] = place
 	}
 	return place
+}
+
+// hasKnownStep reports whether a derived pointer is its source plus a constant and scaled indices.
+func (p *Pointers) hasKnownStep(derived ir.Value) bool {
+	if gep := ir.AsOperation(derived); gep != nil && gep.Op == ir.OpGEP {
+		return !pointer.IsScalable(gep.Elem)
+	}
+	_, exact := pointer.Step(p.layout, derived)
+	return exact
+}
+
+// Distance returns how many bytes after from a place is, if that is a constant.
+func (to Place) Distance(from Place) (bytes int64, ok bool) {
+	return to.Offset - from.Offset, to.root == from.root
 }
 
 // step returns where a getelementptr leads from the place of its base.
@@ -89,7 +105,8 @@ func splitIndex(index ir.Value) (rest ir.Value, plus int64) {
 		if in.Op == ir.OpSub {
 			n = -n
 		}
-		index, plus = in.Operand(0), plus+n
+		index = in.Operand(0)
+		plus = plus + n
 	}
 	return index, plus
 }
@@ -115,7 +132,8 @@ func (p *Pointers) class(v ir.Value, depth int) ir.Value {
 	if n, ok := ir.IntValue(v); ok {
 		s.constant = n
 	} else if in, ok := v.(*ir.Instr); ok && depth > 0 && (in.Op.Info().Form == ir.FormBinary || in.Op.Info().Form == ir.FormCast) {
-		s.op, s.flags = in.Op, in.Flags
+		s.op = in.Op
+		s.flags = in.Flags
 		for i, operand := range in.Operands() {
 			s.operands[i] = p.class(operand, depth-1)
 		}
@@ -127,29 +145,4 @@ func (p *Pointers) class(v ir.Value, depth int) ir.Value {
 	}
 	p.classes[v] = p.shapes[s]
 	return p.classes[v]
-}
-
-// A Stripped pointer is Base plus Offset bytes plus each of Variable.
-type Stripped struct {
-	Base     ir.Value
-	Offset   int64
-	Variable []ir.ScaledIndex
-}
-
-// Strip follows a pointer back through getelementptrs, casts and aliases, and stops at a phi or a select.
-func (p *Pointers) Strip(v ir.Value) Stripped {
-	s := Stripped{Base: v}
-	for seen := map[ir.Value]bool{}; !seen[s.Base]; {
-		seen[s.Base] = true
-		in, links := ir.AsOperation(s.Base), p.Links(s.Base)
-		if links == nil || in != nil && (in.Op == ir.OpPhi || in.Op == ir.OpSelect || in.CallsIntrinsic("llvm.ptrmask")) {
-			break
-		}
-		if in != nil && in.Op == ir.OpGEP {
-			_, variable := p.layout.GEPOffset(in)
-			s.Variable = append(variable, s.Variable...)
-		}
-		s.Base, s.Offset = links[0].From, s.Offset+links[0].Offset
-	}
-	return s
 }

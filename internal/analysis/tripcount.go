@@ -25,8 +25,10 @@ func (l *Loop) TripCount() (t Trips) {
 		if n == nil {
 			continue
 		}
-		if counted++; t.Count == nil || n.Cmp(t.Count) < 0 {
-			t.Count, last = n, e
+		counted++
+		if t.Count == nil || n.Cmp(t.Count) < 0 {
+			t.Count = n
+			last = e
 		}
 	}
 	if t.Count == nil {
@@ -65,7 +67,8 @@ func (l *Loop) workAround(e CountedExit) (before, after bool) {
 	}
 	note := func(n *node) {
 		early := n.rpo <= l.cfg.nodes[e.Block].rpo
-		before, after = before || early, after || !early
+		before = before || early
+		after = after || !early
 	}
 	for _, child := range l.Children {
 		note(child.own[0])

@@ -33,7 +33,8 @@ func (l *Loop) CountedExits() []CountedExit {
 	var exits []CountedExit
 	byValue := map[ir.Value]*Induction{}
 	for _, iv := range l.Inductions() {
-		byValue[iv.Var], byValue[iv.next] = iv, iv
+		byValue[iv.Var] = iv
+		byValue[iv.next] = iv
 	}
 	for _, n := range l.own {
 		end := n.block.Terminator()
@@ -76,7 +77,8 @@ func (l *Loop) invariant(v ir.Value, depth int) ir.Value {
 	}
 	operands := slices.Clone(in.Operands())
 	for i := range operands {
-		if operands[i] = l.invariant(operands[i], depth-1); operands[i] == nil {
+		operands[i] = l.invariant(operands[i], depth-1)
+		if operands[i] == nil {
 			return nil
 		}
 	}
@@ -99,10 +101,12 @@ func (l *Loop) unchangedVariable(load *ir.Instr) ir.Value {
 }
 
 func (l *Loop) matchTested(e *CountedExit, v ir.Value, byValue map[ir.Value]*Induction) bool {
-	if e.widened = asOp(v, ir.OpSExt, ir.OpZExt); e.widened != nil {
+	e.widened = asOp(v, ir.OpSExt, ir.OpZExt)
+	if e.widened != nil {
 		v = e.widened.Operand(0)
 	}
-	if e.Induction = byValue[v]; e.Induction != nil {
+	e.Induction = byValue[v]
+	if e.Induction != nil {
 		e.stepped = v == ir.Value(e.next)
 		return e.stepped || e.Var.Op == ir.OpPhi
 	}
@@ -110,7 +114,8 @@ func (l *Loop) matchTested(e *CountedExit, v ir.Value, byValue map[ir.Value]*Ind
 	if load == nil || !l.Defines(load) {
 		return false
 	}
-	if e.Induction = byValue[load.Address()]; e.Induction == nil || e.Var.Op != ir.OpAlloca || load.Address() != ir.Value(e.Var) {
+	e.Induction = byValue[load.Address()]
+	if e.Induction == nil || e.Var.Op != ir.OpAlloca || load.Address() != ir.Value(e.Var) {
 		return false
 	}
 	e.stepped = l.cfg.InstrDominates(e.store, load)
@@ -163,7 +168,9 @@ func (e CountedExit) asIntegers() CountedExit {
 	}
 	const middle = 1 << 62
 	iv := *e.Induction
-	iv.Start, e.Bound, e.Induction = ir.NewInt(ir.I64, middle+start.Offset), ir.NewInt(ir.I64, middle+bound.Offset), &iv
+	iv.Start = ir.NewInt(ir.I64, middle+start.Offset)
+	e.Bound = ir.NewInt(ir.I64, middle+bound.Offset)
+	e.Induction = &iv
 	return e
 }
 
@@ -172,7 +179,9 @@ func (e CountedExit) passes() *big.Int {
 	if e.next.Type().IsPtr() && e.Start != nil {
 		e = e.asIntegers()
 	}
-	start, bound, step := intConst(e.Start), intConst(e.Bound), e.stride()
+	start := intConst(e.Start)
+	bound := intConst(e.Bound)
+	step := e.stride()
 	if start == nil || bound == nil || step == nil {
 		return nil
 	}
@@ -180,7 +189,8 @@ func (e CountedExit) passes() *big.Int {
 	// Work in the integers that the variable's bits stand for, as the test reads them.
 	signed, signedBound := e.Pred.IsSigned(), e.Pred.IsSigned()
 	if e.widened != nil {
-		if signed = e.widened.Op == ir.OpSExt; signed && sign != 0 && !signedBound {
+		signed = e.widened.Op == ir.OpSExt
+		if signed && sign != 0 && !signedBound {
 			return nil
 		}
 		signedBound = signedBound || signed

@@ -29,7 +29,8 @@ type counted struct {
 }
 
 func (c counted) text() string {
-	tested, typ := "%i", "i8"
+	tested := "%i"
+	typ := "i8"
 	if c.stepped {
 		tested = "%next"
 	}
@@ -41,7 +42,8 @@ func (c counted) text() string {
 	}
 	if c.ext != "" {
 		lines = append(lines, fmt.Sprintf("%%wide = %s i8 %s to i32", c.ext, tested))
-		tested, typ = "%wide", "i32"
+		tested = "%wide"
+		typ = "i32"
 	}
 	return strings.Join(append(lines, fmt.Sprintf("%%more = icmp %s %s %s, %d", c.pred, typ, tested, c.bound),
 		"br i1 %more, label %loop, label %done", "done:", "ret void", "}"), "\n")
@@ -59,7 +61,8 @@ func (c counted) run() int {
 			x = int64(uint8(i))
 		}
 		if !c.pred.IsSigned() {
-			x, y = int64(uint32(x)), int64(uint32(y))
+			x = int64(uint32(x))
+			y = int64(uint32(y))
 		}
 		if ![]bool{x == y, x != y, x > y, x >= y, x < y, x <= y, x > y, x >= y, x < y, x <= y}[c.pred-ir.IntEQ] {
 			return trips
@@ -70,7 +73,8 @@ func (c counted) run() int {
 
 func TestTripCountsAgreeWithRunning(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	known, ending := 0, 0
+	known := 0
+	ending := 0
 	for range 20_000 {
 		c := counted{
 			start: int8(r.Int()), step: int8(r.IntN(13) - 6), bound: int(int8(r.Int())), pred: ir.IntEQ + ir.Predicate(r.IntN(10)),
@@ -79,14 +83,16 @@ func TestTripCountsAgreeWithRunning(t *testing.T) {
 		if c.ext != "" {
 			c.bound *= 1 + r.IntN(2)
 		}
-		l, want := NewCFG(parseFunc(t, c.text())).Loops().All[0], c.run()
+		l := NewCFG(parseFunc(t, c.text())).Loops().All[0]
+		want := c.run()
 		if want < 0 && l.Ends() {
 			t.Fatalf("%+v is said to end", c)
 		} else if want > 0 {
 			ending++
 		}
 		if got := l.TripCount(); got.Count != nil {
-			if known++; got.Count.Int64() != int64(want) || !got.Exact || got.Partial {
+			known++
+			if got.Count.Int64() != int64(want) || !got.Exact || got.Partial {
 				t.Fatalf("%+v: %v trips, want %d", c, got, want)
 			}
 		}

@@ -57,6 +57,29 @@ func (l *Linkage) IsInterposable() bool {
 	return k.Has("weak") || k.Has("linkonce") || k.Has("common") || k.Has("extern_weak")
 }
 
+// IsInterposable is [Linkage.IsInterposable], and also heeds clang's -fsemantic-interposition.
+func (f *Func) IsInterposable() bool { return f.Linkage.IsInterposable() || isPreemptible(f) }
+
+// IsInterposable is [Linkage.IsInterposable], and also heeds clang's -fsemantic-interposition.
+func (g *Global) IsInterposable() bool { return g.Linkage.IsInterposable() || isPreemptible(g) }
+
+// isPreemptible reports whether the module lets another shared object replace a definition.
+func isPreemptible(g GlobalValue) bool {
+	m := g.Sym().Module()
+	k := g.Link().Keywords
+	if m == nil || g.IsDeclaration() || g.Link().IsLocal() || k.Has("dso_local") || k.Has("hidden") || k.Has("protected") {
+		return false
+	}
+	for _, flag := range m.NamedNodes("llvm.module.flags") {
+		if flag != nil && len(flag.Fields) == 3 && flag.Fields[1].Value == MDString("SemanticInterposition") {
+			value, _ := flag.Fields[2].Value.(MDValue)
+			on, _ := IntValue(value.Value)
+			return on != 0
+		}
+	}
+	return false
+}
+
 // GlobalKind tells the kinds of [Global] apart.
 type GlobalKind uint8
 

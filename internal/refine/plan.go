@@ -161,12 +161,12 @@ func (pl *plan) survey(f *ir.Func) (globals []*ir.Global, callsUnknown bool) {
 				}
 			}
 			if in.IsCall() && !ir.IsConstant(in.Operand(0)) {
-				for _, t := range pointers.Origins(in.Operand(0)) {
+				for _, t := range pointers.Targets(in.Operand(0)) {
 					pl.called[t.Base], callsUnknown = true, true
 				}
 			}
 			if in.Op == ir.OpLoad || in.Op == ir.OpStore {
-				for _, t := range pointers.Origins(in.Address()) {
+				for _, t := range pointers.Targets(in.Address()) {
 					pl.accesses[t.Base] = append(pl.accesses[t.Base], access{in, t.Offset, t.Exact})
 				}
 			}

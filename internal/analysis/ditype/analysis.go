@@ -8,6 +8,7 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 	"irlab/internal/ir/words"
 )
 
@@ -285,16 +286,12 @@ func calleeName(in *ir.Instr) string {
 	return ""
 }
 
-// calleeOf is like Instr.Callee, and also sees through the cast that typed pointers put around a
+// calleeOf is like Instr.Callee, and also sees through an alias, and the cast that typed pointers put around a
 // function that is called with another signature.
 func calleeOf(in *ir.Instr) *ir.Func {
 	if !in.IsCall() {
 		return nil
 	}
-	callee := in.Operand(0)
-	if cast := ir.AsOperation(callee); cast != nil && cast.Op == ir.OpBitCast {
-		callee = cast.Operand(0)
-	}
-	f, _ := callee.(*ir.Func)
+	f, _ := pointer.Base(in.Operand(0)).(*ir.Func)
 	return f
 }

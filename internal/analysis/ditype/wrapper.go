@@ -7,6 +7,7 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/sem/library"
 )
 
 // deepestWrapper is how many wrappers around one another are seen through.
@@ -249,8 +250,7 @@ func (s *sources) sizeParameters(call *ir.Instr, inner *Allocator, header int64)
 
 // isRawMemoryFunction reports whether a function takes memory of any type.
 func isRawMemoryFunction(name string) bool {
-	return strings.HasPrefix(name, "llvm.") || strings.HasPrefix(name, "_Zd") ||
-		slices.Contains([]string{"free", "realloc", "memset", "memcpy", "memmove", "memcmp"}, name)
+	return strings.HasPrefix(name, "llvm.") || library.Named(name).Has(library.Untyped)
 }
 
 // Allocates reports whether a call's result is a new heap block.

@@ -6,6 +6,7 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 	"irlab/internal/ir/words"
 )
 
@@ -157,7 +158,7 @@ func (t *tracer) visit(s spot, inside ir.Value) {
 	}
 }
 
-func (t *tracer) followLinks(s spot, links []analysis.Link, inside ir.Value) {
+func (t *tracer) followLinks(s spot, links []pointer.Link, inside ir.Value) {
 	switch in := ir.AsOperation(s.value); {
 	case len(links) > 1:
 		t.step(s.value, "one of %d pointers, depending on the path", len(links))

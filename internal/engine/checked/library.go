@@ -3,7 +3,6 @@ package checked
 import (
 	"encoding/binary"
 	"fmt"
-	"strings"
 	"unsafe"
 
 	"irlab/internal/engine"
@@ -11,6 +10,7 @@ import (
 	"irlab/internal/engine/lower"
 	"irlab/internal/engine/varargs"
 	"irlab/internal/ir"
+	"irlab/internal/sem/library"
 )
 
 // callLibrary calls a function of the C library. The results are good until the next call.
@@ -227,10 +227,10 @@ type callbackKey struct {
 
 // builtin returns the body of a library function that works on the call stack, or nil.
 func builtin(name string) func(*Machine, *link, []reg) {
-	switch strings.TrimLeft(name, "_") {
-	case "setjmp", "sigsetjmp", "setjmpex", "intrinsic_setjmp", "intrinsic_setjmpex":
+	switch f := library.Named(name); {
+	case f.Has(library.ReturnsTwice):
 		return (*Machine).setjmp
-	case "longjmp", "siglongjmp", "longjmp_chk":
+	case f.Has(library.JumpsBack):
 		return (*Machine).longjmp
 	}
 	return nil

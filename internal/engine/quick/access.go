@@ -172,7 +172,7 @@ func (t *translator) index(op *lower.Op) {
 	spare := 64 - lower.Bits(by.Type)
 	offset := uint64(int64(by.Bits<<spare)>>spare) * op.N
 	t.apply(opAdd, i64, offset)
-	base, before := t.origin(base)
+	base, before := t.baseAndOffset(base)
 	t.pop(op.Dst)
 	if offset += before; offset < maxFold && (base.Kind != lower.InReg || base.Reg != op.Dst) {
 		reg := &t.regs[op.Dst]
@@ -193,7 +193,7 @@ func (t *translator) pushScaled(op *lower.Op, vt valType) {
 // pushAddress pushes the address in linear memory that a pointer stands for. One that was just made
 // by an Index, for this use alone, is made again in 32 bits; wazero drops the other.
 func (t *translator) pushAddress(v lower.Value) {
-	v, offset := t.origin(v)
+	v, offset := t.baseAndOffset(v)
 	reg := &register{}
 	if v.Kind == lower.InReg {
 		reg = &t.regs[v.Reg]
@@ -220,9 +220,9 @@ func (t *translator) pushAddress(v lower.Value) {
 	}
 }
 
-// origin returns a pointer as another plus a small offset, where it can. That holds wherever the
+// baseAndOffset returns a pointer as another plus a small offset, where it can. That holds wherever the
 // pointer is used if both are in SSA form, and otherwise until the block ends or either is set.
-func (t *translator) origin(v lower.Value) (lower.Value, uint64) {
+func (t *translator) baseAndOffset(v lower.Value) (lower.Value, uint64) {
 	if v.Kind != lower.InReg || !t.regs[v.Reg].derived {
 		return v, 0
 	}
@@ -242,7 +242,7 @@ func (t *translator) origin(v lower.Value) (lower.Value, uint64) {
 
 // locate returns the place that a pointer points to.
 func (t *translator) locate(v lower.Value) place {
-	v, offset := t.origin(v)
+	v, offset := t.baseAndOffset(v)
 	if v.Kind == lower.Address {
 		if p := t.m.address(v.Symbol) + v.Bits + offset; p-nullSize < t.m.memory.size() {
 			return t.inGlobals(p)

@@ -1,25 +1,21 @@
 package quick
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/tetratelabs/wazero/experimental"
 
 	"irlab/internal/engine"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem/library"
 )
 
-func isLibrary(s *lower.Symbol, names ...string) bool {
-	return !s.Defined && slices.Contains(names, strings.TrimLeft(s.Name, "_"))
+func isLibrary(s *lower.Symbol, trait library.Traits) bool {
+	return !s.Defined && library.Named(s.Name).Has(trait)
 }
 
-func isSetjmp(s *lower.Symbol) bool {
-	return isLibrary(s, "setjmp", "sigsetjmp", "setjmpex", "intrinsic_setjmp", "intrinsic_setjmpex")
-}
+func isSetjmp(s *lower.Symbol) bool { return isLibrary(s, library.ReturnsTwice) }
 
-func isLongjmp(s *lower.Symbol) bool { return isLibrary(s, "longjmp", "siglongjmp", "longjmp_chk") }
+func isLongjmp(s *lower.Symbol) bool { return isLibrary(s, library.JumpsBack) }
 
 // A jump is what setjmp saves: a copy of the machine stack, which holds the stack pointer too.
 type jump struct {

@@ -45,23 +45,30 @@ func (g *generator) loop() {
 	header, latch := g.name("loop"), g.name("latch")
 	bound := g.pick("%n", "%n", "0", "1", "3")
 	if g.chance(20) {
-		guard, next := g.def("icmp sgt i32 %s, 0", bound), header
+		guard := g.def("icmp sgt i32 %s, 0", bound)
+		next := header
 		if g.chance(60) {
 			next = g.name("preheader")
 		}
 		g.line("br i1 %s, label %s, label %s", guard, next, l.exit)
-		if l.arrivals, l.defined = append(l.arrivals, g.arrival()), len(g.values); next != header {
+		l.arrivals = append(l.arrivals, g.arrival())
+		l.defined = len(g.values)
+		if next != header {
 			g.label(next)
 			g.line("br label %s", header)
 		}
 	} else {
 		g.line("br label %s", header)
 	}
-	from, nextCounter, nextSum := g.block, g.name("next"), g.name("sum")
+	from := g.block
+	nextCounter := g.name("next")
+	nextSum := g.name("sum")
 	g.label(header)
 	counter := g.def("phi i32 [ 0, %s ], [ %s, %s ]", from, nextCounter, latch)
 	g.sum = g.def("phi i32 [ %s, %s ], [ %s, %s ]", g.sum, from, nextSum, latch)
-	l.counter, g.values, g.loops = counter, append(g.values, counter), append(g.loops, l)
+	l.counter = counter
+	g.values = append(g.values, counter)
+	g.loops = append(g.loops, l)
 	atTop := g.chance(40)
 	if atTop {
 		body := g.name("body")
@@ -80,7 +87,8 @@ func (g *generator) loop() {
 	}
 	g.label(l.exit)
 	g.sum = g.def("phi i32 %s", strings.Join(l.arrivals, ", "))
-	g.loops, g.values = g.loops[:len(g.loops)-1], g.values[:l.defined]
+	g.loops = g.loops[:len(g.loops)-1]
+	g.values = g.values[:l.defined]
 	for range 2 {
 		g.fold(g.value())
 	}
@@ -98,7 +106,10 @@ func (g *generator) condition() string {
 
 // when writes code that runs only under a condition.
 func (g *generator) when(condition string, body func()) {
-	then, join, skipped, before := g.name("then"), g.name("join"), g.arrival(), len(g.values)
+	then := g.name("then")
+	join := g.name("join")
+	skipped := g.arrival()
+	before := len(g.values)
 	g.line("br i1 %s, label %s, label %s", condition, then, join)
 	g.label(then)
 	body()
@@ -114,7 +125,8 @@ func (g *generator) when(condition string, body func()) {
 
 // breakOut leaves one of the loops around, not always the innermost.
 func (g *generator) breakOut() {
-	target, stay := g.rand.IntN(len(g.loops)), g.name("stay")
+	target := g.rand.IntN(len(g.loops))
+	stay := g.name("stay")
 	g.leave(g.loops[target], g.condition(), true, stay)
 	g.label(stay)
 	// What an inner loop defines may not be defined on the target's other ways out.

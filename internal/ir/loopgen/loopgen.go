@@ -73,7 +73,11 @@ var allPlaces = []string{"%p", "%q", "%own", "%local", "%other", "%leaked", "%he
 
 func (g *generator) function(i int, last bool) {
 	fmt.Fprintf(&g.text, "\ndefine i32 @f%d(%s) {\n", i, parameters)
-	g.names, g.sum, g.values, g.budget, g.mayQuit = 0, "1", []string{"%n", "%d", "%x"}, 10+g.rand.IntN(30), last
+	g.names = 0
+	g.sum = "1"
+	g.values = []string{"%n", "%d", "%x"}
+	g.budget = 10 + g.rand.IntN(30)
+	g.mayQuit = last
 	g.places = nil
 	for range 2 + g.rand.IntN(4) {
 		g.places = append(g.places, g.pick(allPlaces...))

@@ -14,7 +14,8 @@ func (g *generator) fold(v string) {
 
 // keep makes a value available, and usually uses it at once.
 func (g *generator) keep(v string) {
-	if g.values = append(g.values, v); g.chance(65) {
+	g.values = append(g.values, v)
+	if g.chance(65) {
 		g.fold(v)
 	}
 }

@@ -5,22 +5,26 @@ import (
 	"strings"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 	"irlab/internal/ir/words"
 )
 
 // This file warns of code that is legal but probably not what was meant.
 
-// rootOf strips the casts and getelementptrs from a pointer.
+// rootOf returns the object that a pointer is derived from. It gives up on a long chain, which would
+// otherwise be walked again for each of its links.
 func rootOf(v ir.Value) ir.Value {
-	const longest = 64 // unreachable code may have cycles
-	for range longest {
-		in := ir.AsOperation(v)
-		if in == nil || in.Op != ir.OpGEP && in.Op != ir.OpBitCast && in.Op != ir.OpAddrSpaceCast {
+	const longest = 64
+	root := v
+	steps := 0
+	for _, source := range pointer.Chain(v) {
+		root = source
+		steps++
+		if steps == longest {
 			break
 		}
-		v = in.Operand(0)
 	}
-	return v
+	return root
 }
 
 // soleVariable returns the type of the variable that v is the address of, unless that is one of several.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 )
 
 // maxNesting bounds the depth of the constant expressions that folding makes.
@@ -21,33 +22,17 @@ func address(in *ir.Instr, operands []ir.Value) ir.Value {
 	if !slices.ContainsFunc(operands[1:], func(v ir.Value) bool { return !v.(*ir.Const).IsZero() }) {
 		return operands[0]
 	}
-	base := operands[0]
-	for range maxNesting {
-		if _, ok := base.(*ir.Global); ok {
-			expr := ir.NewInstr(ir.OpGEP, in.Type(), slices.Clone(operands)...)
-			expr.Flags, expr.Elem = in.Flags, in.Elem
-			return &ir.Const{Kind: ir.ConstExpr, Typ: in.Type(), Expr: expr}
-		}
-		if op := ir.AsOperation(base); op != nil && op.Op == ir.OpGEP {
-			base = op.Operand(0)
-		}
+	nesting := 0
+	for range pointer.Chain(operands[0]) {
+		nesting++
 	}
-	return nil
-}
-
-// split takes a constant pointer apart into a base and an offset in bytes.
-func split(layout *ir.Layout, v ir.Value) (base ir.Value, offset int64) {
-	for {
-		gep := ir.AsOperation(v)
-		if gep == nil || gep.Op != ir.OpGEP {
-			return v, offset
-		}
-		step, variable := layout.GEPOffset(gep)
-		if len(variable) > 0 {
-			return v, offset
-		}
-		v, offset = gep.Operand(0), offset+step
+	if _, ok := pointer.Base(operands[0]).(*ir.Global); !ok || nesting >= maxNesting {
+		return nil
 	}
+	expr := ir.NewInstr(ir.OpGEP, in.Type(), slices.Clone(operands)...)
+	expr.Flags = in.Flags
+	expr.Elem = in.Elem
+	return &ir.Const{Kind: ir.ConstExpr, Typ: in.Type(), Expr: expr}
 }
 
 // isInside reports whether base+offset is the address of a byte of a variable, or of a function,
@@ -71,8 +56,8 @@ func comparePointers(layout *ir.Layout, in *ir.Instr, a, b ir.Value) ir.Value {
 	if a.Type() != ir.Ptr || in.Pred.IsSigned() {
 		return nil
 	}
-	x, xOffset := split(layout, a)
-	y, yOffset := split(layout, b)
+	x, xOffset := pointer.Split(layout, a)
+	y, yOffset := pointer.Split(layout, b)
 	xInside, yInside := isInside(layout, x, xOffset), isInside(layout, y, yOffset)
 	xNull, yNull := isKind(a, ir.ConstNull), isKind(b, ir.ConstNull)
 	switch {
@@ -92,7 +77,7 @@ func comparePointers(layout *ir.Layout, in *ir.Instr, a, b ir.Value) ir.Value {
 
 // load returns the member of a constant global that lies at the address and has exactly the type t.
 func load(layout *ir.Layout, at ir.Value, t *ir.Type) ir.Value {
-	base, offset := split(layout, at)
+	base, offset := pointer.Split(layout, at)
 	g, ok := base.(*ir.Global)
 	if !ok || !g.Constant || g.Init == nil || !isInside(layout, g, offset) || g.Keywords.Has("externally_initialized") {
 		return nil

@@ -23,7 +23,8 @@ var FunctionAttrs = &pass.Pass{
 	CrossesFunctions: true,
 	Idle:             "every function that the module defines already has all the attributes that can be worked out",
 	Run: func(c *pass.Context) {
-		wanted, dialect := setOf(c.Funcs()), spellingOf(c.Module)
+		wanted := setOf(c.Funcs())
+		dialect := spellingOf(c.Module)
 		for _, members := range bottomUp(c.Module) {
 			g := group{c, dialect, members, setOf(slices.Values(members))}
 			if g.isExact(wanted) {

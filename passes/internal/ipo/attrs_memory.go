@@ -57,7 +57,8 @@ func addEffects(e *analysis.Effects, pointers *analysis.Pointers, in *ir.Instr) 
 			access.Mode = readsAndWrites
 		}
 		if access.Ptr == nil {
-			e.Args, e.Other = e.Args|access.Mode, e.Other|access.Mode
+			e.Args = e.Args | access.Mode
+			e.Other = e.Other | access.Mode
 		} else if access.Mode != analysis.Reads || !pointers.IsConstant(access.Location) {
 			charge(e, pointers, access.Ptr, access.Mode)
 		}
@@ -66,7 +67,7 @@ func addEffects(e *analysis.Effects, pointers *analysis.Pointers, in *ir.Instr) 
 
 // charge adds an access through a pointer. The function's own allocas do not count.
 func charge(e *analysis.Effects, pointers *analysis.Pointers, ptr ir.Value, mode analysis.Mode) {
-	for _, t := range pointers.Origins(ptr) {
+	for _, t := range pointers.Targets(ptr) {
 		switch _, param := t.Base.(*ir.Param); {
 		case t.Kind == analysis.Stack:
 		case param && t.Kind != analysis.Anywhere && ptr.Type().IsPtr():
@@ -74,7 +75,8 @@ func charge(e *analysis.Effects, pointers *analysis.Pointers, ptr ir.Value, mode
 		case t.Kind.IsIdentified():
 			e.Other |= mode
 		default: // it may have come from an argument, by way of memory or an integer
-			e.Args, e.Other = e.Args|mode, e.Other|mode
+			e.Args = e.Args | mode
+			e.Other = e.Other | mode
 		}
 	}
 }
@@ -192,12 +194,14 @@ func (g group) markParams(f *ir.Func) {
 		var attrs ir.Attrs
 		why := "the function keeps no copy of the pointer"
 		if !p.Attrs().Has("nocapture") && !p.Attrs().Has("captures") {
-			if attrs = (ir.Attrs{{Name: "nocapture"}}); g.spelling.captures {
+			attrs = (ir.Attrs{{Name: "nocapture"}})
+			if g.spelling.captures {
 				attrs = ir.Attrs{{Name: "captures", Form: ir.AttrParens, Arg: "none"}}
 			}
 		}
 		if mode&analysis.Writes == 0 && !slices.ContainsFunc([]string{"readnone", "readonly", "writeonly", "writable", "initializes"}, p.Attrs().Has) {
-			attrs, why = append(attrs, ir.Attr{Name: "readonly"}), why+", and never writes through it"
+			attrs = append(attrs, ir.Attr{Name: "readonly"})
+			why = why + ", and never writes through it"
 		}
 		if len(attrs) == 0 {
 			continue
@@ -205,7 +209,8 @@ func (g group) markParams(f *ir.Func) {
 		g.c.Journal.SetHeader(f, func(h *ir.Header) {
 			params := make([]ir.Attrs, max(len(h.Attrs.Params), i+1))
 			copy(params, h.Attrs.Params)
-			params[i], h.Attrs.Params = slices.Concat(params[i], attrs), params
+			params[i] = slices.Concat(params[i], attrs)
+			h.Attrs.Params = params
 		})
 		g.c.Count(countParams, 1)
 		g.c.Moved(pass.Move{Kind: "mark", What: words.Say("%s of %s %s", p, f, spell(attrs)), Why: words.Say("%s", why)})

@@ -45,14 +45,16 @@ func expand(e *surgery.Editor, call *ir.Instr, blocks []*ir.Block) []*ir.Instr {
 		return x.copies
 	}
 
-	from, rest := call.Block(), x.continuation()
+	from := call.Block()
+	rest := x.continuation()
 	for _, b := range blocks {
 		name := surgery.Suffixed(b, "i")
 		if b.Prev() == nil {
 			name = surgery.Name(x.callee, "entry")
 		}
 		copied := x.NewBlock(name, rest)
-		copied.Origin, x.values[b] = b.Origin, copied
+		copied.Origin = b.Origin
+		x.values[b] = copied
 	}
 	x.copyBody(blocks, nil)
 	x.returnTo(rest)
@@ -79,14 +81,17 @@ func (x *expansion) adoptHeader() {
 
 // argument returns what stands for parameter i: the argument or, for byval, a copy of what it points to.
 func (x *expansion) argument(i int) ir.Value {
-	arg, param := x.call.Args()[i], x.callee.Params()[i]
+	arg := x.call.Args()[i]
+	param := x.callee.Params()[i]
 	byval, ok := param.Attrs().Find("byval")
 	if !ok {
 		return arg
 	}
 	layout := x.Module().Layout()
 	slot := ir.NewInstr(ir.OpAlloca, arg.Type()).WithName(surgery.Suffixed(param, "copy"))
-	slot.Origin, slot.Elem, slot.Align = x.call.Origin, byval.Type, max(param.Attrs().Uint("align"), layout.Align(byval.Type))
+	slot.Origin = x.call.Origin
+	slot.Elem = byval.Type
+	slot.Align = max(param.Attrs().Uint("align"), layout.Align(byval.Type))
 	x.InsertBefore(slot, x.Func.Entry().First())
 	memcpy := x.declareMemcpy(arg.Type())
 	copying := surgery.Like(ir.NewInstr(ir.OpCall, ir.Void, memcpy, slot, arg, ir.NewInt(ir.I64, int64(layout.Size(byval.Type))), ir.NewBool(false)), x.call)
@@ -108,11 +113,13 @@ func (x *expansion) declareMemcpy(ptr *ir.Type) *ir.Func {
 
 // continuation makes the block that the callee's returns will go to.
 func (x *expansion) continuation() *ir.Block {
-	from, name := x.call.Block(), surgery.Name(x.callee, "done")
+	from := x.call.Block()
+	name := surgery.Name(x.callee, "done")
 	if x.call.Op == ir.OpCall {
 		return x.SplitBefore(x.call.Next(), name)
 	}
-	rest, normal := x.NewBlock(name, from.Next()), normalOf(x.call)
+	rest := x.NewBlock(name, from.Next())
+	normal := normalOf(x.call)
 	x.Insert(surgery.Like(ir.NewBr(normal), x.call), rest, nil)
 	for _, u := range surgery.Entries(from, normal) {
 		x.SetOperand(u.User, u.Index+1, rest)
@@ -135,14 +142,16 @@ func (x *expansion) copyBody(blocks []*ir.Block, before *ir.Instr) {
 			}
 			operands := x.liveOperands(in)
 			copied := in.Clone(operands...).WithName(surgery.Suffixed(in, "i"))
-			x.values[in], all = copied, append(all, pending{in, copied, operands})
+			x.values[in] = copied
+			all = append(all, pending{in, copied, operands})
 		}
 	}
 	top := x.Func.Entry().First()
 	for _, p := range all {
 		for i, v := range p.operands {
 			if _, local := v.(ir.Local); local {
-				if p.operands[i] = x.values[v]; p.operands[i] == nil { // a debug record's, from a dead block
+				p.operands[i] = x.values[v]
+				if p.operands[i] == nil { // a debug record's, from a dead block
 					p.operands[i] = ir.Poison(v.Type())
 				}
 			}
@@ -151,7 +160,10 @@ func (x *expansion) copyBody(blocks []*ir.Block, before *ir.Instr) {
 		if p.in.Op != ir.OpAlloca {
 			x.Insert(p.copied, x.values[p.in.Block()].(*ir.Block), before)
 			x.copies = append(x.copies, p.copied)
-		} else if p.copied.Loc = nil; top == before {
+			continue
+		}
+		p.copied.Loc = nil
+		if top == before {
 			x.InsertBefore(p.copied, x.Func.Entry().First())
 		} else {
 			x.InsertBefore(p.copied, top)
@@ -246,7 +258,8 @@ func (x *expansion) makeInvoke(call *ir.Instr, handler *ir.Block) {
 	b := call.Block()
 	next := x.SplitBefore(call.Next(), surgery.Suffixed(b, "cont"))
 	invoke := call.Clone(append(slices.Clone(call.Operands()), next, handler)...).WithName("")
-	invoke.Op, invoke.Flags = ir.OpInvoke, 0
+	invoke.Op = ir.OpInvoke
+	invoke.Flags = 0
 	invoke.Meta = invoke.Meta.Keep(func(kind string) bool { return kind != "prof" && kind != "fpmath" })
 	x.Insert(invoke, b, nil)
 	x.Replace(call, invoke)

@@ -18,9 +18,12 @@ func bottomUp(m *ir.Module) [][]*ir.Func {
 	var groups [][]*ir.Func
 	var open []*ir.Func
 	var frames []frame
-	low, closed := map[*ir.Func]int{}, map[*ir.Func]bool{}
+	low := map[*ir.Func]int{}
+	closed := map[*ir.Func]bool{}
 	push := func(f *ir.Func) {
-		low[f], frames, open = len(open), append(frames, frame{f, calleesOf(f), len(open)}), append(open, f)
+		low[f] = len(open)
+		frames = append(frames, frame{f, calleesOf(f), len(open)})
+		open = append(open, f)
 	}
 	for root := range m.Definitions() {
 		if !closed[root] {
@@ -34,7 +37,8 @@ func bottomUp(m *ir.Module) [][]*ir.Func {
 					push(callee)
 					continue
 				}
-				if top.callees = top.callees[1:]; !closed[callee] {
+				top.callees = top.callees[1:]
+				if !closed[callee] {
 					low[top.f] = min(low[top.f], low[callee])
 				}
 				continue

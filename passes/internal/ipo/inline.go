@@ -39,7 +39,8 @@ var Inline = &pass.Pass{
 	},
 	Idle: "nothing calls a function that the module defines",
 	Run: func(c *pass.Context) {
-		n, wanted := newInliner(c), setOf(c.Funcs())
+		n := newInliner(c)
+		wanted := setOf(c.Funcs())
 		for _, group := range n.groups {
 			for _, f := range group {
 				if wanted[f] {
@@ -163,7 +164,8 @@ var mustAgree = []string{
 
 // mismatch says why the body of a call's callee cannot stand in its place, or is the zero Text.
 func mismatch(call *ir.Instr) words.Text {
-	caller, callee := call.Func(), call.Callee()
+	caller := call.Func()
+	callee := call.Callee()
 	switch {
 	case callee.IsInterposable():
 		return words.Say("the linker may replace its definition")
@@ -196,14 +198,16 @@ func mismatch(call *ir.Instr) words.Text {
 
 // decide says whether to inline a direct call of a definition, and why or why not.
 func (n *inliner) decide(call *ir.Instr) (o pass.Obstacle, ok bool) {
-	caller, callee := call.Func(), call.Callee()
+	caller := call.Func()
+	callee := call.Callee()
 	no := func(why, cure words.Text) (pass.Obstacle, bool) {
 		return pass.Obstacle{Subject: call, Why: words.Say("%s is not inlined into %s: %s", callee, caller, why), Cure: cure}, false
 	}
 	if n.group[callee] == n.group[caller] {
 		return no(words.Say("the call is recursive"), words.Text{})
 	}
-	b, threshold := n.bodyOf(callee), n.c.Number(optionThreshold, defaultThreshold)
+	b := n.bodyOf(callee)
+	threshold := n.c.Number(optionThreshold, defaultThreshold)
 	o.Subject = call
 	switch why := mismatch(call); {
 	case !why.IsZero():
@@ -246,7 +250,8 @@ func (n *inliner) inlineInto(f *ir.Func) {
 			n.c.Blocked(o)
 			continue
 		}
-		callee, from := call.Callee(), call.Block()
+		callee := call.Callee()
+		from := call.Block()
 		n.c.Step(f, words.Say("inline %s into %s", callee, f))
 		made := expand(e, call, n.bodyOf(callee).blocks)
 		surgery.MentionsIn(callee, func(v ir.Value) { n.mentions[v]++ })

@@ -43,7 +43,8 @@ func (r *relocation) apply(in *ir.Instr) {
 		}
 	}
 	if record := in.Debug(); record != nil && record.Kind == "assign" {
-		fresh, extra := *record, in.More()
+		fresh := *record
+		extra := in.More()
 		fresh.Args = slices.Clone(record.Args)
 		for i, arg := range fresh.Args {
 			if id, _ := arg.(*ir.Node); id.Is("DIAssignID") {
@@ -63,7 +64,8 @@ func (r *relocation) location(loc *ir.Node) *ir.Node {
 	}
 	var chain []*ir.Node
 	for at := loc; r.moved[at] == nil; at = at.Child("inlinedAt") {
-		r.moved[at], chain = r.site, append(chain, at) // ends the walk if the chain is a cycle
+		r.moved[at] = r.site
+		chain = append(chain, at) // ends the walk if the chain is a cycle
 	}
 	for _, at := range slices.Backward(chain) {
 		fields := slices.DeleteFunc(slices.Clone(at.Fields), func(f ir.Field) bool { return f.Name == "inlinedAt" })

@@ -32,7 +32,7 @@ func (l *loop) cureConflict(access, other *ir.Instr) words.Text {
 		if pair[0].Address() == nil {
 			continue
 		}
-		targets := l.pointers.Origins(pair[0].Address())
+		targets := l.pointers.Targets(pair[0].Address())
 		for _, t := range targets {
 			if param, ok := t.Base.(*ir.Param); ok && t.Kind == analysis.Argument && len(targets) == 1 && l.noaliasWouldPart(param, pair[0], pair[1]) {
 				return words.Say("mark %s noalias (restrict in C), if nothing else does point there", param)
@@ -52,6 +52,6 @@ func (l *loop) noaliasWouldPart(param *ir.Param, access, other *ir.Instr) bool {
 		return t.Base == ir.Value(param) || t.Kind == analysis.Anywhere || escapes && !t.Kind.IsIdentified() && t.Kind != analysis.Argument
 	}
 	return access.IsSimpleAccess() && !slices.ContainsFunc(l.pointers.Accesses(other), func(a analysis.Access) bool {
-		return a.Ptr == nil && escapes || a.Ptr != nil && slices.ContainsFunc(l.pointers.Origins(a.Ptr), mayReach)
+		return a.Ptr == nil && escapes || a.Ptr != nil && slices.ContainsFunc(l.pointers.Targets(a.Ptr), mayReach)
 	})
 }

@@ -43,7 +43,8 @@ func (l *loop) exits() *exits {
 		if all.unfit == nil && !e.fit.ok() {
 			all.unfit = e
 		}
-		e.rest, all.byName[b] = e.top, e
+		e.rest = e.top
+		all.byName[b] = e
 	}
 	l.knownExits = all
 	return all

@@ -40,7 +40,8 @@ func (l *loop) outerChance(in *ir.Instr) []pass.Obstacle {
 		if outer.preheader == nil {
 			continue
 		}
-		if outer.foresee(); outer.varying(in) != nil {
+		outer.foresee()
+		if outer.varying(in) != nil {
 			break
 		}
 		if v, _ := outer.judge(in); v.ok() {
@@ -93,7 +94,8 @@ func (l *loop) judge(in *ir.Instr) (v verdict, move string) {
 	var sink verdict
 	c := l.memory().cells[in]
 	if len(c.stores) > 0 {
-		if _, sink = l.judgeStoreSink(c); in.Op == ir.OpStore {
+		_, sink = l.judgeStoreSink(c)
+		if in.Op == ir.OpStore {
 			return sink, "sunk"
 		} else if sink.ok() {
 			return sink, "replaced by the value stored"
@@ -103,7 +105,8 @@ func (l *loop) judge(in *ir.Instr) (v verdict, move string) {
 		_, v = l.judgeLoadSink(in)
 		return v, "sunk"
 	}
-	if v = l.judgeLoadHoist(in); !v.ok() && !sink.ok() {
+	v = l.judgeLoadHoist(in)
+	if !v.ok() && !sink.ok() {
 		v = v.amend(func(o *pass.Obstacle) {
 			store := sink.obstacle()
 			o.Details = append(append(o.Details, words.Say("and the store cannot be sunk: %s", store.Why)), store.Details...)
@@ -139,14 +142,16 @@ const longestChain = 12
 
 // explainChain follows operands down to one that stays for a reason of its own.
 func (l *loop) explainChain(in *ir.Instr) pass.Obstacle {
-	next, role := l.varying(in), "operand"
+	next := l.varying(in)
+	role := "operand"
 	if in.IsSimpleAccess() {
 		role = "address"
 	}
 	o := pass.Obstacle{Why: words.Say("%s stays in loop %s: its %s %s is not invariant", in, l.Header, role, next)}
 	links := 0
 	for ; l.pinned(next).ok() && l.varying(next) != nil; next = l.varying(next) {
-		if links++; links <= longestChain {
+		links++
+		if links <= longestChain {
 			o.Details = append(o.Details, words.Say("`%s` depends on %s", words.Whole(next), l.varying(next)))
 		}
 	}
@@ -214,7 +219,8 @@ func (l *loop) invariants() []Invariant {
 			if in.Type() == ir.Void || !l.candidate(in) || !l.steady(in) {
 				continue
 			}
-			if l.leaving[in] = true; l.preheader != nil {
+			l.leaving[in] = true
+			if l.preheader != nil {
 				v, _ := l.judge(in)
 				free[in] = v.ok()
 			}

@@ -13,7 +13,8 @@ import (
 
 // pinnedCall decides whether a call, other than of a speculatable intrinsic, is one that only computes a value.
 func (l *loop) pinnedCall(call *ir.Instr) verdict {
-	f, mode := call.Callee(), analysis.MemoryMode(call)
+	f := call.Callee()
+	mode := analysis.MemoryMode(call)
 	var v verdict
 	switch {
 	case mode&analysis.Writes != 0:
@@ -107,7 +108,10 @@ func (l *loop) swap(outer, inner *ir.Instr) {
 	j := l.Journal
 	j.InsertBefore(fixed, l.preheader.Terminator())
 	j.Apply(ir.SetOperands{Instr: outer, Values: slices.Concat([]ir.Value{fixed}, inner.Operands()[1:])})
-	j.SetProps(outer, func(p *ir.Props) { p.Flags, p.Elem = 0, inner.Elem })
+	j.SetProps(outer, func(p *ir.Props) {
+		p.Flags = 0
+		p.Elem = inner.Elem
+	})
 	j.Erase(inner)
 	l.moved(pass.Move{
 		Kind: "regroup", What: words.Whole(outer), From: outer.Block(), To: l.preheader, Instrs: []*ir.Instr{outer, inner, fixed},

@@ -34,7 +34,8 @@ func apply(t testing.TB, j *ir.Journal, pipeline string) (r *passes.Run) {
 		t.Fatal(err)
 	}
 	for _, spec := range specs {
-		if r, err = passes.Apply(t.Context(), j, spec); err != nil {
+		r, err = passes.Apply(t.Context(), j, spec)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -73,7 +74,8 @@ func TestEveryMoveVerifies(t *testing.T) {
 		} {
 			r, err := passes.Start(read(t, loopgen.Program(seed)), spec)
 			for err == nil && !r.Done() {
-				if r, err = r.Advance(t.Context(), passes.OneMove); err == nil && r.Func() != nil {
+				r, err = r.Advance(t.Context(), passes.OneMove)
+				if err == nil && r.Func() != nil {
 					err = verify.CheckFunc(r.Func())
 				}
 			}

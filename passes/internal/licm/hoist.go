@@ -66,7 +66,8 @@ func (l *loop) judgeBasic(in *ir.Instr) verdict {
 	}
 	safe := allow("it cannot trap")
 	if ok, danger := analysis.Speculatable(in); !ok {
-		if safe = l.sureToRun(in, danger); !safe.ok() {
+		safe = l.sureToRun(in, danger)
+		if !safe.ok() {
 			return safe
 		}
 	}
@@ -146,7 +147,8 @@ func (l *loop) hoist(in *ir.Instr, v verdict) {
 	if speculated {
 		dropPromises(in, &props)
 	}
-	if props.Loc = l.withoutLine(in); speculated || props.Loc != in.Loc {
+	props.Loc = l.withoutLine(in)
+	if speculated || props.Loc != in.Loc {
 		l.Journal.SetProps(in, func(p *ir.Props) { *p = props })
 	}
 	from := in.Block()
@@ -175,7 +177,8 @@ func dropPromises(in *ir.Instr, p *ir.Props) {
 		return
 	}
 	extra := p.More()
-	extra.Attrs.Result, extra.Attrs.Params = extra.Attrs.Result.Without(bindingAttrs...), slices.Clone(extra.Attrs.Params)
+	extra.Attrs.Result = extra.Attrs.Result.Without(bindingAttrs...)
+	extra.Attrs.Params = slices.Clone(extra.Attrs.Params)
 	for i, attrs := range extra.Attrs.Params {
 		extra.Attrs.Params[i] = attrs.Without(bindingAttrs...)
 	}

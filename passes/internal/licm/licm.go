@@ -92,7 +92,8 @@ func run(c *pass.Context) {
 				continue
 			}
 			l := fn.newLoop(each)
-			switch l.start(); {
+			l.start()
+			switch {
 			case l.preheader == nil:
 				c.Count(countNoPreheader, 1)
 				c.Blocked(l.noPreheader())

@@ -61,7 +61,8 @@ func (l *loop) findLiveExits(load *ir.Instr) (*sinking, verdict) {
 					return nil, refuse("the phi %s chooses between it and another value, and a copy would come after that phi", user)
 				}
 			}
-			plan.phis, plan.exits = append(plan.phis, user), append(plan.exits, user.Block())
+			plan.phis = append(plan.phis, user)
+			plan.exits = append(plan.exits, user.Block())
 		} else if b := u.Block(); l.exits().byName[b] != nil {
 			plan.exits = append(plan.exits, b)
 		} else {
@@ -88,7 +89,9 @@ func (l *loop) findLiveExits(load *ir.Instr) (*sinking, verdict) {
 
 // sinkLoad moves the load itself to the first exit, so that it keeps its name, and copies it to the others.
 func (l *loop) sinkLoad(plan *sinking, v verdict) {
-	j, load, from := l.Journal, plan.load, plan.load.Block()
+	j := l.Journal
+	load := plan.load
+	from := load.Block()
 	l.pointers.Replacing(load)
 	for _, phi := range plan.phis {
 		j.ReplaceUses(phi, load)
@@ -99,14 +102,18 @@ func (l *loop) sinkLoad(plan *sinking, v verdict) {
 	copies := map[*ir.Block]*ir.Instr{}
 	var made []*ir.Instr
 	for i, b := range plan.exits {
-		each, e := load, l.exits().byName[b]
+		each := load
+		e := l.exits().byName[b]
 		if i == 0 {
 			j.Move(load, b, e.top)
 		} else {
 			each = load.Clone()
 			j.InsertBefore(each, e.top)
 		}
-		e.top, copies[b], l.settled[each], made = each, each, true, append(made, each)
+		e.top = each
+		copies[b] = each
+		l.settled[each] = true
+		made = append(made, each)
 		u.Define(b, each)
 	}
 	for _, use := range ir.SortedUses(load) {

@@ -148,7 +148,10 @@ func (l *loop) start() {
 
 // restart fills the queues afresh, since replacing loads can make anything invariant.
 func (l *loop) restart() {
-	l.plain, l.accesses, l.offered, l.stuck = nil, nil, nil, nil
+	l.plain = nil
+	l.accesses = nil
+	l.offered = nil
+	l.stuck = nil
 	for in := range l.instrs() {
 		l.offer(in)
 	}
@@ -164,7 +167,8 @@ func (l *loop) offer(in *ir.Instr) {
 		return
 	}
 	q := &l.plain
-	if l.offered = append(l.offered, in); in.IsSimpleAccess() {
+	l.offered = append(l.offered, in)
+	if in.IsSimpleAccess() {
 		q = &l.accesses
 	}
 	heap.Push(q, queued{in, l.cfg.Order(in.Block())})

@@ -59,9 +59,11 @@ func (l *loop) memory() *memory {
 			cells[k] = &cell{}
 		}
 		c := cells[k]
-		m.cells[in], c.accesses = c, append(c.accesses, in)
+		m.cells[in] = c
+		c.accesses = append(c.accesses, in)
 		if in.Op == ir.OpStore {
-			m.storeTo[in.Address()], c.stores = in, append(c.stores, in)
+			m.storeTo[in.Address()] = in
+			c.stores = append(c.stores, in)
 		}
 	}
 	l.knownMemory = m
@@ -103,7 +105,8 @@ func isExposed(p *analysis.Pointers, at analysis.Location) bool {
 // writer returns something in the loop that may write what a load reads, and why it may; or nil.
 // It is a call only if nothing else will do.
 func (l *loop) writer(load *ir.Instr) (*ir.Instr, words.Text) {
-	m, at := l.memory(), l.pointers.LocationOf(load)
+	m := l.memory()
+	at := l.pointers.LocationOf(load)
 	switch {
 	case l.pointers.IsConstant(at):
 		return nil, words.Text{}
@@ -123,7 +126,7 @@ func (l *loop) trustsName(access *ir.Instr) bool {
 	if !l.Option(unsoundNamedMemory) || access.Address() == nil {
 		return false
 	}
-	return !slices.ContainsFunc(l.pointers.Origins(access.Address()), func(t analysis.Target) bool {
+	return !slices.ContainsFunc(l.pointers.Targets(access.Address()), func(t analysis.Target) bool {
 		return t.Kind != analysis.Stack && t.Kind != analysis.Global
 	})
 }

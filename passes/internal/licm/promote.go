@@ -20,17 +20,23 @@ func stem(v ir.Value, otherwise string) string {
 }
 
 func (l *loop) promote(plan *promotion) {
-	j, address, t := l.Journal, plan.model.Address(), plan.model.AccessType()
+	j := l.Journal
+	address := plan.model.Address()
+	t := plan.model.AccessType()
 	u := ssa.New(j, l.cfg, t, stem(address, "cell"))
-	u.Origin, u.Numbered = plan.stores[0].Origin, true
+	u.Origin = plan.stores[0].Origin
+	u.Numbered = true
 	made := slices.Concat(plan.stores, slices.DeleteFunc(slices.Clone(plan.accesses), func(in *ir.Instr) bool { return in.Op == ir.OpStore }))
 	why := plan.why
 	var before ir.Value = ir.Poison(t)
 	if plan.loadFirst {
 		load := ir.NewInstr(ir.OpLoad, t, address).WithName(stem(address, "cell") + ".before")
-		load.Align, load.Origin, l.settled[load] = plan.align, plan.accesses[0].Origin, true
+		load.Align = plan.align
+		load.Origin = plan.accesses[0].Origin
+		l.settled[load] = true
 		j.InsertBefore(load, l.preheader.Terminator())
-		before, made = load, append(made, load)
+		before = load
+		made = append(made, load)
 		why = words.Say("%s\nit is loaded once, as %s in %s", why, load, l.preheader)
 		l.Count(countLoadHoist, 1)
 	}
@@ -74,7 +80,8 @@ func (l *loop) storeInExits(plan *promotion, u *ssa.Updater) []*ir.Instr {
 	var stores []*ir.Instr
 	for _, b := range l.exits().blocks {
 		store := ir.NewInstr(ir.OpStore, ir.Void, u.AtEntry(b), plan.model.Address())
-		store.Align, store.Origin = plan.align, plan.stores[0].Origin
+		store.Align = plan.align
+		store.Origin = plan.stores[0].Origin
 		if len(plan.stores) == 1 {
 			store.Loc = plan.stores[0].Loc
 		}
@@ -99,7 +106,9 @@ func (l *loop) moveStoresBlindly(accesses []*ir.Instr) (changed bool) {
 		if store.Op != ir.OpStore || len(l.exits().blocks) == 0 || l.Option(noStoreSink) {
 			continue
 		}
-		from, to, value := store.Block(), l.exits().blocks[0], store.Operand(0)
+		from := store.Block()
+		to := l.exits().blocks[0]
+		value := store.Operand(0)
 		at := l.exits().byName[to].rest
 		if def, ok := store.Address().(*ir.Instr); at == nil || ok && !l.cfg.InstrDominates(def, at) {
 			continue

@@ -46,7 +46,8 @@ func (l *loop) sinkStores(accesses []*ir.Instr) bool {
 // forget is called when stores have left the loop.
 func (l *loop) forget() {
 	l.pointers.Forget()
-	l.knownMemory, l.knownGuarantee = nil, nil
+	l.knownMemory = nil
+	l.knownGuarantee = nil
 }
 
 func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
@@ -111,7 +112,8 @@ func sameComputation(a, b ir.Value, depth int) bool {
 
 // untouched decides whether a cell's own accesses are all that reach its bytes.
 func (l *loop) untouched(c *cell) verdict {
-	m, store := l.memory(), c.stores[0]
+	m := l.memory()
+	store := c.stores[0]
 	at := l.pointers.LocationOf(store)
 	own := func(in *ir.Instr) bool { return m.cells[in] == c }
 	for _, writes := range []*analysis.AccessSet{m.stores, m.calls} {
@@ -182,7 +184,8 @@ func (l *loop) bareExit(unstored func(...ssa.Point) bool) bool {
 	for _, e := range l.exits().edges {
 		if bareTrip || !l.guarantee().Stays(e) {
 			// The first exit is the likeliest, and trying it alone keeps a refusal cheap.
-			if sources = append(sources, ssa.Point{Block: e.From, AtEnd: true}); len(sources) == 1 && unstored(sources...) {
+			sources = append(sources, ssa.Point{Block: e.From, AtEnd: true})
+			if len(sources) == 1 && unstored(sources...) {
 				return true
 			}
 		}
@@ -193,9 +196,10 @@ func (l *loop) bareExit(unstored func(...ssa.Point) bool) bool {
 // isOwnVariable reports whether a cell is in an alloca that does not escape, so that loading it and
 // storing the same value back can do no harm.
 func (l *loop) isOwnVariable(plan *promotion) bool {
-	t, layout := plan.model.AccessType(), l.Module.Layout()
+	t := plan.model.AccessType()
+	layout := l.Module.Layout()
 	hasPadding := t.IsAggregate() || layout.Bits(t)%8 != 0 // which a load and a store would not keep
-	for _, target := range l.pointers.Origins(plan.model.Address()) {
+	for _, target := range l.pointers.Targets(plan.model.Address()) {
 		if target.Kind != analysis.Stack || !l.pointers.IsPrivate(target) || hasPadding && target.Base.(*ir.Instr).Elem != t {
 			return false
 		}
@@ -206,7 +210,7 @@ func (l *loop) isOwnVariable(plan *promotion) bool {
 // mayJumpPast reports whether a longjmp could show the caller a noalias argument that lacks a store.
 // Calls are taken not to access such memory, so nothing else stands in the way.
 func (l *loop) mayJumpPast(plan *promotion) bool {
-	if !slices.ContainsFunc(l.pointers.Origins(plan.model.Address()), func(t analysis.Target) bool { return t.Kind == analysis.Restricted }) {
+	if !slices.ContainsFunc(l.pointers.Targets(plan.model.Address()), func(t analysis.Target) bool { return t.Kind == analysis.Restricted }) {
 		return false
 	}
 	return slices.ContainsFunc(jumpFunctions, func(name string) bool { return l.Module.Func(name) != nil })
@@ -219,7 +223,8 @@ func (l *loop) invented(c *cell) verdict {
 	return refuse("a store in the exit would be one that the program may never make, to memory that may be read-only or shared").
 		amend(func(o *pass.Obstacle) {
 			path, atTop := l.barePath(c)
-			if o.Details = []words.Text{words.Say("the path %s leaves the loop without storing", words.Path(path))}; atTop {
+			o.Details = []words.Text{words.Say("the path %s leaves the loop without storing", words.Path(path))}
+			if atTop {
 				o.Cure = l.cureByRotating()
 			}
 		})

@@ -22,7 +22,8 @@ func execute(t *testing.T, m *ir.Module) (output string, instructions uint64) {
 	t.Helper()
 	var out strings.Builder
 	var options engine.Options
-	options.Stdout, options.Stdin = &out, strings.NewReader("")
+	options.Stdout = &out
+	options.Stdin = strings.NewReader("")
 	result, err := checked.Run(t.Context(), m, engine.Call{}, options)
 	if err != nil {
 		t.Fatal(err)
@@ -63,7 +64,8 @@ func (c *contest) enter(t *testing.T, name, text string) {
 		t.Errorf("%s: the output differs", name)
 	}
 	ratio := float64(ours) / float64(theirs)
-	if c.ratios = append(c.ratios, ratio); ratio > 1.02 {
+	c.ratios = append(c.ratios, ratio)
+	if ratio > 1.02 {
 		t.Logf("%s: %.3f", name, ratio)
 	}
 }
@@ -74,7 +76,8 @@ func (c *contest) judge(t *testing.T) {
 		sum += math.Log(ratio)
 	}
 	mean := math.Exp(sum / float64(len(c.ratios)))
-	if t.Logf("geometric mean of %d programs: %.4f", len(c.ratios), mean); !(mean <= 1.02) {
+	t.Logf("geometric mean of %d programs: %.4f", len(c.ratios), mean)
+	if !(mean <= 1.02) {
 		t.Error("that is more than 1.02")
 	}
 }

@@ -120,7 +120,9 @@ func (r *router) phiIn(b *ir.Block) *ir.Instr {
 	if r.phis[b] == nil {
 		phi := ir.NewInstr(ir.OpPhi, r.def.Type()).WithName(surgery.Suffixed(r.def, "lcssa"))
 		phi.Origin = r.def.Origin
-		r.phis[b], r.homes[phi], r.order = phi, b, append(r.order, phi)
+		r.phis[b] = phi
+		r.homes[phi] = b
+		r.order = append(r.order, phi)
 	}
 	return r.phis[b]
 }

@@ -46,7 +46,8 @@ var Rotate = &pass.Pass{
 
 // Unrotatable returns why loop-rotate leaves l as it is, or nil.
 func Unrotatable(c *pass.Context, l *analysis.Loop) *pass.Obstacle {
-	h, end := l.Header, l.Header.Terminator()
+	h := l.Header
+	end := l.Header.Terminator()
 	no := func(why string, args ...any) *pass.Obstacle {
 		return &pass.Obstacle{Subject: end, Why: words.Say("loop %s %s", h, words.Say(why, args...))}
 	}
@@ -175,7 +176,8 @@ func prepare(c *pass.Context, f *ir.Func, headers []*ir.Block) []rotation {
 }
 
 func (r rotation) apply(c *pass.Context, e *surgery.Editor, pinned bool) {
-	h, test := r.header, r.header.Terminator()
+	h := r.header
+	test := r.header.Terminator()
 	concerned := append([]*ir.Instr{test}, slices.DeleteFunc(slices.Collect(h.Instrs()), (*ir.Instr).IsTerminator)...)
 	if _, edges := surgery.SoleEdge(r.body()); edges > 1 {
 		e.SplitEdges(r.body(), []*ir.Block{h}, surgery.Name(h, "body"), r.body())
@@ -243,7 +245,8 @@ func (r rotation) copyHeader(e *surgery.Editor) firstTrip {
 			first[in] = in.IncomingFrom(r.preheader)
 		case !in.IsTerminator():
 			copied := first.copy(in)
-			if first[in], _ = fold.Simplify(e.Module().Layout(), copied); first[in] == nil {
+			first[in], _ = fold.Simplify(e.Module().Layout(), copied)
+			if first[in] == nil {
 				e.InsertBefore(copied, r.preheader.Terminator())
 				first[in] = copied
 			}
@@ -255,7 +258,9 @@ func (r rotation) copyHeader(e *surgery.Editor) firstTrip {
 // enter makes the preheader go to the body, behind a guard if the loop may run zero times.
 // It returns the loop's new preheader.
 func (r rotation) enter(e *surgery.Editor, first firstTrip) (entry *ir.Block, guarded bool) {
-	test, body, exit := r.header.Terminator(), r.body(), r.exit()
+	test := r.header.Terminator()
+	body := r.body()
+	exit := r.exit()
 	if surgery.Taken(test, first.of(test.Operand(0))) == body {
 		e.SetOperand(r.preheader.Terminator(), 0, body)
 		return r.preheader, false
@@ -283,7 +288,8 @@ func (r rotation) rewriteUses(e *surgery.Editor, first firstTrip, entry *ir.Bloc
 		var heir ir.Value = ir.Poison(in.Type())
 		if len(uses) > 0 {
 			phi := e.NewPhi(r.body(), surgery.Suffixed(in, "now"), in, first.of(in), entry, in, r.header)
-			heir, pairs = phi, append(pairs, [2]*ir.Instr{in, phi})
+			heir = phi
+			pairs = append(pairs, [2]*ir.Instr{in, phi})
 		}
 		for _, u := range append(uses, slices.DeleteFunc(slices.Clone(in.DebugUses()), inHeader)...) {
 			if u.User.Op == ir.OpDebug && !r.underBody(u.Block()) {

@@ -34,11 +34,13 @@ func describeValues(j *ir.Journal, alloca *ir.Instr, stores, phis []*ir.Instr) {
 }
 
 func valueRecord(j *ir.Journal, declare *ir.Instr, v ir.Value) *ir.Instr {
-	extra, record := declare.More(), *declare.Debug()
+	extra := declare.More()
+	record := *declare.Debug()
 	if !survives(record.Expression()) {
 		v = ir.Poison(v.Type())
 	}
-	if record.Kind = "value"; record.Intrinsic != nil {
+	record.Kind = "value"
+	if record.Intrinsic != nil {
 		record.Intrinsic = valueIntrinsic(j, record.Intrinsic)
 	}
 	extra.Debug = &record
@@ -63,7 +65,8 @@ func valueIntrinsic(j *ir.Journal, like *ir.Func) *ir.Func {
 	f := j.Module().Func(name)
 	if f == nil {
 		f = ir.NewFunc(name, like.Sig)
-		f.Header, f.Origin = like.Header, like.Origin
+		f.Header = like.Header
+		f.Origin = like.Origin
 		j.AddSymbol(f)
 	}
 	return f

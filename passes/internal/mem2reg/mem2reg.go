@@ -120,7 +120,8 @@ type promotion struct {
 func promote(c *pass.Context, alloca *ir.Instr) []*ir.Instr {
 	cfg := c.CFG(alloca.Func())
 	p := &promotion{Context: c, alloca: alloca, updater: ssa.New(c.Journal, cfg, alloca.Elem, alloca.Name())}
-	p.updater.Origin, p.updater.Numbered = alloca.Origin, true
+	p.updater.Origin = alloca.Origin
+	p.updater.Numbered = true
 	var held []*ir.Instr
 	for _, u := range ir.SortedUses(alloca) {
 		in := u.User

@@ -63,7 +63,8 @@ type verdict struct {
 }
 
 func reuse(c *pass.Context, in *ir.Instr, v verdict) {
-	instrs, from := []*ir.Instr{in}, in.Block()
+	instrs := []*ir.Instr{in}
+	from := in.Block()
 	if v.counter == countReused || v.counter == countLoads {
 		earlier := v.value.(*ir.Instr)
 		weaken(c.Journal, earlier, in)
@@ -83,7 +84,10 @@ func weaken(j *ir.Journal, kept, gone *ir.Instr) {
 		return !slices.Contains([]string{"range", "nonnull", "align", "nofpclass", "fpmath"}, kind) || kept.Meta.Get(kind) == gone.Meta.Get(kind)
 	})
 	if flags != kept.Flags || len(meta) != len(kept.Meta) {
-		j.SetProps(kept, func(p *ir.Props) { p.Flags, p.Meta = flags, meta })
+		j.SetProps(kept, func(p *ir.Props) {
+			p.Flags = flags
+			p.Meta = meta
+		})
 	}
 }
 
@@ -143,7 +147,8 @@ func returnsFresh(call *ir.Instr) bool {
 
 func (s *scan) judge(in *ir.Instr) verdict {
 	if !repeatable(in) {
-		if s.memory.note(in); in.Op == ir.OpStore && in.IsSimpleAccess() {
+		s.memory.note(in)
+		if in.Op == ir.OpStore && in.IsSimpleAccess() {
 			s.remember(s.keys.ofAccess(in), in)
 		}
 		return verdict{}

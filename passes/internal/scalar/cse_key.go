@@ -67,9 +67,11 @@ func (k keys) of(in *ir.Instr) string {
 	for _, v := range in.Operands() {
 		ids = append(ids, k.id(v))
 	}
-	pred, compares := in.Pred, in.Op.Info().Form == ir.FormCompare
+	pred := in.Pred
+	compares := in.Op.Info().Form == ir.FormCompare
 	if (compares || in.Op.Info().Commutative) && ids[0] > ids[1] {
-		if ids[0], ids[1] = ids[1], ids[0]; compares {
+		ids[0], ids[1] = ids[1], ids[0]
+		if compares {
 			pred = pred.Swapped()
 		}
 	}

@@ -57,18 +57,21 @@ func (m *memory) enter(b *ir.Block) {
 	top := m.cfg.Idom(b)
 	m.newest = m.atEnd[top]
 	seen := map[*ir.Block]bool{top: true}
-	edges, found := 0, 0
+	edges := 0
+	found := 0
 	for work := []*ir.Block{b}; len(work) > 0; work = work[1:] {
 		for _, p := range m.preds[work[0]] {
 			if !seen[p] {
 				found += len(m.writers[p])
 			}
-			if edges++; edges > mostEdges || found > mostWrites {
+			edges++
+			if edges > mostEdges || found > mostWrites {
 				m.newest = &write{join: b, earlier: m.atEnd[top]}
 				return
 			}
 			if !seen[p] {
-				seen[p], work = true, append(work, p)
+				seen[p] = true
+				work = append(work, p)
 				for _, in := range m.writers[p] {
 					m.newest = &write{in: in, earlier: m.newest}
 				}
@@ -85,7 +88,8 @@ func (m *memory) changedSince(then *write, reader *ir.Instr) words.Text {
 		if w.in == nil {
 			return words.Say("too many paths or writes lead to %s to examine them all", w.join)
 		}
-		if count++; count > mostWrites {
+		count++
+		if count > mostWrites {
 			return words.Say("more than %d writes lie between them", mostWrites)
 		}
 		if may, why := m.clobbers(w.in, reader); may {
@@ -109,7 +113,8 @@ func (m *memory) clobbers(writer, reader *ir.Instr) (may bool, why words.Text) {
 		for _, read := range m.pointers.Accesses(reader) {
 			switch {
 			case written.Ptr == nil && read.Ptr == nil:
-				may, why = true, words.Say("both may reach any global")
+				may = true
+				why = words.Say("both may reach any global")
 			case written.Ptr == nil:
 				may, why = m.pointers.Exposed(read.Location)
 			case read.Ptr == nil:

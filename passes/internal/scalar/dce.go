@@ -77,14 +77,16 @@ func neededBy(f *ir.Func) map[*ir.Instr]*ir.Instr {
 		if marksOnly(in) != nil {
 			markers = append(markers, in)
 		} else if effect(in) != "" {
-			live[in], work = nil, append(work, in)
+			live[in] = nil
+			work = append(work, in)
 		}
 	}
 	for ; len(work) > 0; work = work[1:] {
 		for _, v := range work[0].Operands() {
 			if def, ok := v.(*ir.Instr); ok {
 				if _, seen := live[def]; !seen {
-					live[def], work = work[0], append(work, def)
+					live[def] = work[0]
+					work = append(work, def)
 				}
 			}
 		}
@@ -103,14 +105,16 @@ func sweep(c *pass.Context, f *ir.Func, live map[*ir.Instr]*ir.Instr) {
 	var dead, work []*ir.Instr
 	for in := range f.Instrs() {
 		if _, ok := live[in]; !ok && in.Op != ir.OpDebug {
-			if dead = append(dead, in); len(in.Uses()) == 0 {
+			dead = append(dead, in)
+			if len(in.Uses()) == 0 {
 				work = append(work, in)
 			}
 		}
 	}
 	lastUser := map[*ir.Instr]*ir.Instr{}
 	for ; len(work) > 0; work = work[1:] {
-		in, from := work[0], work[0].Block()
+		in := work[0]
+		from := work[0].Block()
 		why := words.Say("nothing uses it, and it has no effect")
 		if alloca := marksOnly(in); alloca != nil {
 			why = words.Say("it marks the lifetime of %s, which nothing needs", alloca)
@@ -121,14 +125,16 @@ func sweep(c *pass.Context, f *ir.Func, live map[*ir.Instr]*ir.Instr) {
 		for _, v := range in.Operands() {
 			if def, ok := v.(*ir.Instr); ok && len(def.Uses()) == 0 && lastUser[def] == nil {
 				if _, needed := live[def]; !needed {
-					lastUser[def], work = in, append(work, def)
+					lastUser[def] = in
+					work = append(work, def)
 				}
 			}
 		}
 		c.Count(countDead, 1)
 		c.Moved(pass.Move{Kind: "delete", What: words.Whole(in), From: from, Why: why, Instrs: []*ir.Instr{in}})
 	}
-	if dead = slices.DeleteFunc(dead, func(in *ir.Instr) bool { return in.Block() == nil }); len(dead) > 0 {
+	dead = slices.DeleteFunc(dead, func(in *ir.Instr) bool { return in.Block() == nil })
+	if len(dead) > 0 {
 		for _, in := range dead {
 			c.Journal.Erase(in)
 		}

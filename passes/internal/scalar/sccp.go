@@ -110,7 +110,8 @@ func (s *solver) of(v ir.Value) fact {
 
 func (s *solver) learn(in *ir.Instr, more fact) {
 	if now := s.facts[in].meet(more); now != s.facts[in] {
-		s.facts[in], s.values = now, append(s.values, in)
+		s.facts[in] = now
+		s.values = append(s.values, in)
 	}
 }
 
@@ -143,8 +144,10 @@ func (s *solver) evaluate(in *ir.Instr) fact {
 		if !known.known() {
 			return fact{}
 		}
-		if operands[i] = known.constant; known.varies {
-			operands[i], varies = v, true
+		operands[i] = known.constant
+		if known.varies {
+			operands[i] = v
+			varies = true
 		}
 	}
 	var result ir.Value
@@ -187,7 +190,8 @@ func (s *solver) follow(end *ir.Instr) {
 		if only == nil || to == only {
 			s.taken[analysis.Edge{From: end.Block(), To: to}] = true
 			if !s.runs[to] {
-				s.runs[to], s.blocks = true, append(s.blocks, to)
+				s.runs[to] = true
+				s.blocks = append(s.blocks, to)
 			}
 		}
 	}
@@ -271,7 +275,8 @@ func (s *solver) explain(in *ir.Instr) pass.Obstacle {
 	const mostDetails = 8
 	for at := in; at != nil; {
 		var line words.Text
-		if line, at = s.cause(at, &o); len(o.Details) < mostDetails || at == nil {
+		line, at = s.cause(at, &o)
+		if len(o.Details) < mostDetails || at == nil {
 			o.Details = append(o.Details, line)
 		}
 	}

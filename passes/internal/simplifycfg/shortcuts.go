@@ -36,7 +36,8 @@ func arriving(pred, b, to *ir.Block) (values map[*ir.Instr]ir.Value, clash *ir.I
 		through[phi] = incoming(phi, pred)
 	}
 	for _, u := range surgery.Entries(b, to) {
-		if values[u.User] = u.User.Operand(u.Index); through[values[u.User]] != nil {
+		values[u.User] = u.User.Operand(u.Index)
+		if through[values[u.User]] != nil {
 			values[u.User] = through[values[u.User]]
 		}
 	}
@@ -90,7 +91,8 @@ func (s *simplifier) bypass(b *ir.Block) bool {
 		s.later = append(s.later, b)
 		return false
 	}
-	preds, jump := s.Preds(b), b.Terminator()
+	preds := s.Preds(b)
+	jump := b.Terminator()
 	switch {
 	case len(preds) == 0:
 		return false
@@ -201,27 +203,35 @@ func (s *simplifier) makeSelects(b *ir.Block) bool {
 	if !end.IsCondBr() {
 		return false
 	}
-	yes, no := end.Operand(1).(*ir.Block), end.Operand(2).(*ir.Block)
+	yes := end.Operand(1).(*ir.Block)
+	no := end.Operand(2).(*ir.Block)
 	yesWork, yesJoin := s.arm(yes)
 	noWork, noJoin := s.arm(no)
 	join := yesJoin
 	switch {
 	case yesJoin != nil && yesJoin == noJoin:
 	case yesJoin == no:
-		no, noWork = b, nil
+		no = b
+		noWork = nil
 	case noJoin == yes:
-		join, yes, yesWork = noJoin, b, nil
+		join = noJoin
+		yes = b
+		yesWork = nil
 	default:
 		return false
 	}
-	work, arms := append(yesWork, noWork...), slices.DeleteFunc([]*ir.Block{yes, no}, func(x *ir.Block) bool { return x == b })
+	work := append(yesWork, noWork...)
+	arms := slices.DeleteFunc([]*ir.Block{yes, no}, func(x *ir.Block) bool { return x == b })
 	choices := choicesAt(join, yes, no)
 	if join == b || s.headers[join] || len(work) > mostSpeculated || len(choices) > mostSelects {
 		return false
 	}
 	for _, in := range work {
 		s.Move(in, b, end)
-		s.SetProps(in, func(p *ir.Props) { p.Loc, p.Meta = nil, nil })
+		s.SetProps(in, func(p *ir.Props) {
+			p.Loc = nil
+			p.Meta = nil
+		})
 	}
 	instrs := append([]*ir.Instr{end}, work...)
 	for _, c := range choices {

@@ -54,7 +54,8 @@ type simplifier struct {
 // that has become unreachable has to wait for the next round.
 func (s *simplifier) round(n int) bool {
 	s.c.Step(s.Func, words.Say("simplify the blocks of %s, round %d", s.Func, n))
-	s.changed, s.stays = false, nil
+	s.changed = false
+	s.stays = nil
 	s.delete(surgery.Unreachable(s.Func), words.Say("no path from the entry leads there"))
 	cfg := s.c.CFG(s.Func)
 	s.headers = map[*ir.Block]bool{}
@@ -90,7 +91,8 @@ func (s *simplifier) simplify(b *ir.Block) bool {
 func (s *simplifier) revisit(blocks ...*ir.Block) {
 	for _, b := range blocks {
 		if !s.queued[b] {
-			s.queued[b], s.work = true, append(s.work, b)
+			s.queued[b] = true
+			s.work = append(s.work, b)
 		}
 	}
 }
@@ -116,7 +118,8 @@ func (s *simplifier) stay(b *ir.Block, why words.Text) bool {
 }
 
 func (s *simplifier) delete(blocks []*ir.Block, why words.Text) bool {
-	if blocks = s.Delete(blocks, s.pinned); len(blocks) == 0 {
+	blocks = s.Delete(blocks, s.pinned)
+	if len(blocks) == 0 {
 		return false
 	}
 	s.c.Count(countDead, len(blocks)-1)
@@ -187,9 +190,11 @@ func (s *simplifier) foldBranch(b *ir.Block) bool {
 	if !end.IsCondBr() && end.Op != ir.OpSwitch {
 		return false
 	}
-	to, why := soleSuccessor(end), words.Say("all its edges lead to the same block")
+	to := soleSuccessor(end)
+	why := words.Say("all its edges lead to the same block")
 	if to == nil {
-		to, why = surgery.Taken(end, end.Operand(0)), words.Say("its condition is always %s", end.Operand(0))
+		to = surgery.Taken(end, end.Operand(0))
+		why = words.Say("its condition is always %s", end.Operand(0))
 	}
 	if to == nil {
 		return false
@@ -221,12 +226,14 @@ func (s *simplifier) dropUnwind(b *ir.Block) bool {
 		return false
 	}
 	n := len(invoke.Operands()) - 2
-	normal, unwind := invoke.Operand(n).(*ir.Block), invoke.Operand(n+1).(*ir.Block)
+	normal := invoke.Operand(n).(*ir.Block)
+	unwind := invoke.Operand(n + 1).(*ir.Block)
 	if unwind.FirstNonPhi().Op != ir.OpLandingPad { // Windows pads also catch hardware faults
 		return false
 	}
 	call := invoke.Clone(slices.Clone(invoke.Operands()[:n])...).WithName("")
-	call.Op, call.Meta = ir.OpCall, call.Meta.Keep(func(kind string) bool { return kind != "prof" && !surgery.IsLoopMeta(kind) })
+	call.Op = ir.OpCall
+	call.Meta = call.Meta.Keep(func(kind string) bool { return kind != "prof" && !surgery.IsLoopMeta(kind) })
 	s.InsertBefore(call, invoke)
 	s.ReplaceUses(invoke, call)
 	s.Jump(b, normal)

@@ -23,7 +23,8 @@ func newRegions(cfg *analysis.CFG, blocks []*ir.Block) *regions {
 	r := &regions{cfg: cfg, joins: map[*ir.Block]bool{}, starts: []int{0}, owners: []*ir.Block{nil}}
 	blocks = slices.DeleteFunc(blocks, func(b *ir.Block) bool { return !cfg.Reachable(b) })
 	for _, b := range cfg.IteratedFrontier(blocks) {
-		r.joins[b], blocks = true, append(blocks, b)
+		r.joins[b] = true
+		blocks = append(blocks, b)
 	}
 	slices.SortFunc(blocks, func(a, b *ir.Block) int { return r.enter(a) - r.enter(b) })
 	open := []*ir.Block{nil}
@@ -34,13 +35,15 @@ func newRegions(cfg *analysis.CFG, blocks []*ir.Block) *regions {
 				return
 			}
 			open = open[:len(open)-1]
-			r.starts, r.owners = append(r.starts, end), append(r.owners, open[len(open)-1])
+			r.starts = append(r.starts, end)
+			r.owners = append(r.owners, open[len(open)-1])
 		}
 	}
 	for _, b := range slices.Compact(blocks) {
 		closeUpTo(r.enter(b))
 		open = append(open, b)
-		r.starts, r.owners = append(r.starts, r.enter(b)), append(r.owners, b)
+		r.starts = append(r.starts, r.enter(b))
+		r.owners = append(r.owners, b)
 	}
 	closeUpTo(math.MaxInt)
 	return r

@@ -97,11 +97,14 @@ func (u *Updater) atEntry(b *ir.Block) ir.Value {
 		switch {
 		case preds != nil:
 			j := &join{typ: u.typ, block: b, preds: preds}
-			u.pending, v = append(u.pending, j), j
+			u.pending = append(u.pending, j)
+			v = j
 		case above == nil:
 			v = u.undef
 		default:
-			if b, v = above, u.defs[above]; v == nil {
+			b = above
+			v = u.defs[above]
+			if v == nil {
 				v = u.entry[b]
 			}
 		}
@@ -115,7 +118,8 @@ func (u *Updater) atEntry(b *ir.Block) ir.Value {
 // source returns the block whose value b starts with, or else b's predecessors if it may need a phi.
 func (u *Updater) source(b *ir.Block) (above *ir.Block, preds []*ir.Block) {
 	if u.cfg == nil {
-		if preds = b.Preds(); len(preds) == 1 {
+		preds = b.Preds()
+		if len(preds) == 1 {
 			return preds[0], nil
 		}
 		return nil, preds
@@ -168,7 +172,8 @@ func (u *Updater) dropTrivial(work []*join) {
 		if j.became != nil {
 			continue
 		}
-		if j.became = u.onlyValue(j, j.incoming); j.became == nil {
+		j.became = u.onlyValue(j, j.incoming)
+		if j.became == nil {
 			continue
 		}
 		work = append(work, j.users...)
@@ -182,7 +187,8 @@ func (u *Updater) dropTrivial(work []*join) {
 func (u *Updater) onlyValue(self ir.Value, incoming []ir.Value) ir.Value {
 	var only ir.Value
 	for _, v := range incoming {
-		switch v = resolve(v); {
+		v = resolve(v)
+		switch {
 		case v == self:
 		case only == nil:
 			only = v
@@ -202,7 +208,8 @@ func (u *Updater) insert(joins []*join) {
 	}
 	for _, j := range joins {
 		phi := ir.NewInstr(ir.OpPhi, u.typ).WithName(u.nextName())
-		phi.Origin, j.became = u.Origin, phi
+		phi.Origin = u.Origin
+		j.became = phi
 		u.journal.Insert(phi, j.block, j.block.First())
 		u.Phis = append(u.Phis, phi)
 	}

@@ -38,7 +38,8 @@ func (u *Updater) Carry(accesses []*ir.Instr) []Read {
 	gets := map[ir.Value]ir.Value{}
 	for _, in := range accesses {
 		if in.Block() != block {
-			block, current = in.Block(), nil
+			block = in.Block()
+			current = nil
 		}
 		switch {
 		case in.Op == ir.OpStore:
@@ -122,7 +123,8 @@ func (f *Flow) Sources(points ...Point) []*ir.Block {
 		if seen[p] || !f.cfg.Reachable(p.Block) {
 			continue
 		}
-		switch seen[p] = true; {
+		seen[p] = true
+		switch {
 		case p.AtEnd && f.assigns[p.Block]:
 			sources = append(sources, p.Block)
 		case p.AtEnd:

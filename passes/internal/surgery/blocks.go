@@ -47,7 +47,8 @@ func (e *Editor) SplitLandingPad(b *ir.Block, groups [][]*ir.Block, name string)
 		between := e.SplitEdges(b, preds, name, b)
 		copied := pad.Clone()
 		e.InsertBefore(copied, between.Terminator())
-		made, entries = append(made, between), append(entries, copied, between)
+		made = append(made, between)
+		entries = append(entries, copied, between)
 	}
 	e.Replace(pad, e.NewPhi(b, Suffixed(pad, "any"), pad, entries...))
 	return made

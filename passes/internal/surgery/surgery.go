@@ -79,7 +79,8 @@ func SoleEdge(b *ir.Block) (pred *ir.Block, edges int) {
 			if pred != nil {
 				return nil, 2
 			}
-			pred, edges = u.User.Block(), 1
+			pred = u.User.Block()
+			edges = 1
 		}
 	}
 	return pred, edges
@@ -95,7 +96,8 @@ func Goto(b *ir.Block) *ir.Block {
 
 // Like gives a new instruction the origin and source line of the one that it stands for.
 func Like(in, model *ir.Instr) *ir.Instr {
-	in.Origin, in.Loc = model.Origin, model.Loc
+	in.Origin = model.Origin
+	in.Loc = model.Loc
 	return in
 }
 

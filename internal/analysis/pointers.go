@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 	"irlab/internal/ir/words"
 )
 
@@ -54,8 +55,10 @@ func (p *Pointers) Replacing(v ir.Local) {
 
 // Forget drops every [Place], since values that they were made from have been replaced.
 func (p *Pointers) Forget() {
-	p.places, p.roots = map[ir.Value]Place{}, map[root]*root{}
-	p.classes, p.shapes = map[ir.Value]ir.Value{}, map[shape]ir.Value{}
+	p.places = map[ir.Value]Place{}
+	p.roots = map[root]*root{}
+	p.classes = map[ir.Value]ir.Value{}
+	p.shapes = map[shape]ir.Value{}
 }
 
 // A BaseKind says what is known of the object that a pointer starts from.
@@ -98,60 +101,8 @@ func (t Target) Describe() words.Text {
 	}[t.Kind], t.Base)
 }
 
-// A Link is one step from a pointer back to one that it is derived from.
-type Link struct {
-	From   ir.Value
-	Offset int64 // the bytes that the step adds, if Exact
-	Exact  bool
-}
-
-// Links returns what v is directly derived from: the base of a getelementptr, the operand of a cast,
-// an aliasee, the arms of a select, the entries of a phi. It is nil for a base.
-func (p *Pointers) Links(v ir.Value) []Link {
-	if g, ok := v.(*ir.Global); ok && g.Kind == ir.Alias && !g.IsInterposable() {
-		return []Link{{g.Init, 0, true}}
-	}
-	in := ir.AsOperation(v)
-	if in == nil || !in.Type().IsPtr() {
-		return nil
-	}
-	switch in.Op {
-	case ir.OpGEP:
-		offset, variable := p.layout.GEPOffset(in)
-		return []Link{{in.Operand(0), offset, variable == nil && !isScalable(in.Elem)}}
-	case ir.OpBitCast, ir.OpAddrSpaceCast:
-		if in.Operand(0).Type().IsPtr() {
-			return []Link{{in.Operand(0), 0, in.Op == ir.OpBitCast}}
-		}
-	case ir.OpSelect:
-		return []Link{{in.Operand(1), 0, true}, {in.Operand(2), 0, true}}
-	case ir.OpPhi:
-		links := make([]Link, in.NumIncoming())
-		for i := range links {
-			links[i] = Link{in.IncomingValue(i), 0, true}
-		}
-		return links
-	case ir.OpCall:
-		if in.CallsIntrinsic("llvm.threadlocal.address") {
-			return []Link{{in.Operand(1), 0, true}}
-		}
-		if in.CallsIntrinsic("llvm.ptrmask") || in.CallsIntrinsic("llvm.launder.invariant.group") || in.CallsIntrinsic("llvm.strip.invariant.group") {
-			return []Link{{in.Operand(1), 0, false}}
-		}
-	}
-	return nil
-}
-
-// isScalable reports whether t's size is only known at run time.
-func isScalable(t *ir.Type) bool {
-	for t.Kind == ir.ArrayKind {
-		t = t.Elem
-	}
-	return t.Scalable || t.Kind == ir.TargetKind || len(t.Fields) > 0 && t.Fields[0].Scalable
-}
-
-// allocators return memory that nothing else points to, even where their declarations omit noalias.
-var allocators = []string{"malloc", "calloc", "aligned_alloc", "strdup", "strndup"}
+// Links is [pointer.Links] with the function's data layout.
+func (p *Pointers) Links(v ir.Value) []pointer.Link { return pointer.Links(p.layout, v) }
 
 func (p *Pointers) kindOf(base ir.Value) BaseKind {
 	switch v := base.(type) {
@@ -171,13 +122,12 @@ func (p *Pointers) kindOf(base ir.Value) BaseKind {
 			return Null
 		}
 	case *ir.Instr:
-		switch f := v.Callee(); {
+		switch {
 		case v.Op == ir.OpAlloca:
 			return Stack
 		case v.Op == ir.OpLoad:
 			return Loaded
-		case v.CallAttrs().Result.Has("noalias"),
-			f != nil && (f.Attrs.Result.Has("noalias") || f.IsDeclaration() && slices.Contains(allocators, f.Name())):
+		case ReturnsFresh(v):
 			return Fresh
 		case v.IsCall():
 			return Returned
@@ -186,15 +136,15 @@ func (p *Pointers) kindOf(base ir.Value) BaseKind {
 	return Opaque
 }
 
-// Origins returns everywhere that a pointer may point, following it back along every Link to its
+// Targets returns everywhere that a pointer may point, following it back along every Link to its
 // bases. Undef and poison point nowhere. The slice must not be changed.
-func (p *Pointers) Origins(v ir.Value) []Target {
+func (p *Pointers) Targets(v ir.Value) []Target {
 	if known, ok := p.targets[v]; ok {
 		return known
 	}
 	type flow struct {
 		to   ir.Value
-		link Link
+		link pointer.Link
 	}
 	// Gather what is new behind v, then push the bases forward along the links until nothing grows.
 	flows := map[ir.Value][]flow{}
@@ -234,7 +184,7 @@ const (
 )
 
 // carry adds to v's targets what comes along a link, and reports whether that is anything new.
-func (p *Pointers) carry(link Link, v ir.Value) (grew bool) {
+func (p *Pointers) carry(link pointer.Link, v ir.Value) (grew bool) {
 	in, _ := v.(*ir.Instr)
 	for _, t := range p.targets[link.From] {
 		t.Offset += link.Offset
@@ -243,12 +193,14 @@ func (p *Pointers) carry(link Link, v ir.Value) (grew bool) {
 			t.Exact = false // the phi may hold the base's value of an earlier trip
 		}
 		if !t.Exact {
-			if t.Offset = 0; t.Kind == Null {
+			t.Offset = 0
+			if t.Kind == Null {
 				t.Kind = Opaque
 			}
 		}
 		if more := withTarget(p.targets[v], t, v); more != nil {
-			p.targets[v], grew = more, true
+			p.targets[v] = more
+			grew = true
 		}
 	}
 	return grew
@@ -269,7 +221,8 @@ func withTarget(targets []Target, t Target, v ir.Value) []Target {
 			return nil
 		}
 		if sameBase(old) {
-			if offsets++; !old.Exact || t.Exact && t.Offset == old.Offset {
+			offsets++
+			if !old.Exact || t.Exact && t.Offset == old.Offset {
 				return nil
 			}
 		}
@@ -278,7 +231,9 @@ func withTarget(targets []Target, t Target, v ir.Value) []Target {
 		return []Target{{Base: v, Kind: Anywhere}}
 	}
 	if offsets == mostOffsets || !t.Exact {
-		if t.Offset, t.Exact = 0, false; t.Kind == Null {
+		t.Offset = 0
+		t.Exact = false
+		if t.Kind == Null {
 			t.Kind = Opaque
 		}
 		targets = slices.DeleteFunc(slices.Clone(targets), sameBase)
@@ -286,31 +241,10 @@ func withTarget(targets []Target, t Target, v ir.Value) []Target {
 	return append(targets, t)
 }
 
-// Trail returns a shortest chain of pointers from v back to one of its bases, both included, or nil.
-func (p *Pointers) Trail(v, base ir.Value) []ir.Value {
-	leadsTo := map[ir.Value]ir.Value{v: nil}
-	for todo := []ir.Value{v}; len(todo) > 0; todo = todo[1:] {
-		if todo[0] == base {
-			var trail []ir.Value
-			for each := base; each != nil; each = leadsTo[each] {
-				trail = append(trail, each)
-			}
-			slices.Reverse(trail)
-			return trail
-		}
-		for _, link := range p.Links(todo[0]) {
-			if _, seen := leadsTo[link.From]; !seen {
-				leadsTo[link.From] = todo[0]
-				todo = append(todo, link.From)
-			}
-		}
-	}
-	return nil
-}
-
 // Derived returns v and the instructions derived from it along Links, nearest first.
 func (p *Pointers) Derived(v ir.Local) []ir.Local {
-	derived, seen := []ir.Local{v}, map[ir.Local]bool{v: true}
+	derived := []ir.Local{v}
+	seen := map[ir.Local]bool{v: true}
 	for i := 0; i < len(derived); i++ {
 		for _, u := range ir.SortedUses(derived[i]) {
 			if !seen[u.User] && p.derives(u) {
@@ -324,7 +258,7 @@ func (p *Pointers) Derived(v ir.Local) []ir.Local {
 
 // derives reports whether a use of a pointer is a Link.
 func (p *Pointers) derives(u ir.Use) bool {
-	return u.User.Op == ir.OpPhi || p.Links(u.User) != nil
+	return u.User.Op == ir.OpPhi || pointer.Sources(u.User) != nil
 }
 
 // Escape returns an instruction that lets a pointer derived from v out of the function's sight, by
