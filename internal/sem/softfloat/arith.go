@@ -17,13 +17,21 @@ func pickNaN(x, y number) number {
 func smaller(x, y number) bool { return x.exp < y.exp || x.exp == y.exp && x.mant.less(y.mant) }
 
 // Add returns a+b.
-func (f Format) Add(a, b Bits) Bits { return f.pack(add(f.unpack(a), f.unpack(b))) }
+func (f Format) Add(a, b Bits) Bits { return f.sum(f.unpack(a), f.unpack(b)) }
 
 // Sub returns a-b.
 func (f Format) Sub(a, b Bits) Bits {
 	y := f.unpack(b)
 	y.neg = y.neg != (y.class != NaN)
-	return f.pack(add(f.unpack(a), y))
+	return f.sum(f.unpack(a), y)
+}
+
+func (f Format) sum(x, y number) Bits {
+	r := add(x, y)
+	if r.class == Zero && x.neg != y.neg {
+		r.neg = f.mode() == Down
+	}
+	return f.pack(r)
 }
 
 func add(x, y number) number {
@@ -119,7 +127,7 @@ func (f Format) Div(a, b Bits) Bits {
 func (f Format) FMA(a, b, c Bits) Bits {
 	x, y, z := f.unpack(a), f.unpack(b), f.unpack(c)
 	if x.class != Normal || y.class != Normal || z.class != Normal {
-		return f.pack(add(mul(x, y), z))
+		return f.sum(mul(x, y), z)
 	}
 	product := x.signedBig()
 	product.Mul(product, y.signedBig())
@@ -127,7 +135,8 @@ func (f Format) FMA(a, b, c Bits) Bits {
 	pe, ze := x.exp+y.exp-254, z.exp-127
 	e := min(pe, ze)
 	product.Lsh(product, uint(pe-e)).Add(product, addend.Lsh(addend, uint(ze-e)))
-	return f.fromScaled(product.Sign() < 0, product.Abs(product), e, false)
+	neg := product.Sign() < 0 || product.Sign() == 0 && f.mode() == Down
+	return f.fromScaled(neg, product.Abs(product), e, false)
 }
 
 // Rem returns the remainder of a/b with the sign of a, as LLVM's frem and C's fmod do.
@@ -212,7 +221,7 @@ func (f Format) Compare(a, b Bits) Order {
 	return Greater
 }
 
-// Mode is a way of rounding to an integer.
+// Mode is a way of rounding.
 type Mode uint8
 
 // The modes, with the C functions that use them.
@@ -224,6 +233,19 @@ const (
 	Up                      // ceil
 )
 
+// roundsAway reports whether a magnitude goes up to whole+1. The top bit of rest is worth a half.
+func (mode Mode) roundsAway(neg bool, whole, rest Bits) bool {
+	switch mode {
+	case NearestEven:
+		return rest.Hi&top != 0 && (rest != Bits{Hi: top} || whole.Lo&1 != 0)
+	case NearestAway:
+		return rest.Hi&top != 0
+	case Down, Up:
+		return rest != Bits{} && neg == (mode == Down)
+	}
+	return false
+}
+
 // Round returns a rounded to an integer.
 func (f Format) Round(a Bits, mode Mode) Bits {
 	x := f.unpack(a)
@@ -234,16 +256,7 @@ func (f Format) Round(a Bits, mode Mode) Bits {
 	if x.exp < -1 {
 		rest = Bits{Lo: 1}
 	}
-	var away bool
-	switch mode {
-	case NearestEven:
-		away = rest.Hi&top != 0 && (rest != Bits{Hi: top} || whole.Lo&1 != 0)
-	case NearestAway:
-		away = rest.Hi&top != 0
-	case Down, Up:
-		away = rest != Bits{} && x.neg == (mode == Down)
-	}
-	if away {
+	if mode.roundsAway(x.neg, whole, rest) {
 		whole = whole.add(Bits{Lo: 1})
 	}
 	return f.pack(integer(x.neg, whole))

@@ -1,7 +1,8 @@
 // Package softfloat does IEEE 754 arithmetic on raw bits, for the formats that Go lacks.
 //
-// Results are correctly rounded, to nearest with ties to even. NaNs behave as on x86: an invalid
-// operation gives a negative quiet NaN, and of two NaN operands the larger payload survives.
+// Results are correctly rounded, to nearest with ties to even unless [Format.In] says otherwise.
+// NaNs behave as on x86: an invalid operation gives a negative quiet NaN, and of two NaN operands
+// the larger payload survives.
 package softfloat
 
 import "math/bits"
@@ -23,19 +24,31 @@ const (
 	Quad                 // fp128
 )
 
-var shapes = [...]struct{ precision, exponent, width int }{
+type shape struct{ precision, exponent, width int }
+
+var shapes = [...]shape{
 	Half: {11, 5, 16}, BFloat: {8, 8, 16}, Single: {24, 8, 32},
 	Double: {53, 11, 64}, X87: {64, 15, 80}, Quad: {113, 15, 128},
 }
 
+// A Format's low bits say which encoding it is, and the rest how its operations round.
+const encodingBits = 4
+
+// In returns the format whose operations round in the given mode.
+func (f Format) In(mode Mode) Format { return f%(1<<encodingBits) | Format(mode)<<encodingBits }
+
+func (f Format) mode() Mode { return Mode(f >> encodingBits) }
+
+func (f Format) shape() shape { return shapes[f%(1<<encodingBits)] }
+
 // Width returns the number of bits in the encoding.
-func (f Format) Width() int { return shapes[f].width }
+func (f Format) Width() int { return f.shape().width }
 
 // Precision returns the number of bits in the significand, the leading one included.
-func (f Format) Precision() int { return shapes[f].precision }
+func (f Format) Precision() int { return f.shape().precision }
 
 // MaxExp returns the exponent of the largest finite number. That of the smallest normal one is 1-MaxExp.
-func (f Format) MaxExp() int { return 1<<(shapes[f].exponent-1) - 1 }
+func (f Format) MaxExp() int { return 1<<(f.shape().exponent-1) - 1 }
 
 // Class is the sort of number that some bits encode.
 type Class uint8
@@ -69,13 +82,13 @@ func (f Format) unpack(b Bits) number {
 	var n number
 	var field int
 	bias := f.MaxExp()
-	if f == X87 {
+	if f.In(NearestEven) == X87 {
 		n.neg, field, n.mant.Hi = b.Hi&0x8000 != 0, int(b.Hi&0x7fff), b.Lo
 		if field != 0 && b.Lo&top == 0 {
 			return invalid // an unnormal, which the processor refuses
 		}
 	} else {
-		s := shapes[f]
+		s := f.shape()
 		b = b.shl(128 - s.width)
 		n.neg, field, n.mant = b.Hi&top != 0, int(b.Hi<<1>>(64-s.exponent)), b.shl(s.exponent)
 		n.mant.Hi &^= top
@@ -116,7 +129,7 @@ func (f Format) pack(n number) Bits {
 		n.mant, field = n.mant.shrSticky(1-field), 1
 	}
 	mant, rest := n.mant.shr(128-p), n.mant.shl(p)
-	if rest.Hi&top != 0 && (rest != Bits{Hi: top} || mant.Lo&1 != 0) {
+	if f.mode().roundsAway(n.neg, mant, rest) {
 		mant = mant.add(Bits{Lo: 1})
 	}
 	switch length := 128 - mant.leadingZeros(); {
@@ -126,18 +139,22 @@ func (f Format) pack(n number) Bits {
 		field = 0
 	}
 	if field > 2*bias {
-		return f.Inf(n.neg)
+		ones := Bits{^uint64(0), ^uint64(0)}
+		if f.mode().roundsAway(n.neg, ones, ones) {
+			return f.Inf(n.neg)
+		}
+		return f.join(n.neg, 2*bias, ones.shr(128-p))
 	}
 	return f.join(n.neg, field, mant)
 }
 
 // join assembles a sign, an exponent field and a significand that includes its leading bit.
 func (f Format) join(neg bool, field int, mant Bits) Bits {
-	s := shapes[f]
+	s := f.shape()
 	if neg {
 		field |= 1 << s.exponent
 	}
-	if f == X87 {
+	if f.In(NearestEven) == X87 {
 		return Bits{Lo: mant.Lo, Hi: uint64(field)}
 	}
 	fraction := mant.shl(129 - s.precision).shr(129 - s.precision)
