@@ -70,7 +70,9 @@ func each(terms []*Term, write func(*Term) string) []string {
 	return texts
 }
 
-func list(head string, rest ...string) string { return "(" + head + " " + strings.Join(rest, " ") + ")" }
+func list(head string, rest ...string) string {
+	return "(" + head + " " + strings.Join(rest, " ") + ")"
+}
 
 var (
 	connectives = map[op]string{opNot: "not", opAnd: "and", opXor: "xor", opIte: "ite"}
