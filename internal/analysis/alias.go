@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"math"
+	"slices"
 
 	"irlab/internal/ir"
 	"irlab/internal/ir/pointer"
@@ -12,6 +13,8 @@ import (
 type Location struct {
 	Ptr  ir.Value
 	Size int64 // a number of bytes from Ptr on, or Onward, or Around
+	// Tag is the !tbaa of the access, or nil.
+	Tag *ir.Node
 }
 
 // The sizes of a Location whose extent is not known.
@@ -23,9 +26,9 @@ const (
 // LocationOf returns what a load, store, cmpxchg, atomicrmw or va_arg accesses.
 func (p *Pointers) LocationOf(in *ir.Instr) Location {
 	if in.Op == ir.OpVAArg {
-		return Location{in.Address(), Onward}
+		return Location{Ptr: in.Address(), Size: Onward}
 	}
-	return Location{in.Address(), p.sizeOf(in.AccessType())}
+	return Location{in.Address(), p.sizeOf(in.AccessType()), in.Meta.Get("tbaa")}
 }
 
 // hugeSize is more than any real object takes, and small enough to add to an offset.
@@ -94,6 +97,7 @@ type profile struct {
 	kind           BaseKind
 	private        bool
 	object, access int64 // sizes; negative if unknown
+	tag            *ir.Node
 }
 
 func (p *Pointers) profile(t Target, l Location) profile {
@@ -101,13 +105,15 @@ func (p *Pointers) profile(t Target, l Location) profile {
 	if !ok {
 		size = -1
 	}
-	return profile{t.Kind, p.IsPrivate(t), size, l.Size}
+	return profile{t.Kind, p.IsPrivate(t), size, l.Size, l.Tag}
 }
 
 // apart returns why accesses with different bases cannot overlap, as a format for their two
 // descriptions, or "" if they can.
 func (a profile) apart(b profile) string {
 	switch {
+	case tagsApart(a.tag, b.tag):
+		return "!tbaa says that the accesses through %s and %s are of types that never overlap"
 	case a.kind == Anywhere || b.kind == Anywhere:
 		return ""
 	case a.kind.IsIdentified() && b.kind.IsIdentified():
@@ -128,8 +134,8 @@ func (a profile) apart(b profile) string {
 	return ""
 }
 
-// Alias reports whether two locations may share a byte, and why or why not. Types and names prove
-// nothing. A value that both pointers are computed from is taken to be the same for both; see [Place].
+// Alias reports whether two locations may share a byte, and why or why not. Types prove nothing
+// unless !tbaa says so. A value that both pointers are computed from is taken to be the same for both; see [Place].
 func (p *Pointers) Alias(a, b Location) (may bool, why words.Text) {
 	if x, y := p.PlaceOf(a.Ptr), p.PlaceOf(b.Ptr); x.root == y.root {
 		return compareOffsets(a, x.Offset, b, y.Offset)
@@ -165,6 +171,9 @@ func (p *Pointers) aliasTargets(a Location, s Target, b Location, t Target) (may
 		if s.Exact && t.Exact {
 			return compareOffsets(a, s.Offset, b, t.Offset)
 		}
+		if tagsApart(a.Tag, b.Tag) {
+			return false, words.Say("!tbaa says that the accesses through %s and %s are of types that never overlap", a.Ptr, b.Ptr)
+		}
 		return true, words.Say("%s and %s may both point into %s, at offsets that are not both constant", a.Ptr, b.Ptr, s.Describe())
 	}
 	if format := p.profile(s, a).apart(p.profile(t, b)); format != "" {
@@ -188,6 +197,9 @@ func (p *Pointers) aliasTargets(a Location, s Target, b Location, t Target) (may
 func (p *Pointers) Exposed(l Location) (exposed bool, why words.Text) {
 	for _, t := range p.Targets(l.Ptr) {
 		switch {
+		case p.IsPrivate(t) && p.Setjmp() != nil:
+			// A call can run the rest of this very function again, and that code does reach the object.
+			return true, words.Say("a longjmp may come back to `%s`, after which the function can access %s", words.Whole(p.Setjmp()), t.Describe())
 		case p.IsPrivate(t):
 		case t.Kind.IsLocal():
 			return true, words.Say("%s escapes at `%s`", t.Describe(), words.Whole(p.Escape(t.Base.(ir.Local))))
@@ -209,4 +221,35 @@ func (p *Pointers) IsConstant(l Location) bool {
 		}
 	}
 	return len(targets) > 0
+}
+
+// Setjmp returns a call in the function that may return twice, or nil.
+func (p *Pointers) Setjmp() *ir.Instr { return p.stackFacts().setjmp }
+
+// Outlives reports whether anything can read a location after a call has thrown or jumped out of the function.
+func (p *Pointers) Outlives(l Location) bool {
+	return p.Setjmp() != nil || slices.ContainsFunc(p.Targets(l.Ptr), func(t Target) bool { return t.Kind == Restricted || !p.IsPrivate(t) })
+}
+
+// MayAccess reports whether an instruction may access a location in one of the given ways, and why it may.
+// The location's Ptr may be nil, as in an [Access].
+func (p *Pointers) MayAccess(in *ir.Instr, mode Mode, l Location) (may bool, why words.Text) {
+	for _, a := range p.Accesses(in) {
+		switch {
+		case a.Mode&mode == 0:
+			continue
+		case a.Ptr == nil && l.Ptr == nil:
+			return true, words.Say("both may reach any global")
+		case a.Ptr == nil:
+			may, why = p.Exposed(l)
+		case l.Ptr == nil:
+			may, why = p.Exposed(a.Location)
+		default:
+			may, why = p.Alias(a.Location, l)
+		}
+		if may {
+			return true, why
+		}
+	}
+	return false, words.Text{}
 }

@@ -80,7 +80,7 @@ func TestAlias(t *testing.T) {
 		{"h", "p", 8, false, "smaller than the access"},
 		{"weak", "p", 8, true, "may point into the global @weak"},
 	} {
-		may, why := p.Alias(Location{f.Lookup(c.a), 4}, Location{f.Lookup(c.b), c.size})
+		may, why := p.Alias(Location{Ptr: f.Lookup(c.a), Size: 4}, Location{Ptr: f.Lookup(c.b), Size: c.size})
 		if may != c.may || !strings.Contains(why.String(), c.why) {
 			t.Errorf("%%%s and %%%s: got %v, %q; want %v, %q", c.a, c.b, may, why, c.may, c.why)
 		}

@@ -143,6 +143,8 @@ func CallEffects(call *ir.Instr) Effects {
 		return Effects{Hidden: both}
 	case call.CallsIntrinsic("llvm.assume"):
 		return e
+	case ReturnsTwice(call): // between its two returns, anything may have happened
+		return anything
 	case slices.ContainsFunc(call.More().Bundles, func(b ir.Bundle) bool { return !slices.Contains(harmlessBundles, b.Tag) }):
 		return anything
 	}
@@ -238,7 +240,7 @@ func (p *Pointers) callAccesses(call *ir.Instr) []Access {
 	var accesses []Access
 	if call.CallsIntrinsic("llvm.stackrestore") {
 		for _, alloca := range p.stackFacts().dynamic {
-			accesses = append(accesses, Access{Location{alloca, Around}, Writes})
+			accesses = append(accesses, Access{Location{Ptr: alloca, Size: Around}, Writes})
 		}
 		return accesses
 	}
@@ -259,7 +261,7 @@ func (p *Pointers) callAccesses(call *ir.Instr) []Access {
 		if mode := e.Args & argMode(call, i); arg.Type().IsVector() {
 			e.Other |= mode
 		} else if mode != 0 {
-			accesses = append(accesses, Access{Location{arg, size}, mode})
+			accesses = append(accesses, Access{Location{Ptr: arg, Size: size}, mode})
 		}
 	}
 	if e.Other != 0 {

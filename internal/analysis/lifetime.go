@@ -7,10 +7,12 @@ import (
 	"irlab/internal/ir/words"
 )
 
-// stackFacts says which allocas a call of llvm.stackrestore may take away.
+// stackFacts says which allocas a call of llvm.stackrestore may take away, and whether a
+// longjmp may come back into the function.
 type stackFacts struct {
 	dynamic   []*ir.Instr
 	isDynamic map[*ir.Instr]bool
+	setjmp    *ir.Instr
 }
 
 func (p *Pointers) stackFacts() *stackFacts {
@@ -24,6 +26,9 @@ func (p *Pointers) stackFacts() *stackFacts {
 	for in := range p.Func.Instrs() {
 		saved = saved || in.CallsIntrinsic("llvm.stacksave")
 		restored = restored || in.CallsIntrinsic("llvm.stackrestore")
+		if p.stack.setjmp == nil && ReturnsTwice(in) {
+			p.stack.setjmp = in
+		}
 		if in.Op == ir.OpAlloca && (saved || in.Block() != p.Func.Entry()) {
 			dynamic = append(dynamic, in)
 		}

@@ -34,7 +34,7 @@ type Loop struct {
 	own          []*node // the blocks that are in no child, in reverse post-order
 	first, index int     // Forest.All from first to index is this loop's subtree
 	exits        []Edge
-	ends         bool  // Ends has been proved, which no edit that keeps the meaning undoes
+	ends         bool  // Ends has been proved; a pass that drops an nsw must make a new CFG
 	outermost    *Loop // a short cut to the root while the forest grows
 }
 

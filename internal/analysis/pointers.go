@@ -53,7 +53,8 @@ func (p *Pointers) Replacing(v ir.Local) {
 	}
 }
 
-// Forget drops every [Place], since values that they were made from have been replaced.
+// Forget drops every [Place]. It must be called when a value that one was made from has been
+// replaced, or has lost a flag: "i + 1" is one more than i only while it is nsw.
 func (p *Pointers) Forget() {
 	p.places = map[ir.Value]Place{}
 	p.roots = map[root]*root{}

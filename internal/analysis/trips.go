@@ -273,15 +273,30 @@ func (l *Loop) Ends() bool {
 	return l.ends
 }
 
+// mustProgress reports whether it is undefined for l to run for ever and do nothing observable.
 func (l *Loop) mustProgress() bool {
 	if attrs := l.cfg.Func.Attrs.Fn; attrs.Has("mustprogress") || attrs.Has("willreturn") {
 		return true
 	}
-	return !slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool {
-		return !slices.ContainsFunc(latch.Terminator().Meta.Get("llvm.loop").Children(), func(hint *ir.Node) bool {
-			return hint.Kind == "" && hint.Text("") == "llvm.loop.mustprogress"
-		})
-	})
+	isMustProgress := func(hint *ir.Node) bool { return hint.Kind == "" && hint.Text("") == "llvm.loop.mustprogress" }
+	for _, latch := range l.Latches {
+		hints := latch.Terminator().Meta.Get("llvm.loop").Children()
+		// A branch with two back edges closes two loops of the source, and its hints are for only one.
+		if !slices.ContainsFunc(hints, isMustProgress) || l.cfg.backEdges(latch) > 1 {
+			return false
+		}
+	}
+	return true
+}
+
+func (g *CFG) backEdges(from *ir.Block) int {
+	count := 0
+	for to := range from.Succs() {
+		if g.Dominates(to, from) {
+			count++
+		}
+	}
+	return count
 }
 
 // interacts reports whether l may do anything that the world outside the program can observe.

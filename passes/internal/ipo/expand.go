@@ -74,9 +74,20 @@ func (x *expansion) adoptHeader() {
 	if x.callee.Personality != nil && x.Func.Personality == nil {
 		x.SetHeader(x.Func, func(h *ir.Header) { h.Personality = x.callee.Personality })
 	}
-	if x.Func.Attrs.Fn.Has("mustprogress") && !x.callee.Attrs.Fn.Has("mustprogress") {
-		x.SetHeader(x.Func, func(h *ir.Header) { h.Attrs.Fn = h.Attrs.Fn.Without("mustprogress") })
+	for _, name := range bodyPromises {
+		ours, promised := x.Func.Attrs.Fn.Find(name)
+		theirs, _ := x.callee.Attrs.Fn.Find(name)
+		if promised && ours != theirs {
+			x.SetHeader(x.Func, func(h *ir.Header) { h.Attrs.Fn = h.Attrs.Fn.Without(name) })
+		}
 	}
+}
+
+// bodyPromises are the attributes that speak of a function's own instructions and not of its calls.
+// The caller keeps one only if the callee has it too.
+var bodyPromises = []string{
+	"mustprogress", `"no-infs-fp-math"`, `"no-nans-fp-math"`, `"no-signed-zeros-fp-math"`, `"unsafe-fp-math"`,
+	`"approx-func-fp-math"`, `"less-precise-fpmad"`,
 }
 
 // argument returns what stands for parameter i: the argument or, for byval, a copy of what it points to.
@@ -189,7 +200,7 @@ func (x *expansion) liveOperands(in *ir.Instr) []ir.Value {
 // function's allocas, and alias scopes speak of one execution of it.
 func (x *expansion) adjust(in *ir.Instr) {
 	in.Flags &^= ir.FlagTail
-	in.Meta = in.Meta.Keep(func(kind string) bool { return kind != "alias.scope" && kind != "noalias" })
+	in.Meta = surgery.WithoutScopes(in.Meta)
 	x.debug.apply(in)
 }
 

@@ -139,7 +139,7 @@ func tiedToFrame(in *ir.Instr) string {
 		return ""
 	case in.Flags.Has(ir.FlagMustTail):
 		return "must stay a tail call"
-	case analysis.CallHas(in, "returns_twice"):
+	case analysis.ReturnsTwice(in):
 		return "may return twice"
 	case analysis.CallHas(in, "noduplicate"):
 		return "must not be copied"
@@ -159,7 +159,7 @@ func isStatic(alloca *ir.Instr) bool {
 // mustAgree are the attributes that change what code means, so that both functions need the same.
 var mustAgree = []string{
 	"strictfp", "null_pointer_is_valid", "presplitcoroutine", "naked", "sanitize_address", "sanitize_memory", "sanitize_thread",
-	`"target-cpu"`, `"target-features"`, `"denormal-fp-math"`,
+	`"target-cpu"`, `"target-features"`, `"denormal-fp-math"`, `"denormal-fp-math-f32"`, `"no-builtins"`,
 }
 
 // mismatch says why the body of a call's callee cannot stand in its place, or is the zero Text.
@@ -173,6 +173,8 @@ func mismatch(call *ir.Instr) words.Text {
 		return words.Say("the call's type or convention is not the function's")
 	case call.Op == ir.OpCallBr || call.Flags.Has(ir.FlagMustTail) || len(call.More().Bundles) > 0:
 		return words.Say("the call is a callbr, is musttail or has operand bundles")
+	case analysis.ReturnsTwice(call):
+		return words.Say("it may return twice")
 	case callee.GC != caller.GC:
 		return words.Say("the two functions use different garbage collectors")
 	case callee.Personality != nil && caller.Personality != nil && !ir.SameValue(callee.Personality, caller.Personality):

@@ -22,6 +22,19 @@ func (l *loop) cureByRotating() words.Text {
 
 // cureConflict is for an access whose bytes another instruction may reach.
 func (l *loop) cureConflict(access, other *ir.Instr) words.Text {
+	byPointers := l.cureByPointers(access, other)
+	byTypes := l.pointers.StrictAliasingCure(l.Loop, access)
+	switch {
+	case byTypes.IsZero():
+		return byPointers
+	case byPointers.IsZero():
+		return byTypes
+	}
+	return words.Say("%s; or %s", byPointers, byTypes)
+}
+
+// cureByPointers finds a way to learn more of where the two pointers point.
+func (l *loop) cureByPointers(access, other *ir.Instr) words.Text {
 	if f := other.Callee(); f != nil && !f.IsDeclaration() && analysis.CallEffects(other).Other == analysis.Reads|analysis.Writes {
 		return words.Say("run function-attrs or inline first, in case %s leaves that memory alone", f)
 	}

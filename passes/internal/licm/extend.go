@@ -25,7 +25,7 @@ func (l *loop) pinnedCall(call *ir.Instr) verdict {
 		v = refuse("it is a call that may throw (it is not nounwind)")
 	case call.Op != ir.OpCall || f == nil || f.IsIntrinsic() || len(call.More().Bundles) > 0 ||
 		analysis.CallHas(call, "convergent") || l.cfg.Func.Attrs.Fn.Has("presplitcoroutine") || call.Type() == ir.Token ||
-		call.CallAttrs().Result.Has("noalias") || f.Attrs.Result.Has("noalias"):
+		analysis.ReturnsFresh(call):
 		return refuse("it is a call whose meaning may depend on where it stands")
 	case l.Option(noExtensions):
 		return refuse("it is a call, and only an extension moves those").cure("leave out --%s", noExtensions)

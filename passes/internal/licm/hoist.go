@@ -7,6 +7,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
+	"irlab/passes/internal/surgery"
 )
 
 // This file has phases 1 and 2, which take instructions whose inputs are invariant to the preheader.
@@ -145,10 +146,11 @@ func (l *loop) hoist(in *ir.Instr, v verdict) {
 	props := in.Props
 	speculated := (props.Meta != nil || in.IsCall()) && !l.guarantee().Runs(in)
 	if speculated {
-		dropPromises(in, &props)
+		props = surgery.Speculated(in)
 	}
+	props.Meta = surgery.WithoutScopes(props.Meta)
 	props.Loc = l.withoutLine(in)
-	if speculated || props.Loc != in.Loc {
+	if speculated || props.Loc != in.Loc || len(props.Meta) != len(in.Meta) {
 		l.Journal.SetProps(in, func(p *ir.Props) { *p = props })
 	}
 	from := in.Block()
@@ -161,28 +163,6 @@ func (l *loop) hoist(in *ir.Instr, v verdict) {
 		l.Count(countBasic, 1)
 	}
 	l.moved(pass.Move{Kind: "hoist", What: words.Whole(in), From: from, To: l.preheader, Why: v.why, Instrs: []*ir.Instr{in}})
-}
-
-var (
-	// harmlessMetadata makes a bad value poison at worst. Any other may have held only where it stood.
-	harmlessMetadata = []string{"range", "nonnull", "align", "fpmath", "annotation"}
-	// bindingAttrs make a bad value undefined behaviour.
-	bindingAttrs = []string{"noundef", "dereferenceable", "dereferenceable_or_null"}
-)
-
-// dropPromises removes what may be untrue when in runs where it did not.
-func dropPromises(in *ir.Instr, p *ir.Props) {
-	p.Meta = p.Meta.Keep(func(kind string) bool { return slices.Contains(harmlessMetadata, kind) })
-	if !in.IsCall() || p.Extra == nil {
-		return
-	}
-	extra := p.More()
-	extra.Attrs.Result = extra.Attrs.Result.Without(bindingAttrs...)
-	extra.Attrs.Params = slices.Clone(extra.Attrs.Params)
-	for i, attrs := range extra.Attrs.Params {
-		extra.Attrs.Params[i] = attrs.Without(bindingAttrs...)
-	}
-	p.Extra = &extra
 }
 
 // withoutLine returns the location for a hoisted instruction: none, so that a debugger does not

@@ -7,6 +7,7 @@ import (
 	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
 	"irlab/passes/internal/ssa"
+	"irlab/passes/internal/surgery"
 )
 
 // This file has phase 4, which takes a load that only later code uses to the exits.
@@ -93,6 +94,9 @@ func (l *loop) sinkLoad(plan *sinking, v verdict) {
 	load := plan.load
 	from := load.Block()
 	l.pointers.Replacing(load)
+	if load.Meta != nil {
+		j.SetProps(load, func(p *ir.Props) { p.Meta = surgery.WithoutScopes(p.Meta) })
+	}
 	for _, phi := range plan.phis {
 		j.ReplaceUses(phi, load)
 		j.Erase(phi)

@@ -32,6 +32,9 @@ func (l *loop) promote(plan *promotion) {
 	if plan.loadFirst {
 		load := ir.NewInstr(ir.OpLoad, t, address).WithName(stem(address, "cell") + ".before")
 		load.Align = plan.align
+		if first := plan.accesses[0]; first.Op == ir.OpLoad && l.guarantee().Runs(first) {
+			load.Meta = plan.meta
+		}
 		load.Origin = plan.accesses[0].Origin
 		l.settled[load] = true
 		j.InsertBefore(load, l.preheader.Terminator())
@@ -81,6 +84,7 @@ func (l *loop) storeInExits(plan *promotion, u *ssa.Updater) []*ir.Instr {
 	for _, b := range l.exits().blocks {
 		store := ir.NewInstr(ir.OpStore, ir.Void, u.AtEntry(b), plan.model.Address())
 		store.Align = plan.align
+		store.Meta = plan.meta
 		store.Origin = plan.stores[0].Origin
 		if len(plan.stores) == 1 {
 			store.Loc = plan.stores[0].Loc

@@ -17,7 +17,8 @@ type promotion struct {
 	*cell
 	model     *ir.Instr // the access whose address is used for the new ones
 	align     uint64
-	loadFirst bool // the value from before the loop is needed
+	meta      ir.Attachments // for the new accesses
+	loadFirst bool           // the value from before the loop is needed
 	why       words.Text
 }
 
@@ -59,6 +60,9 @@ func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
 			return nil, refuse("`%s` goes to the same address, but computes it in the loop", words.Whole(in))
 		}
 		plan.align = min(plan.align, l.pointers.AlignOf(in))
+	}
+	if tag := l.tagOf(c); tag != nil {
+		plan.meta = ir.Attachments{{Kind: "tbaa", Node: tag}}
 	}
 	if v := l.chooseModel(plan); !v.ok() {
 		return nil, v
@@ -115,6 +119,7 @@ func (l *loop) untouched(c *cell) verdict {
 	m := l.memory()
 	store := c.stores[0]
 	at := l.pointers.LocationOf(store)
+	at.Tag = l.tagOf(c)
 	own := func(in *ir.Instr) bool { return m.cells[in] == c }
 	for _, writes := range []*analysis.AccessSet{m.stores, m.calls} {
 		if other, why := writes.Overlapping(at, own); other != nil {
@@ -133,8 +138,9 @@ func (l *loop) judgePaths(plan *promotion) verdict {
 	unstored := l.unstored(plan.cell)
 	bareExit := l.bareExit(unstored)
 	plan.loadFirst = bareExit || unstored(firstLoads(plan.cell)...) || l.Option(unsoundStaleLoad) && len(plan.stores) < len(plan.accesses)
+	jumps := l.memory().wanders != nil && l.pointers.Outlives(l.pointers.LocationOf(plan.model))
 	const alone = "nothing else in the loop may read or write %s, "
-	if address := plan.model.Address(); l.isOwnVariable(plan) {
+	if address := plan.model.Address(); l.isOwnVariable(plan.model) && !jumps {
 		plan.why = words.Say(alone+"which is local and does not escape", address)
 		return verdict{}
 	}
@@ -142,8 +148,8 @@ func (l *loop) judgePaths(plan *promotion) verdict {
 	if call := l.memory().throws; call != nil {
 		return refuse("`%s` may throw (it is not nounwind), and whoever catches must see what was stored", words.Whole(call))
 	}
-	if call := l.memory().wanders; call != nil && l.mayJumpPast(plan) {
-		return refuse("`%s` may longjmp, and the caller must then see what was stored", words.Whole(call))
+	if jumps {
+		return l.jumpedPast()
 	}
 	if bareExit {
 		return l.invented(plan.cell)
@@ -195,11 +201,11 @@ func (l *loop) bareExit(unstored func(...ssa.Point) bool) bool {
 
 // isOwnVariable reports whether a cell is in an alloca that does not escape, so that loading it and
 // storing the same value back can do no harm.
-func (l *loop) isOwnVariable(plan *promotion) bool {
-	t := plan.model.AccessType()
+func (l *loop) isOwnVariable(access *ir.Instr) bool {
+	t := access.AccessType()
 	layout := l.Module.Layout()
 	hasPadding := t.IsAggregate() || layout.Bits(t)%8 != 0 // which a load and a store would not keep
-	for _, target := range l.pointers.Targets(plan.model.Address()) {
+	for _, target := range l.pointers.Targets(access.Address()) {
 		if target.Kind != analysis.Stack || !l.pointers.IsPrivate(target) || hasPadding && target.Base.(*ir.Instr).Elem != t {
 			return false
 		}
@@ -207,16 +213,25 @@ func (l *loop) isOwnVariable(plan *promotion) bool {
 	return true
 }
 
-// mayJumpPast reports whether a longjmp could show the caller a noalias argument that lacks a store.
-// Calls are taken not to access such memory, so nothing else stands in the way.
-func (l *loop) mayJumpPast(plan *promotion) bool {
-	if !slices.ContainsFunc(l.pointers.Targets(plan.model.Address()), func(t analysis.Target) bool { return t.Kind == analysis.Restricted }) {
-		return false
+// jumpedPast is the refusal to leave a store for an exit that a call may never let the loop reach.
+func (l *loop) jumpedPast() verdict {
+	reader := words.Say("the caller")
+	if setjmp := l.pointers.Setjmp(); setjmp != nil {
+		reader = words.Say("the code after `%s`", words.Whole(setjmp))
 	}
-	return slices.ContainsFunc(jumpFunctions, func(name string) bool { return l.Module.Func(name) != nil })
+	return refuse("`%s` may longjmp, and %s must then see what was stored", words.Whole(l.memory().wanders), reader)
 }
 
-var jumpFunctions = []string{"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}
+// tagOf returns the !tbaa that holds for a cell as a whole, or nil. An own variable has none: it is
+// stored to on paths that the program's own accesses, and so their tags, say nothing about.
+func (l *loop) tagOf(c *cell) *ir.Node {
+	tag := c.stores[0].Meta.Get("tbaa")
+	differs := func(in *ir.Instr) bool { return in.Meta.Get("tbaa") != tag }
+	if tag == nil || slices.ContainsFunc(c.accesses, differs) || l.isOwnVariable(c.stores[0]) {
+		return nil
+	}
+	return tag
+}
 
 // invented is the refusal to store on a path that did not.
 func (l *loop) invented(c *cell) verdict {

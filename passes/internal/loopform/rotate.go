@@ -75,7 +75,7 @@ func Unrotatable(c *pass.Context, l *analysis.Loop) *pass.Obstacle {
 	}
 	size := 0
 	for in := range h.Instrs() {
-		if !canCopy(in) {
+		if !surgery.CanCopy(in) {
 			return no("has %s in its header, which must not be copied", in)
 		}
 		if in.Op != ir.OpPhi && in.Op != ir.OpDebug {
@@ -88,15 +88,6 @@ func Unrotatable(c *pass.Context, l *analysis.Loop) *pass.Obstacle {
 		return o
 	}
 	return nil
-}
-
-func canCopy(in *ir.Instr) bool {
-	if !in.IsCall() {
-		return !in.IsPad()
-	}
-	_, single := in.FnAttr("noduplicate")
-	_, convergent := in.FnAttr("convergent")
-	return !single && !convergent && in.Type() != ir.Token && !in.CallsIntrinsic("llvm.experimental.noalias.scope.decl")
 }
 
 // A rotation is a loop that tests at the top. No other loop's rotation changes these blocks' roles.

@@ -176,8 +176,25 @@ func (s simplifier) joinLatches(l *analysis.Loop) {
 	}
 	s.begin(countLatches, words.Say("give loop %s a single back edge", l.Header))
 	made := s.SplitEdges(l.Header, l.Latches, surgery.Name(l.Header, "backedge"), l.Latches[len(l.Latches)-1].Next())
+	// The back edges may come from different loops of the source. Only what they all say holds of the joined one.
+	common := surgery.LoopMeta(l.Latches[0].Terminator())
 	for _, latch := range l.Latches {
-		s.MoveLoopMeta(latch.Terminator(), made.Terminator())
+		end := latch.Terminator()
+		if surgery.LoopMeta(end) != common || edgesTo(end, made) > 1 {
+			common = nil
+		}
+		s.SetLoopMeta(end, nil)
 	}
+	s.SetLoopMeta(made.Terminator(), common)
 	s.added("add latch", made, l.Header, words.Say("%s each branch back to the header", l.Latches))
+}
+
+func edgesTo(end *ir.Instr, to *ir.Block) int {
+	edges := 0
+	for next := range end.Succs() {
+		if next == to {
+			edges++
+		}
+	}
+	return edges
 }

@@ -1,13 +1,12 @@
 package scalar
 
 import (
-	"slices"
-
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/internal/sem/fold"
 	"irlab/passes/internal/pass"
+	"irlab/passes/internal/surgery"
 )
 
 const (
@@ -26,9 +25,10 @@ var CSE = &pass.Pass{
 	Run: func(c *pass.Context) {
 		for f := range c.Funcs() {
 			c.Step(f, words.Say("remove the repeated work of %s", f))
-			newScan(c.CFG(f)).walk(func(in *ir.Instr, v verdict) {
+			s := newScan(c.CFG(f))
+			s.walk(func(in *ir.Instr, v verdict) {
 				if v.value != nil {
-					reuse(c, in, v)
+					s.reuse(c, in, v)
 				} else if !v.why.IsZero() {
 					c.Blocked(pass.Obstacle{Subject: in, Why: v.why})
 				}
@@ -62,33 +62,20 @@ type verdict struct {
 	why     words.Text
 }
 
-func reuse(c *pass.Context, in *ir.Instr, v verdict) {
+func (s *scan) reuse(c *pass.Context, in *ir.Instr, v verdict) {
 	instrs := []*ir.Instr{in}
 	from := in.Block()
 	if v.counter == countReused || v.counter == countLoads {
 		earlier := v.value.(*ir.Instr)
-		weaken(c.Journal, earlier, in)
+		if surgery.KeepCommonPromises(c.Journal, earlier, in) {
+			s.memory.pointers.Forget()
+		}
 		instrs = append(instrs, earlier)
 	}
 	c.Journal.ReplaceUses(in, v.value)
 	c.Journal.Erase(in)
 	c.Count(v.counter, 1)
 	c.Moved(pass.Move{Kind: "replace", What: words.Say("%s with %s", words.Whole(in), v.value), From: from, Why: v.why, Instrs: instrs})
-}
-
-// weaken leaves on kept only those promises that gone makes too. Otherwise gone's users could see
-// poison where they saw a value.
-func weaken(j *ir.Journal, kept, gone *ir.Instr) {
-	flags := kept.Flags &^ ((ir.PoisonFlags | ir.FlagFast) &^ gone.Flags)
-	meta := kept.Meta.Keep(func(kind string) bool {
-		return !slices.Contains([]string{"range", "nonnull", "align", "nofpclass", "fpmath"}, kind) || kept.Meta.Get(kind) == gone.Meta.Get(kind)
-	})
-	if flags != kept.Flags || len(meta) != len(kept.Meta) {
-		j.SetProps(kept, func(p *ir.Props) {
-			p.Flags = flags
-			p.Meta = meta
-		})
-	}
 }
 
 // A scan goes down the dominator tree and remembers what has been computed on the way.
@@ -132,17 +119,12 @@ func repeatable(in *ir.Instr) bool {
 	case in.Op == ir.OpLoad:
 		return in.IsSimpleAccess()
 	case in.Op == ir.OpCall:
-		if in.Flags.Has(ir.FlagMustTail) || analysis.CallHas(in, "convergent") || hasAsmEffect(in) || returnsFresh(in) ||
+		if in.Flags.Has(ir.FlagMustTail) || analysis.CallHas(in, "convergent") || hasAsmEffect(in) || analysis.ReturnsFresh(in) ||
 			in.Func().Attrs.Fn.Has("presplitcoroutine") {
 			return false
 		}
 	}
 	return analysis.MemoryMode(in)&analysis.Writes == 0
-}
-
-func returnsFresh(call *ir.Instr) bool {
-	f := call.Callee()
-	return call.CallAttrs().Result.Has("noalias") || f != nil && f.Attrs.Result.Has("noalias")
 }
 
 func (s *scan) judge(in *ir.Instr) verdict {

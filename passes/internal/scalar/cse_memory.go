@@ -101,30 +101,14 @@ func (m *memory) changedSince(then *write, reader *ir.Instr) words.Text {
 
 func (m *memory) clobbers(writer, reader *ir.Instr) (may bool, why words.Text) {
 	switch {
-	case writer.IsCall() && analysis.CallHas(writer, "returns_twice"):
+	case analysis.ReturnsTwice(writer):
 		return true, words.Say("it may return a second time")
 	case reader.IsCall() && writer.IsCall() && analysis.CallEffects(reader).Hidden != 0 && analysis.CallEffects(writer).Hidden&analysis.Writes != 0:
 		return true, words.Say("both may use state that the module cannot see")
 	}
-	for _, written := range m.pointers.Accesses(writer) {
-		if written.Mode&analysis.Writes == 0 {
-			continue
-		}
-		for _, read := range m.pointers.Accesses(reader) {
-			switch {
-			case written.Ptr == nil && read.Ptr == nil:
-				may = true
-				why = words.Say("both may reach any global")
-			case written.Ptr == nil:
-				may, why = m.pointers.Exposed(read.Location)
-			case read.Ptr == nil:
-				may, why = m.pointers.Exposed(written.Location)
-			default:
-				may, why = m.pointers.Alias(written.Location, read.Location)
-			}
-			if may {
-				return true, why
-			}
+	for _, read := range m.pointers.Accesses(reader) {
+		if may, why := m.pointers.MayAccess(writer, analysis.Writes, read.Location); may {
+			return true, why
 		}
 	}
 	return false, words.Text{}

@@ -98,7 +98,7 @@ func (s *simplifier) bypass(b *ir.Block) bool {
 		return false
 	case s.pinned[b]:
 		return s.stay(b, words.Say("%s is empty, but its address is taken", b))
-	case len(preds) > 1 && (s.headers[b] || s.headers[to]):
+	case len(preds) > 1 && (s.headers[b] != nil || s.headers[to] != nil):
 		return s.stay(b, words.Say("%s is empty, but without it loop %s would have more entries or back edges", b, to))
 	}
 	for _, p := range preds {
@@ -108,19 +108,39 @@ func (s *simplifier) bypass(b *ir.Block) bool {
 		if _, clash := arriving(p, b, to); clash != nil {
 			return s.stay(b, words.Say("%s is empty, but %s needs it to tell two edges from %s apart", b, clash, p))
 		}
-		if jump.Meta.Get("llvm.loop") != nil && p.Terminator().Meta.Get("llvm.loop") != nil {
-			return s.stay(b, words.Say("%s is empty, but its branch and that of %s describe different loops", b, p))
+		if s.mixesLoops(p, b, to) {
+			return s.stay(b, words.Say("%s is empty, but without it the branch of %s would close two loops, and !llvm.loop describes one", b, p))
 		}
 	}
 	for _, p := range preds {
 		s.shortcut(p, b, to)
 	}
-	s.MoveLoopMeta(jump, preds[0].Terminator())
+	if surgery.LoopMeta(jump) != nil && s.isBackEdge(b, to) {
+		s.MoveLoopMeta(jump, preds[0].Terminator())
+	}
 	s.keepDeclares(b, to.FirstNonPhi())
 	s.Delete([]*ir.Block{b}, nil)
 	s.revisit(to)
 	return s.moved(countBypassed, pass.Move{Kind: "bypass", What: words.Say("%s", b), Instrs: []*ir.Instr{jump},
 		Why: words.Say("it does nothing but jump, so %s can go straight to %s", preds, to)})
+}
+
+func (s *simplifier) isBackEdge(from, to *ir.Block) bool {
+	l := s.headers[to]
+	return l != nil && l.Contains(from)
+}
+
+// mixesLoops reports whether bypassing the latch b would let one loop's description pass for another's.
+func (s *simplifier) mixesLoops(pred, b, to *ir.Block) bool {
+	switch {
+	case !s.isBackEdge(b, to):
+		return false
+	case surgery.LoopMeta(pred.Terminator()) != nil:
+		return true
+	case surgery.LoopMeta(b.Terminator()) == nil:
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(pred.Succs()), func(next *ir.Block) bool { return s.isBackEdge(pred, next) })
 }
 
 // keepDeclares moves b's declare records, which hold wherever they stand, before an instruction.
@@ -136,7 +156,7 @@ func (s *simplifier) keepDeclares(b *ir.Block, before *ir.Instr) {
 // That is how clang's && and || come out.
 func (s *simplifier) thread(b *ir.Block) (threaded bool) {
 	end := b.Terminator()
-	if !end.IsCondBr() || s.headers[b] {
+	if !end.IsCondBr() || s.headers[b] != nil {
 		return false
 	}
 	phi, ok := end.Operand(0).(*ir.Instr)
@@ -152,7 +172,7 @@ func (s *simplifier) thread(b *ir.Block) (threaded bool) {
 		condition := phi.Operand(entries[at].Index)
 		to := surgery.Taken(end, condition)
 		// Going on to another such block could go round for ever, in a cycle that is not a loop.
-		if to == nil || s.headers[to] || s.threaded[analysis.Edge{From: p, To: to}] || to == b {
+		if to == nil || s.headers[to] != nil || s.threaded[analysis.Edge{From: p, To: to}] || to == b {
 			continue
 		}
 		if _, clash := arriving(p, b, to); clash != nil {
@@ -223,7 +243,7 @@ func (s *simplifier) makeSelects(b *ir.Block) bool {
 	work := append(yesWork, noWork...)
 	arms := slices.DeleteFunc([]*ir.Block{yes, no}, func(x *ir.Block) bool { return x == b })
 	choices := choicesAt(join, yes, no)
-	if join == b || s.headers[join] || len(work) > mostSpeculated || len(choices) > mostSelects {
+	if join == b || s.headers[join] != nil || len(work) > mostSpeculated || len(choices) > mostSelects {
 		return false
 	}
 	for _, in := range work {

@@ -41,7 +41,7 @@ type simplifier struct {
 	c *pass.Context
 	*surgery.Editor
 	pinned   map[*ir.Block]bool
-	headers  map[*ir.Block]bool
+	headers  map[*ir.Block]*analysis.Loop // as at the start of the round
 	work     []*ir.Block
 	queued   map[*ir.Block]bool
 	later    []*ir.Block // for when the work is done, last first
@@ -58,9 +58,9 @@ func (s *simplifier) round(n int) bool {
 	s.stays = nil
 	s.delete(surgery.Unreachable(s.Func), words.Say("no path from the entry leads there"))
 	cfg := s.c.CFG(s.Func)
-	s.headers = map[*ir.Block]bool{}
+	s.headers = map[*ir.Block]*analysis.Loop{}
 	for _, l := range cfg.Loops().All {
-		s.headers[l.Header] = true
+		s.headers[l.Header] = l
 	}
 	s.revisit(cfg.ReversePostOrder()...)
 	for len(s.work)+len(s.later) > 0 {

@@ -3,6 +3,7 @@ package surgery
 import (
 	"slices"
 
+	"irlab/internal/analysis"
 	"irlab/internal/ir"
 )
 
@@ -184,4 +185,13 @@ func MentionsIn(user ir.GlobalValue, visit func(v ir.Value)) {
 			}
 		}
 	}
+}
+
+// CanCopy reports whether a second copy of an instruction may be put on another path.
+func CanCopy(in *ir.Instr) bool {
+	if !in.IsCall() {
+		return !in.IsPad()
+	}
+	return !analysis.CallHas(in, "noduplicate") && !analysis.CallHas(in, "convergent") && !analysis.ReturnsTwice(in) &&
+		in.Type() != ir.Token && !in.CallsIntrinsic("llvm.experimental.noalias.scope.decl")
 }

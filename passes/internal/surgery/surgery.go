@@ -195,26 +195,9 @@ func (e *Editor) SetTerminator(b *ir.Block, end *ir.Instr) {
 	e.Insert(end, b, nil)
 }
 
-// Jump ends b with a branch to one of its successors, and drops its other edges.
-func (e *Editor) Jump(b, to *ir.Block) {
-	br := Like(ir.NewBr(to), b.Terminator())
-	br.Meta = b.Terminator().Meta.Keep(IsLoopMeta)
-	e.SetTerminator(b, br)
-}
-
-// IsLoopMeta reports whether an attachment is the one that a loop's back edge carries.
-func IsLoopMeta(kind string) bool { return kind == "llvm.loop" }
-
-// MoveLoopMeta moves a loop's attachment, if from has one, to the branch that is now its back edge.
-func (e *Editor) MoveLoopMeta(from, to *ir.Instr) {
-	loop := from.Meta.Keep(IsLoopMeta)
-	if len(loop) == 0 {
-		return
-	}
-	others := func(kind string) bool { return !IsLoopMeta(kind) }
-	e.SetProps(from, func(p *ir.Props) { p.Meta = p.Meta.Keep(others) })
-	e.SetProps(to, func(p *ir.Props) { p.Meta = append(p.Meta.Keep(others), loop...) })
-}
+// Jump ends b with a branch to one of its successors, and drops its other edges. A loop's description
+// goes too, since the edge that is left may be another loop's back edge.
+func (e *Editor) Jump(b, to *ir.Block) { e.SetTerminator(b, Like(ir.NewBr(to), b.Terminator())) }
 
 // Taken returns the successor that a branch or switch goes to when its condition is the constant
 // cond, or nil if that is not an integer.
