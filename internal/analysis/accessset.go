@@ -108,6 +108,7 @@ func (s *spans) find(from, to int64, try func(member) bool) bool {
 	if !s.sorted {
 		s.sort()
 	}
+	// Go back from the last span that starts before the end, until no earlier one reaches the start.
 	last := sort.Search(len(s.list), func(i int) bool { return s.list[i].from >= to }) - 1
 	for i := last; i >= 0; i-- {
 		longest := s.list[s.list[i].longest]
@@ -148,6 +149,7 @@ func (s *AccessSet) Overlapping(l Location, ignore func(*ir.Instr) bool) (found 
 		}
 		return may
 	}
+	// First those at a constant distance from l, then those in the same object, then those in any object that may be it.
 	place := p.PlaceOf(l.Ptr)
 	if from, to := l.span(place.Offset); s.byRoot[place.root].find(from, to, try) {
 		return found, why

@@ -137,9 +137,11 @@ func (a profile) apart(b profile) string {
 // Alias reports whether two locations may share a byte, and why or why not. Types prove nothing
 // unless !tbaa says so. A value that both pointers are computed from is taken to be the same for both; see [Place].
 func (p *Pointers) Alias(a, b Location) (may bool, why words.Text) {
+	// Two offsets from one address settle it either way.
 	if x, y := p.PlaceOf(a.Ptr), p.PlaceOf(b.Ptr); x.root == y.root {
 		return compareOffsets(a, x.Offset, b, y.Offset)
 	}
+	// Otherwise every object that one may point into must be apart from every one of the other's.
 	why = words.Say("one of the pointers is undef or poison")
 	for _, s := range p.Targets(a.Ptr) {
 		for _, t := range p.Targets(b.Ptr) {
@@ -179,6 +181,7 @@ func (p *Pointers) aliasTargets(a Location, s Target, b Location, t Target) (may
 	if format := p.profile(s, a).apart(p.profile(t, b)); format != "" {
 		return false, words.Say(format, s.Describe(), t.Describe())
 	}
+	// They may overlap. Put the better-known target first, for the wording.
 	if t.Kind.IsIdentified() || s.Kind == Anywhere {
 		s, t = t, s
 	}

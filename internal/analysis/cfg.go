@@ -95,7 +95,11 @@ func byText(a, b *node) int { return a.text - b.text }
 // with the place of each one's parent in that list. Successors are tried last to first, so that
 // reverse post-order has "then" before "else", as the text usually does.
 func (g *CFG) search(entry *node) (preorder []*node, parent []int) {
-	type frame struct{ at, left int }
+	// The stack is explicit, since a function can be deeper than recursion should go.
+	type frame struct {
+		at   int // the block, as a place in preorder
+		left int // how many of its successors are still to be tried
+	}
 	seen := make([]bool, len(g.nodes))
 	seen[entry.text] = true
 	preorder = []*node{entry}
@@ -103,7 +107,7 @@ func (g *CFG) search(entry *node) (preorder []*node, parent []int) {
 	for stack := []frame{{0, len(entry.succs)}}; len(stack) > 0; {
 		top := &stack[len(stack)-1]
 		n := preorder[top.at]
-		if top.left == 0 {
+		if top.left == 0 { // all that follows n is finished, which is post-order
 			g.order = append(g.order, n)
 			stack = stack[:len(stack)-1]
 			continue
@@ -148,6 +152,7 @@ func (g *CFG) Path(from *ir.Block, goal, allowed func(*ir.Block) bool) []*ir.Blo
 	if start == nil || !allowed(from) {
 		return nil
 	}
+	// Breadth first, so the first goal met is a nearest one.
 	cameFrom := map[*node]*node{start: nil}
 	for queue := []*node{start}; len(queue) > 0; queue = queue[1:] {
 		n := queue[0]

@@ -51,6 +51,7 @@ func (l *Loop) Guarantee() *Guarantee {
 	return g
 }
 
+// progress is how far the sweep has got with a block.
 type progress uint8
 
 const (
@@ -87,6 +88,7 @@ func (s *sweep) Pop() any {
 	return n
 }
 
+// firstBarrier returns the first instruction of b that may keep the next one from running, or nil.
 func firstBarrier(b *ir.Block) *ir.Instr {
 	for in := range b.Instrs() {
 		if in.Flags.Has(ir.FlagVolatile) || in.IsCall() && (MayUnwind(in) || MayNotReturn(in) || IsVolatile(in)) {
@@ -99,11 +101,11 @@ func firstBarrier(b *ir.Block) *ir.Instr {
 type edgeKind uint8
 
 const (
-	onward   edgeKind = iota
-	harmless          // an exit that the first trip does not take, or the back edge of a loop that ends
-	leaves
-	repeats
-	spins
+	onward   edgeKind = iota // further into the same trip
+	harmless                 // an exit that the first trip does not take, or the back edge of a loop that ends
+	leaves                   // an exit
+	repeats                  // the back edge, which ends the first trip
+	spins                    // into a cycle that may never end
 )
 
 func (g *Guarantee) classify(from, to *node) edgeKind {

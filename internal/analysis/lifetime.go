@@ -61,6 +61,7 @@ func (p *Pointers) whyDead(alloca *ir.Instr, at *ir.Block) words.Text {
 // findAlive returns the blocks at whose end an alloca is alive on every path, or nil if it has no
 // lifetime markers. It visits no more of the function than the alloca's scope.
 func (p *Pointers) findAlive(alloca *ir.Instr) map[*ir.Block]bool {
+	// A block's last marker decides for that block.
 	last := map[*ir.Block]*ir.Instr{}
 	for _, each := range p.Derived(alloca) {
 		for _, u := range each.Uses() {
@@ -72,6 +73,7 @@ func (p *Pointers) findAlive(alloca *ir.Instr) map[*ir.Block]bool {
 	if len(last) == 0 {
 		return nil
 	}
+	// Spread forward from each start, as far as the next marker.
 	alive := map[*ir.Block]bool{}
 	var scope []*ir.Block
 	for b, marker := range last {

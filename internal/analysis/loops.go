@@ -47,25 +47,19 @@ func (g *CFG) Loops() *Forest {
 	return g.forest
 }
 
+// find builds the forest. An edge is a back edge if its target dominates its source; the target is
+// then the header of a natural loop (Aho, Lam, Sethi and Ullman, "Compilers", section 9.6).
 func (f *Forest) find() {
-	var loops []*Loop
 	// An inner header comes after the outer one in reverse post-order, so inner loops are found first.
+	var loops []*Loop
 	for _, header := range slices.Backward(f.cfg.order) {
-		var latches []*node
-		for _, p := range slices.Compact(slices.Clone(header.preds)) {
-			switch {
-			case p.rpo < header.rpo:
-			case header.dominates(p):
-				latches = append(latches, p)
-			default:
-				f.Irreducible = append(f.Irreducible, Edge{p.block, header.block})
-			}
-		}
-		if latches != nil {
+		if latches := f.latchesOf(header); latches != nil {
 			loops = append(loops, f.grow(header, latches))
 		}
 	}
 	slices.Reverse(f.Irreducible)
+
+	// Each block now knows its innermost loop, and each loop its parent. Fill in the other direction.
 	for _, n := range f.cfg.order {
 		if n.loop != nil {
 			n.loop.own = append(n.loop.own, n)
@@ -80,6 +74,21 @@ func (f *Forest) find() {
 		}
 	}
 	f.number()
+}
+
+// latchesOf returns the sources of the back edges to a block, and notes the irreducible edges to it.
+func (f *Forest) latchesOf(header *node) []*node {
+	var latches []*node
+	for _, pred := range slices.Compact(slices.Clone(header.preds)) {
+		switch {
+		case pred.rpo < header.rpo: // a forward edge, or one from unreachable code
+		case header.dominates(pred):
+			latches = append(latches, pred)
+		default: // it closes a cycle that can also be entered elsewhere
+			f.Irreducible = append(f.Irreducible, Edge{pred.block, header.block})
+		}
+	}
+	return latches
 }
 
 // grow makes a loop. A block is in it if it reaches a latch without passing through the header.
@@ -105,6 +114,7 @@ func (f *Forest) grow(header *node, work []*node) *Loop {
 	return l
 }
 
+// root returns the outermost loop found so far around l. It halves the path as it goes, as union-find does.
 func (l *Loop) root() *Loop {
 	for l.outermost != nil {
 		if above := l.outermost.outermost; above != nil {
@@ -115,6 +125,7 @@ func (l *Loop) root() *Loop {
 	return l
 }
 
+// number lists the loops in post-order, so that each nest is a range of the list and Encloses is two comparisons.
 func (f *Forest) number() {
 	type frame struct {
 		loop *Loop
@@ -207,6 +218,7 @@ func (l *Loop) ExitEdges() []Edge {
 		f.hasExits = true
 		for _, n := range l.cfg.order {
 			for _, s := range n.succs {
+				// One edge may leave several loops at once.
 				for left := n.loop; left != nil && !left.Encloses(s.loop); left = left.Parent {
 					left.exits = append(left.exits, Edge{n.block, s.block})
 				}

@@ -6,6 +6,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/internal/ir/pointer"
 	"irlab/internal/ir/words"
+	"irlab/internal/sem/fold"
 )
 
 // Pointers answers, for one function, where a pointer comes from and what it may overlap.
@@ -93,6 +94,14 @@ type Target struct {
 	Exact  bool
 }
 
+// anyOffset returns t with its offset forgotten. Null plus an unknown number may be any address at all.
+func (t Target) anyOffset() Target {
+	if t.Kind == Null {
+		return Target{Base: t.Base, Kind: Opaque}
+	}
+	return Target{Base: t.Base, Kind: t.Kind}
+}
+
 // Describe says what the base is, as in "the global @g".
 func (t Target) Describe() words.Text {
 	return words.Say([...]string{
@@ -147,14 +156,15 @@ func (p *Pointers) Targets(v ir.Value) []Target {
 		to   ir.Value
 		link pointer.Link
 	}
-	// Gather what is new behind v, then push the bases forward along the links until nothing grows.
+	// First walk back from v over all that has not been seen, and note each link the other way round.
+	// A base points to itself.
 	flows := map[ir.Value][]flow{}
 	var grown []ir.Value
 	p.targets[v] = nil
 	for todo := []ir.Value{v}; len(todo) > 0; todo = todo[1:] {
 		each := todo[0]
 		links := p.Links(each)
-		if c, ok := each.(*ir.Const); links == nil && (!ok || c.Kind != ir.ConstUndef && c.Kind != ir.ConstPoison) {
+		if links == nil && !fold.IsUndef(each) && !fold.IsPoison(each) {
 			p.targets[each] = []Target{{Base: each, Kind: p.kindOf(each), Exact: true}}
 			grown = append(grown, each)
 		}
@@ -168,6 +178,8 @@ func (p *Pointers) Targets(v ir.Value) []Target {
 			flows[link.From] = append(flows[link.From], flow{each, link})
 		}
 	}
+	// Then push the targets forward along the links until nothing grows. Phis make cycles, so a
+	// pointer may be visited several times; mostOffsets and mostTargets see to it that this ends.
 	for ; len(grown) > 0; grown = grown[1:] {
 		for _, f := range flows[grown[0]] {
 			if p.carry(f.link, f.to) {
@@ -194,10 +206,7 @@ func (p *Pointers) carry(link pointer.Link, v ir.Value) (grew bool) {
 			t.Exact = false // the phi may hold the base's value of an earlier trip
 		}
 		if !t.Exact {
-			t.Offset = 0
-			if t.Kind == Null {
-				t.Kind = Opaque
-			}
+			t = t.anyOffset()
 		}
 		if more := withTarget(p.targets[v], t, v); more != nil {
 			p.targets[v] = more
@@ -232,11 +241,7 @@ func withTarget(targets []Target, t Target, v ir.Value) []Target {
 		return []Target{{Base: v, Kind: Anywhere}}
 	}
 	if offsets == mostOffsets || !t.Exact {
-		t.Offset = 0
-		t.Exact = false
-		if t.Kind == Null {
-			t.Kind = Opaque
-		}
+		t = t.anyOffset()
 		targets = slices.DeleteFunc(slices.Clone(targets), sameBase)
 	}
 	return append(targets, t)

@@ -18,6 +18,7 @@ type Trips struct {
 
 // TripCount returns what is known of l's trips.
 func (l *Loop) TripCount() (t Trips) {
+	// The exit that is taken soonest ends the loop.
 	var last CountedExit
 	counted := 0
 	for _, e := range l.CountedExits() {
@@ -46,6 +47,7 @@ func (l *Loop) TripCount() (t Trips) {
 // workAround reports whether a trip does anything before an exit's test, and after it, other than
 // stepping that variable and deciding whether to leave.
 func (l *Loop) workAround(e CountedExit) (before, after bool) {
+	// Find the instructions that only steer the loop: the step, the exit tests, and what they are computed from.
 	control := map[*ir.Instr]bool{}
 	todo := []*ir.Instr{e.next, e.store}
 	for _, edge := range l.ExitEdges() {
@@ -65,6 +67,7 @@ func (l *Loop) workAround(e CountedExit) (before, after bool) {
 			}
 		}
 	}
+	// All the rest is the body.
 	note := func(n *node) {
 		early := n.rpo <= l.cfg.nodes[e.Block].rpo
 		before = before || early

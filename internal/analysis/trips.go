@@ -49,6 +49,7 @@ func (l *Loop) CountedExits() []CountedExit {
 		if !l.Encloses(n.succs[0].loop) {
 			pred = pred.Inverse()
 		}
+		// The variable may be on either side of the comparison.
 		for side := range 2 {
 			e := CountedExit{Block: n.block, Pred: pred, Bound: l.invariant(test.Operand(1-side), boundDepth)}
 			if e.Bound != nil && l.matchTested(&e, test.Operand(side), byValue) {
@@ -197,7 +198,7 @@ func (e CountedExit) passes() *big.Int {
 	}
 	wrap := func(n *big.Int) *big.Int { return read(ir.NewBigInt(start.Typ, n), signed) }
 	first, limit := read(start, signed), read(bound, signedBound)
-	if e.stepped {
+	if e.stepped { // the first test sees the variable after one step
 		first = wrap(first.Add(first, step))
 	}
 	distance := new(big.Int).Sub(limit, first)
@@ -210,17 +211,22 @@ func (e CountedExit) passes() *big.Int {
 		return stepsToCover(distance, step, start.Typ.Bits)
 	case sign == 0:
 		return nil
-	case !strict:
+	case !strict: // i <= n is i < n + 1
 		distance.Add(distance, big.NewInt(int64(sign)))
 	}
-	if distance.Sign() != sign {
+	if distance.Sign() != sign { // the first test fails
 		return new(big.Int)
 	}
-	if step.Sign() != sign {
+	if step.Sign() != sign { // it moves away from the bound
 		return nil
 	}
-	n := distance.Add(distance, step).Sub(distance, big.NewInt(int64(sign))).Quo(distance, step)
-	if last := new(big.Int).Mul(n, step); wrap(last.Add(last, first)).Cmp(last) != 0 {
+	// n is distance / step, rounded away from zero.
+	n := new(big.Int).Add(distance, step)
+	n.Sub(n, big.NewInt(int64(sign)))
+	n.Quo(n, step)
+	last := new(big.Int).Mul(n, step)
+	last.Add(last, first)
+	if wrap(last).Cmp(last) != 0 {
 		return nil // the variable wraps around before it gets there
 	}
 	return n
@@ -242,6 +248,7 @@ func stepsToCover(distance, step *big.Int, bits int) *big.Int {
 	if step.Sign() == 0 || distance.TrailingZeroBits() < twos {
 		return nil
 	}
+	// Divide all three by the step's factors of two. The step is then odd, and so has an inverse.
 	modulus := new(big.Int).Lsh(big.NewInt(1), uint(bits)-twos)
 	n := new(big.Int).Rsh(step, twos)
 	n.ModInverse(n.Mod(n, modulus), modulus)

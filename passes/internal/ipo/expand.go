@@ -33,6 +33,7 @@ func expand(e *surgery.Editor, call *ir.Instr, blocks []*ir.Block) []*ir.Instr {
 	for i, p := range x.callee.Params() {
 		x.values[p] = x.argument(i)
 	}
+	// A callee of one block is copied in place, with no new block.
 	if end := blocks[0].Terminator(); call.Op == ir.OpCall && end.Op == ir.OpRet {
 		x.values[blocks[0]] = call.Block()
 		x.copyBody(blocks, call)
@@ -45,6 +46,7 @@ func expand(e *surgery.Editor, call *ir.Instr, blocks []*ir.Block) []*ir.Instr {
 		return x.copies
 	}
 
+	// Otherwise the call's block is cut in two, and the copy goes between the halves.
 	from := call.Block()
 	rest := x.continuation()
 	for _, b := range blocks {
@@ -157,6 +159,7 @@ func (x *expansion) copyBody(blocks []*ir.Block, before *ir.Instr) {
 			all = append(all, pending{in, copied, operands})
 		}
 	}
+	// Operands are mapped only now, since a phi may name a value that is copied after it.
 	top := x.Func.Entry().First()
 	for _, p := range all {
 		for i, v := range p.operands {

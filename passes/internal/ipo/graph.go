@@ -20,6 +20,7 @@ func bottomUp(m *ir.Module) [][]*ir.Func {
 	var frames []frame
 	low := map[*ir.Func]int{}
 	closed := map[*ir.Func]bool{}
+	// low is the earliest open function that a function is known to reach.
 	push := func(f *ir.Func) {
 		low[f] = len(open)
 		frames = append(frames, frame{f, calleesOf(f), len(open)})
@@ -43,6 +44,7 @@ func bottomUp(m *ir.Module) [][]*ir.Func {
 				}
 				continue
 			}
+			// A function that reaches none opened before it closes a group: itself and all opened since.
 			if low[top.f] == top.start {
 				groups = append(groups, slices.Clone(open[top.start:]))
 				for _, f := range open[top.start:] {

@@ -52,6 +52,7 @@ func (l *loop) pinnedPhi(phi *ir.Instr) verdict {
 
 func unused() verdict { return refuse("nothing uses it").cure("run dce to delete it") }
 
+// judgeBasic decides on an instruction, other than a load or store, whose operands are invariant.
 func (l *loop) judgeBasic(in *ir.Instr) verdict {
 	if v := l.pinned(in); !v.ok() {
 		return v
@@ -65,6 +66,8 @@ func (l *loop) judgeBasic(in *ir.Instr) verdict {
 	case in.Op == ir.OpAlloca:
 		return allow("an alloca is taken to be the same object on every trip (an unsound rule)")
 	}
+	// The preheader runs even when the instruction would not have. That is harmless if it cannot
+	// trap, and is no change if it would have run on the first trip anyway.
 	safe := allow("it cannot trap")
 	if ok, danger := analysis.Speculatable(in); !ok {
 		safe = l.sureToRun(in, danger)
@@ -91,6 +94,8 @@ func invariantOperands(in *ir.Instr) words.Text {
 	return words.Say("%s do not change in the loop", variables)
 }
 
+// judgeLoadHoist decides on a load whose address is invariant. It must read the same value on every
+// trip, and be safe to run before the loop.
 func (l *loop) judgeLoadHoist(load *ir.Instr) verdict {
 	same := l.unwritten(load)
 	switch {
@@ -142,7 +147,9 @@ func (l *loop) dominatesExits(b *ir.Block) bool {
 	return !slices.ContainsFunc(l.exits().edges, func(e analysis.Edge) bool { return !l.cfg.Dominates(b, e.From) })
 }
 
+// hoist moves an instruction to the end of the preheader.
 func (l *loop) hoist(in *ir.Instr, v verdict) {
+	// What it promised may have been true only under the conditions that led to it.
 	props := in.Props
 	speculated := (props.Meta != nil || in.IsCall()) && !l.guarantee().Runs(in)
 	if speculated {
@@ -159,6 +166,7 @@ func (l *loop) hoist(in *ir.Instr, v verdict) {
 	switch {
 	case in.Op == ir.OpLoad:
 		l.Count(countLoadHoist, 1)
+	// The extensions add to no counter.
 	case !l.settled[in] && (!in.IsCall() || analysis.IsPureIntrinsic(in)):
 		l.Count(countBasic, 1)
 	}

@@ -1,5 +1,14 @@
 // Package licm is loop-invariant code motion. docs/licm.md states its rules.
 //
+// An instruction is invariant if its operands are defined outside the loop, or are invariant
+// themselves (Aho, Lam, Sethi and Ullman, "Compilers", section 9.1). It may leave if that changes
+// nothing that the program does:
+//
+//	hoist.go      phases 1 and 2: computations and loads go to the preheader
+//	storesink.go  phase 3: a cell of memory is kept in SSA values, and stored once in each exit
+//	loadsink.go   phase 4: a load that only later code uses goes to the exits
+//	memory.go     what in the loop may read or write the same bytes
+//
 // Each phase is a decision, which changes nothing and gives either a reason or an obstacle, and a
 // move. The pass and the question "why" both go through the same decisions.
 package licm
@@ -67,7 +76,7 @@ type function struct {
 	*pass.Context
 	cfg      *analysis.CFG
 	pointers *analysis.Pointers
-	// settled has the loads that can no longer be charged, because they have been or because the pass
+	// settled has the loads that can no longer be counted as held, because they have been or because the pass
 	// made them, and the addresses that regrouping made.
 	settled    map[*ir.Instr]bool
 	remainders map[*analysis.Loop]*remainder
@@ -87,17 +96,21 @@ func run(c *pass.Context) {
 	excuses := 0
 	for f := range c.Funcs() {
 		fn := newFunction(c, f)
+		// Inner loops come first: what leaves one lands in its parent, and may then leave that too.
 		for _, each := range fn.cfg.Loops().All {
 			if !c.InScope(each) {
 				continue
 			}
 			l := fn.newLoop(each)
 			l.start()
+			if l.preheader != nil {
+				l.optimise()
+			}
 			switch {
 			case l.preheader == nil:
 				c.Count(countNoPreheader, 1)
 				c.Blocked(l.noPreheader())
-			case l.optimise():
+			case l.moves > 0: // the run has done something, so nobody will ask why it has not
 				excuses = mostExcuses
 			case excuses < mostExcuses:
 				excuses++
@@ -110,30 +123,47 @@ func run(c *pass.Context) {
 	}
 }
 
-// optimise iterates until nothing moves, and reports whether anything did.
-func (l *loop) optimise() (changed bool) {
+// optimise iterates until nothing moves. One iteration is not enough: a hoisted load can make an
+// addition invariant, and that addition the address of another load.
+func (l *loop) optimise() {
 	for iteration := 1; ; iteration++ {
 		l.Step(l.cfg.Func, words.Say("iteration %d on %s", iteration, l.name()))
-		moves := l.moves
+		before := l.moves
 		l.iterate()
 		l.EndStep()
-		if l.moves == moves {
+		if l.moves == before {
 			break
 		}
 	}
-	l.charge()
+	l.countHeldLoads()
 	l.regroup()
-	return l.moves > 0
 }
 
 // iterate runs the four phases on the instructions that have become invariant since the last time.
 func (l *loop) iterate() {
+	l.hoistComputations()
+	accesses := l.hoistLoads()
+	promoted := l.sinkStores(accesses)
+	if promoted {
+		l.forget() // the loop writes less than it did
+	}
+	l.sinkLoads(accesses)
+	if promoted {
+		l.restart()
+	}
+}
+
+// hoistComputations is phase 1. Each move may add that instruction's users to the queue.
+func (l *loop) hoistComputations() {
 	for in := range l.plain.drain() {
 		if v := l.judgeBasic(in); v.ok() {
 			l.hoist(in, v)
 		}
 	}
-	var left []*ir.Instr
+}
+
+// hoistLoads is phase 2. It returns the loads and stores with invariant addresses that are still in the loop.
+func (l *loop) hoistLoads() (left []*ir.Instr) {
 	for in := range l.accesses.drain() {
 		if in.Op == ir.OpLoad {
 			if v := l.judgeLoadHoist(in); v.ok() {
@@ -143,26 +173,26 @@ func (l *loop) iterate() {
 		}
 		left = append(left, in)
 	}
-	rewritten := l.sinkStores(left)
-	if rewritten {
-		l.forget()
-	}
-	for _, in := range left {
-		if in.Op == ir.OpLoad && l.Defines(in) {
-			if plan, v := l.judgeLoadSink(in); v.ok() {
-				l.sinkLoad(plan, v)
-			} else {
-				l.stuck = append(l.stuck, in)
-			}
+	return left
+}
+
+// sinkLoads is phase 4.
+func (l *loop) sinkLoads(accesses []*ir.Instr) {
+	for _, in := range accesses {
+		if in.Op != ir.OpLoad || !l.Defines(in) { // phase 3 may have replaced it
+			continue
 		}
-	}
-	if rewritten {
-		l.restart()
+		plan, v := l.judgeLoadSink(in)
+		if v.ok() {
+			l.sinkLoad(plan, v)
+		} else {
+			l.stuck = append(l.stuck, in)
+		}
 	}
 }
 
-// charge counts the loads that a store or a call holds in the loop. Stores are tested first.
-func (l *loop) charge() {
+// countHeldLoads counts the loads that a store or a call holds in the loop. Stores are tested first.
+func (l *loop) countHeldLoads() {
 	for _, load := range l.stuck {
 		if l.settled[load] || !l.Defines(load) {
 			continue

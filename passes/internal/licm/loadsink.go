@@ -19,6 +19,8 @@ type sinking struct {
 	phis  []*ir.Instr // phis in those exits that only pass it on
 }
 
+// judgeLoadSink decides on a load whose address is invariant. A copy in an exit reads the same value
+// if the loop never writes it, and cannot fault if the load ran on every way to that exit.
 func (l *loop) judgeLoadSink(load *ir.Instr) (*sinking, verdict) {
 	if len(load.Uses()) == 0 {
 		return nil, unused()
@@ -45,12 +47,13 @@ func (l *loop) judgeLoadSink(load *ir.Instr) (*sinking, verdict) {
 	return plan, l.unlessOff(noLoadSink, allow("it is used only after the loop, its address does not change, and %s", same.why))
 }
 
+// findLiveExits finds the exits through which the load's value reaches a use.
 func (l *loop) findLiveExits(load *ir.Instr) (*sinking, verdict) {
 	plan := &sinking{load: load}
 	var points []ssa.Point
 	for _, u := range ir.SortedUses(load) {
 		user := u.User
-		if user.Op == ir.OpPhi && l.Contains(u.Block()) {
+		if user.Op == ir.OpPhi && l.Contains(u.Block()) { // a phi in an exit, such as lcssa makes
 			if len(plan.phis) > 0 && plan.phis[len(plan.phis)-1] == user {
 				continue
 			}
@@ -70,6 +73,7 @@ func (l *loop) findLiveExits(load *ir.Instr) (*sinking, verdict) {
 			points = append(points, ssa.Point{Block: b})
 		}
 	}
+	// A use further on may be reached through several exits.
 	if only := l.exits().blocks; len(only) == 1 && slices.ContainsFunc(points, func(p ssa.Point) bool { return l.cfg.Reachable(p.Block) }) {
 		plan.exits = append(plan.exits, only[0])
 	} else if len(points) > 0 {
@@ -120,6 +124,7 @@ func (l *loop) sinkLoad(plan *sinking, v verdict) {
 		made = append(made, each)
 		u.Define(b, each)
 	}
+	// Each use takes the copy in its own block or, where copies meet, a phi of them.
 	for _, use := range ir.SortedUses(load) {
 		if local := copies[use.Block()]; local == nil {
 			u.Rewrite(use)

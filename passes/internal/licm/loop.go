@@ -93,7 +93,7 @@ func (l *loop) touching() []*ir.Instr {
 }
 
 // hopeless reports whether the parent need not look at an instruction: it has gone, or what keeps
-// it here is another access, which is in the parent too. A load that is held has been charged.
+// it here is another access, which is in the parent too. A load that is held has been counted.
 func (l *loop) hopeless(in *ir.Instr) bool {
 	switch {
 	case !l.Defines(in):
@@ -181,7 +181,12 @@ func (l *loop) offerUsers(gone *ir.Instr) {
 		if user.Op == ir.OpPhi || !l.Defines(user) {
 			continue
 		}
-		if user.Op == ir.OpStore && u.Index == 1 || user.Op != ir.OpStore && slices.Index(user.Operands(), ir.Value(gone)) == u.Index {
+		// A store waits only for its address. Any other user is offered once, however often it names the value.
+		operand := slices.Index(user.Operands(), ir.Value(gone))
+		if user.Op == ir.OpStore {
+			operand = 1
+		}
+		if u.Index == operand {
 			l.offer(user)
 		}
 	}

@@ -19,6 +19,8 @@ func stem(v ir.Value, otherwise string) string {
 	return otherwise
 }
 
+// promote treats a cell as mem2reg treats a variable: the preheader and the stores assign it, and
+// the loads and the exits read it.
 func (l *loop) promote(plan *promotion) {
 	j := l.Journal
 	address := plan.model.Address()
@@ -28,6 +30,7 @@ func (l *loop) promote(plan *promotion) {
 	u.Numbered = true
 	made := slices.Concat(plan.stores, slices.DeleteFunc(slices.Clone(plan.accesses), func(in *ir.Instr) bool { return in.Op == ir.OpStore }))
 	why := plan.why
+	// The value on entry. If no path needs it, poison will do.
 	var before ir.Value = ir.Poison(t)
 	if plan.loadFirst {
 		load := ir.NewInstr(ir.OpLoad, t, address).WithName(stem(address, "cell") + ".before")
@@ -44,9 +47,11 @@ func (l *loop) promote(plan *promotion) {
 		l.Count(countLoadHoist, 1)
 	}
 	u.Define(l.preheader, before)
+	// Find what each load gets and what each exit must store. That inserts the phis.
 	reads := u.Carry(plan.accesses)
 	made = append(made, l.storeInExits(plan, u)...)
 	from := plan.stores[0].Block()
+	// Nothing needs the loop's own accesses now.
 	for _, r := range reads {
 		if l.Option(unsoundStaleLoad) {
 			r.Value = before

@@ -11,6 +11,7 @@ import (
 )
 
 // This file has the decisions of phase 3, which keeps a cell of memory in SSA values while the loop runs.
+// That is scalar promotion, after Lu and Cooper, "Register promotion in C programs" (1997).
 
 // A promotion is the plan for one cell.
 type promotion struct {
@@ -51,10 +52,12 @@ func (l *loop) forget() {
 	l.knownGuarantee = nil
 }
 
+// judgeStoreSink decides on a cell that the loop stores to.
 func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
 	// An unsound rule may have hoisted one of the loads.
 	c.accesses = slices.DeleteFunc(c.accesses, func(in *ir.Instr) bool { return !l.Defines(in) })
 	plan := &promotion{cell: c, model: c.stores[0], align: l.pointers.AlignOf(c.stores[0])}
+	// The new accesses need an address from outside the loop, and may promise only what all the old ones did.
 	for _, in := range c.accesses {
 		if l.varying(in) != nil {
 			return nil, refuse("`%s` goes to the same address, but computes it in the loop", words.Whole(in))
@@ -67,9 +70,11 @@ func (l *loop) judgeStoreSink(c *cell) (*promotion, verdict) {
 	if v := l.chooseModel(plan); !v.ok() {
 		return nil, v
 	}
+	// Memory is out of date while the loop runs, so nothing else may look at it or change it.
 	if v := l.untouched(c); !v.ok() {
 		return nil, v
 	}
+	// It is brought up to date on every way out.
 	switch e := l.exits(); {
 	case len(e.blocks) == 0:
 		return nil, refuse("the loop has no exit to put a store in")
@@ -104,6 +109,7 @@ func (l *loop) chooseModel(plan *promotion) verdict {
 		plan.model.Address(), plan.accesses[odd].Address())
 }
 
+// sameComputation reports whether two values are made by the same operations, flags included.
 func sameComputation(a, b ir.Value, depth int) bool {
 	x, y := ir.AsOperation(a), ir.AsOperation(b)
 	if ir.SameValue(a, b) || x == nil || y == nil || depth == 0 {
@@ -137,6 +143,7 @@ func (l *loop) untouched(c *cell) verdict {
 func (l *loop) judgePaths(plan *promotion) verdict {
 	unstored := l.unstored(plan.cell)
 	bareExit := l.bareExit(unstored)
+	// The old value is needed if a path reaches a load, or an exit, before any store.
 	plan.loadFirst = bareExit || unstored(firstLoads(plan.cell)...) || l.Option(unsoundStaleLoad) && len(plan.stores) < len(plan.accesses)
 	jumps := l.memory().wanders != nil && l.pointers.Outlives(l.pointers.LocationOf(plan.model))
 	const alone = "nothing else in the loop may read or write %s, "
@@ -145,6 +152,7 @@ func (l *loop) judgePaths(plan *promotion) verdict {
 		return verdict{}
 	}
 	plan.why = words.Say(alone+"and every way out stores to it", plan.model.Address())
+	// An exception and a longjmp are ways out of the loop that have no block to put a store in.
 	if call := l.memory().throws; call != nil {
 		return refuse("`%s` may throw (it is not nounwind), and whoever catches must see what was stored", words.Whole(call))
 	}

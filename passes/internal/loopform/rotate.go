@@ -166,10 +166,12 @@ func prepare(c *pass.Context, f *ir.Func, headers []*ir.Block) []rotation {
 	return rotations
 }
 
+// apply turns "while (test) body" into "if (test) do body while (test)".
 func (r rotation) apply(c *pass.Context, e *surgery.Editor, pinned bool) {
 	h := r.header
 	test := r.header.Terminator()
 	concerned := append([]*ir.Instr{test}, slices.DeleteFunc(slices.Collect(h.Instrs()), (*ir.Instr).IsTerminator)...)
+	// The body becomes the header, so only the test may lead to it, and the latch must only jump.
 	if _, edges := surgery.SoleEdge(r.body()); edges > 1 {
 		e.SplitEdges(r.body(), []*ir.Block{h}, surgery.Name(h, "body"), r.body())
 	}
@@ -183,18 +185,21 @@ func (r rotation) apply(c *pass.Context, e *surgery.Editor, pinned bool) {
 		e.Replace(phi, phi.IncomingValue(0))
 	}
 
+	// The preheader makes the first test itself, and no longer leads to the old header.
 	first := r.copyHeader(e)
 	entry, guarded := r.enter(e, first)
 	renamed := r.rewriteUses(e, first, entry)
 	for _, u := range surgery.Entries(r.preheader, h) {
 		e.RemoveEntry(u.User, u.Index)
 	}
+	// The old header now follows the latch alone, and its test is the back edge.
 	e.MoveLoopMeta(r.latch.Terminator(), test)
 	if pinned {
 		e.MoveBlock(h, r.latch.Next())
 	} else {
 		e.Merge(r.latch, h)
 	}
+	// A phi that takes the place of a deleted one takes its name too.
 	for _, pair := range renamed {
 		if old, phi := pair[0], pair[1]; old.Block() == nil {
 			e.Rename(phi, old.Name())

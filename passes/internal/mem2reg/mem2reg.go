@@ -1,4 +1,14 @@
 // Package mem2reg turns local variables that live in allocas into SSA values.
+//
+// It is the construction of Cytron, Ferrante, Rosen, Wegman and Zadeck, "Efficiently computing static
+// single assignment form and the control dependence graph" (1991), one variable at a time:
+//
+//  1. The blocks that store to the variable define it.
+//  2. Different definitions can meet only in the iterated dominance frontier of those blocks. Such a
+//     block gets a phi if a load needs it, and if the values that meet there really differ.
+//  3. Each load gets the nearest definition above it in the dominator tree.
+//
+// Package ssa does steps 2 and 3, which other passes need too.
 package mem2reg
 
 import (
@@ -73,6 +83,7 @@ func obstacle(alloca *ir.Instr) *pass.Obstacle {
 	return nil
 }
 
+// objection says what a use does that an SSA value, which has no address, could not serve.
 func objection(alloca *ir.Instr, u ir.Use) words.Text {
 	switch in := u.User; {
 	case analysis.MarksLifetime(in):
@@ -116,14 +127,31 @@ type promotion struct {
 	made     map[*ir.Instr]bool // the new phis
 }
 
-// promote returns the allocas whose addresses the variable held.
-func promote(c *pass.Context, alloca *ir.Instr) []*ir.Instr {
+// promote is one step. It returns the allocas whose addresses the variable held.
+func promote(c *pass.Context, alloca *ir.Instr) (held []*ir.Instr) {
 	cfg := c.CFG(alloca.Func())
 	p := &promotion{Context: c, alloca: alloca, updater: ssa.New(c.Journal, cfg, alloca.Elem, alloca.Name())}
 	p.updater.Origin = alloca.Origin
 	p.updater.Numbered = true
-	var held []*ir.Instr
-	for _, u := range ir.SortedUses(alloca) {
+	held = p.gatherUses()
+	ssa.SortInstrs(cfg, p.accesses)
+
+	c.Step(alloca.Func(), words.Say("promote %s", alloca))
+	// Find the value that each load gets. That inserts the phis, which is the first move.
+	reads := p.updater.Carry(p.accesses)
+	p.reportPhis()
+	// The loads give way one at a time. The stores are still there, so the function runs after each move.
+	for _, r := range reads {
+		p.replace(r)
+	}
+	p.finish()
+	c.EndStep()
+	return held
+}
+
+// gatherUses sorts the alloca's users into accesses and markers, and returns the allocas that are stored in it.
+func (p *promotion) gatherUses() (held []*ir.Instr) {
+	for _, u := range ir.SortedUses(p.alloca) {
 		in := u.User
 		if in.Op != ir.OpLoad && in.Op != ir.OpStore {
 			for _, marker := range ir.SortedUses(in) {
@@ -137,16 +165,6 @@ func promote(c *pass.Context, alloca *ir.Instr) []*ir.Instr {
 			held = append(held, v)
 		}
 	}
-	ssa.SortInstrs(cfg, p.accesses)
-
-	c.Step(alloca.Func(), words.Say("promote %s", alloca))
-	reads := p.updater.Carry(p.accesses)
-	p.reportPhis()
-	for _, r := range reads {
-		p.replace(r)
-	}
-	p.finish()
-	c.EndStep()
 	return held
 }
 
@@ -161,11 +179,40 @@ func (p *promotion) reportPhis() {
 		p.made[phi] = true
 		blocks = append(blocks, phi.Block())
 	}
+	var assigning []*ir.Block
+	for _, in := range p.accesses {
+		if in.Op == ir.OpStore {
+			assigning = append(assigning, in.Block())
+		}
+	}
+	cfg := p.CFG(p.alloca.Func())
+	explanation := func() words.Text { return frontiers(cfg, assigning, blocks) } // worked out only if it is read
 	p.Count(phis, len(made))
 	p.Moved(pass.Move{
 		Kind: "insert phi", What: words.Say("%s", made), Instrs: made,
-		Why: words.Say("paths that give %s different values meet in %s", p.alloca, blocks),
+		Why: words.Say("paths that give %s different values meet in %s%s", p.alloca, blocks, explanation),
 	})
+}
+
+// mostFrontiers is for how many of a variable's phis the reason is spelled out.
+const mostFrontiers = 4
+
+// frontiers gives a line for each join, which names the definition whose dominance frontier has it.
+func frontiers(cfg *analysis.CFG, stores, joins []*ir.Block) words.Text {
+	lines := words.Say("%s", "")
+	for _, join := range joins[:min(len(joins), mostFrontiers)] {
+		leadsThere := func(b *ir.Block) bool { return slices.Contains(cfg.Frontier(b), join) }
+		anotherLeadsThere := func(b *ir.Block) bool { return b != join && leadsThere(b) }
+		if i := slices.IndexFunc(stores, leadsThere); i >= 0 {
+			lines = words.Say("%s\n%s is in the dominance frontier of %s, which stores to it", lines, join, stores[i])
+			continue
+		}
+		iterated := cfg.IteratedFrontier(stores)
+		if i := slices.IndexFunc(iterated, anotherLeadsThere); i >= 0 {
+			lines = words.Say("%s\n%s is in the dominance frontier of %s, where its values meet too", lines, join, iterated[i])
+		}
+	}
+	return lines
 }
 
 func (p *promotion) replace(r ssa.Read) {

@@ -97,12 +97,7 @@ func newScan(cfg *analysis.CFG) *scan {
 
 // walk gives each reachable instruction's verdict to act, which may replace that instruction.
 func (s *scan) walk(act func(*ir.Instr, verdict)) {
-	order := make([]*ir.Block, len(s.cfg.ReversePostOrder()))
-	for _, b := range s.cfg.ReversePostOrder() {
-		at, _ := s.cfg.Subtree(b)
-		order[at] = b
-	}
-	for _, b := range order {
+	for _, b := range s.cfg.Preorder() {
 		s.memory.enter(b)
 		for in := range b.Instrs() {
 			act(in, s.judge(in))

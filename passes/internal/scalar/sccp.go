@@ -76,6 +76,8 @@ func (a fact) meet(b fact) fact {
 func solve(f *ir.Func) *solver {
 	s := &solver{f: f, facts: map[*ir.Instr]fact{}, runs: map[*ir.Block]bool{f.Entry(): true}, taken: map[analysis.Edge]bool{}}
 	s.blocks = []*ir.Block{f.Entry()}
+	// There are two worklists. A block is read once, when it is first found to run. After that an
+	// instruction is looked at again only when the fact about one of its operands changes.
 	for len(s.blocks) > 0 || len(s.values) > 0 {
 		if len(s.values) == 0 {
 			b := s.blocks[0]
@@ -115,6 +117,7 @@ func (s *solver) learn(in *ir.Instr, more fact) {
 	}
 }
 
+// visitEntry lets a phi learn from one entry, if that edge can be taken.
 func (s *solver) visitEntry(u ir.Use) {
 	if s.taken[analysis.Edge{From: u.Block(), To: u.User.Block()}] {
 		s.learn(u.User, s.of(u.User.Operand(u.Index)))

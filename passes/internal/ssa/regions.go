@@ -27,6 +27,7 @@ func newRegions(cfg *analysis.CFG, blocks []*ir.Block) *regions {
 		blocks = append(blocks, b)
 	}
 	slices.SortFunc(blocks, func(a, b *ir.Block) int { return r.enter(a) - r.enter(b) })
+	// Subtrees nest like brackets. Where one closes, the block whose subtree is around it owns what follows.
 	open := []*ir.Block{nil}
 	closeUpTo := func(at int) {
 		for len(open) > 1 {

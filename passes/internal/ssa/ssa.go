@@ -1,4 +1,9 @@
 // Package ssa turns a variable that is assigned in several blocks into SSA values.
+//
+// It works on demand, as in Braun and others, "Simple and efficient construction of static single
+// assignment form" (2013): a question walks up to the nearest definition, opens a join where several
+// may meet, and asks the same of that block's predecessors. A join whose answers all agree is dropped
+// before it ever becomes a phi. Dominance frontiers say where joins can be, so the walk skips the rest.
 package ssa
 
 import (
@@ -133,6 +138,7 @@ func (u *Updater) source(b *ir.Block) (above *ir.Block, preds []*ir.Block) {
 	return u.regions.nearest(u.cfg.Idom(b)), nil
 }
 
+// resolve follows dropped joins to the value that they stand for.
 func resolve(v ir.Value) ir.Value {
 	for {
 		j, ok := v.(*join)
@@ -148,6 +154,7 @@ func resolve(v ir.Value) ir.Value {
 
 // settle completes the joins that a question has opened, and returns what v has become.
 func (u *Updater) settle(v ir.Value) ir.Value {
+	// Asking about a predecessor may open more joins, so the list grows as it is read.
 	for i := 0; i < len(u.pending); i++ {
 		j := u.pending[i]
 		for _, p := range j.preds {
@@ -176,6 +183,7 @@ func (u *Updater) dropTrivial(work []*join) {
 		if j.became == nil {
 			continue
 		}
+		// The joins that took this one in may now have only one value too.
 		work = append(work, j.users...)
 		if heir, ok := j.became.(*join); ok {
 			heir.users = append(heir.users, j.users...)
@@ -202,6 +210,7 @@ func (u *Updater) onlyValue(self ir.Value, incoming []ir.Value) ir.Value {
 	return only
 }
 
+// insert makes all the phis before it gives any its entries, since they may refer to each other.
 func (u *Updater) insert(joins []*join) {
 	if u.cfg != nil {
 		slices.SortFunc(joins, func(a, b *join) int { return u.cfg.Order(a.block) - u.cfg.Order(b.block) })

@@ -27,11 +27,13 @@ type Read struct {
 // variable by the stores, and returns what each load gets. Loads and stores are left in place, so
 // any further question should be asked before the loads are replaced.
 func (u *Updater) Carry(accesses []*ir.Instr) []Read {
+	// The last store of each block is that block's definition.
 	for _, in := range accesses {
 		if in.Op == ir.OpStore && u.cfg.Reachable(in.Block()) {
 			u.Define(in.Block(), in.Operand(0))
 		}
 	}
+	// A load gets the store before it in its own block, or else the value that the block starts with.
 	var reads []Read
 	var block *ir.Block
 	var current ir.Value
@@ -50,6 +52,7 @@ func (u *Updater) Carry(accesses []*ir.Instr) []Read {
 		case current == nil:
 			current = u.AtEntry(block)
 		}
+		// What was stored may be one of the variable's own loads, which is about to go.
 		if earlier := gets[current]; earlier != nil {
 			current = earlier
 		}
