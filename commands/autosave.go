@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,7 +14,7 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
-	"irlab/internal/host/atomicfile"
+	"irlab/internal/host"
 	"irlab/session"
 )
 
@@ -27,8 +26,8 @@ import (
 type Autosave struct {
 	lab     *Lab
 	path    string
-	log     *os.File // nil while the file is missing or behind
-	logged  int      // commands since the snapshot
+	log     host.File // nil while the file is missing or behind
+	logged  int       // commands since the snapshot
 	failing bool
 
 	mark    session.Mark
@@ -50,7 +49,7 @@ const (
 
 // NewAutosave saves the Lab's session in a folder from its next change on.
 func (l *Lab) NewAutosave(dir string) *Autosave {
-	name := fmt.Sprintf("%s-%d%s", time.Now().Format("20060102-150405"), os.Getpid(), autosaveExtension)
+	name := fmt.Sprintf("%s-%d%s", l.Host.Now().Format("20060102-150405"), host.Pid(), autosaveExtension)
 	return &Autosave{lab: l, path: filepath.Join(dir, name), mark: l.session.Mark(), engine: l.session.Engine, outside: l.outside}
 }
 
@@ -88,19 +87,19 @@ func (a *Autosave) snapshot() error {
 	}
 	data, err := a.lab.session.Encode()
 	if err == nil {
-		err = atomicfile.Write(a.path, append(fmt.Appendln(nil, len(data)), data...))
+		err = a.lab.Host.WriteFile(a.path, append(fmt.Appendln(nil, len(data)), data...))
 	}
 	if err != nil {
 		return err
 	}
-	saved := autosaves(filepath.Dir(a.path))
+	saved := autosaves(a.lab.Host, filepath.Dir(a.path))
 	for _, old := range saved[min(len(saved), keptAutosaves):] {
-		if info, err := os.Stat(old); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(old) // it is tried again next time
+		if info, err := a.lab.Host.Stat(old); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = a.lab.Host.Files().Remove(old) // it is tried again next time
 		}
 	}
 	a.logged = 0
-	a.log, err = os.OpenFile(a.path, os.O_WRONLY|os.O_APPEND, 0)
+	a.log, err = a.lab.Host.Files().OpenFile(a.path, host.WriteOnly|host.Append, 0)
 	return err
 }
 
@@ -116,8 +115,8 @@ func (a *Autosave) Close() (err error) {
 }
 
 // autosaves returns the saved sessions in a folder, the latest to have changed first.
-func autosaves(dir string) []string {
-	entries, _ := os.ReadDir(dir) // no folder, no sessions
+func autosaves(h host.Host, dir string) []string {
+	entries, _ := h.Files().ReadDir(dir) // no folder, no sessions
 	var paths []string
 	changed := map[string]time.Time{}
 	for _, e := range entries {
@@ -132,11 +131,11 @@ func autosaves(dir string) []string {
 
 // Resume brings the latest session that was saved in a folder into a new Lab, and describes it.
 func (l *Lab) Resume(ctx context.Context, dir string) (summary string, err error) {
-	saved := autosaves(dir)
+	saved := autosaves(l.Host, dir)
 	if len(saved) == 0 {
 		return "", errors.New("there is no session to resume; one is saved as soon as something is changed in the terminal")
 	}
-	data, err := os.ReadFile(saved[0])
+	data, err := l.Host.ReadFile(saved[0])
 	if err == nil {
 		err = l.restore(ctx, data)
 	}

@@ -3,17 +3,15 @@ package commands
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"irlab/internal/engine"
 	"irlab/internal/engine/bench"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/internal/view"
@@ -74,8 +72,8 @@ func runBench(c *call) error {
 	if err != nil {
 		return err
 	}
-	o := bench.Options{MayRead: c.mayRead, Run: engine.Options{Lenient: c.Lenient, MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory}}
-	o.Run.Restricted = c.Restricted
+	o := bench.Options{Run: engine.Options{Lenient: c.Lenient, MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory}}
+	o.Run.Host = c.Host
 	if o.Optimise, err = c.optimiser(suite); err != nil {
 		return err
 	}
@@ -112,11 +110,11 @@ func (c *call) benchOutputs() (string, error) {
 		if benchFormats[strings.ToLower(filepath.Ext(file.value()))] == nil {
 			return "", file.errorf("a report is written as .csv, .json, .svg or .txt")
 		}
-		if err := c.allow(file, "write files"); err != nil {
+		if err := c.mayWrite(file); err != nil {
 			return "", err
 		}
-		if _, err := os.Stat(filepath.Dir(c.resolve(file.value()))); err != nil {
-			return "", file.errorf("cannot write %s: %v", file.value(), withoutPath(err))
+		if _, err := c.Host.Stat(filepath.Dir(c.resolve(file.value()))); err != nil {
+			return "", file.errorf("cannot write %s: %v", file.value(), host.Cause(err))
 		}
 	}
 	switch chosen := slices.DeleteFunc([]string{"csv", "json", "svg"}, func(name string) bool { return !c.has(name) }); len(chosen) {
@@ -130,13 +128,7 @@ func (c *call) benchOutputs() (string, error) {
 
 func (c *call) openSuite() (*bench.Suite, error) {
 	at := c.args[0]
-	path := c.path(at)
-	if c.Restricted { // a folder is allowed if what is in it would be
-		if err := c.mayRead(filepath.Join(path, bench.ManifestName)); c.mayRead(path) != nil && err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, at.errorf("cannot read %s: %v", at.value(), errOutsideRoot)
-		}
-	}
-	suite, err := bench.Open(path, c.mayRead)
+	suite, err := bench.Open(c.Host, c.path(at))
 	if err != nil {
 		return nil, at.locate(err)
 	}
@@ -163,7 +155,7 @@ func argValues(args []arg) (values []string) {
 // optimiser reads the suite's pipelines, and returns the function that applies one. The paths in a
 // manifest's pipelines start at the manifest.
 func (c *call) optimiser(suite *bench.Suite) (func(context.Context, *ir.Journal, string) ([]bench.Counter, error), error) {
-	outside := bridge.Options{Dir: suite.Dir}
+	outside := bridge.Options{Host: c.Host, Dir: suite.Dir}
 	if c.has("p") {
 		outside.Dir = c.Dir
 	}
@@ -211,7 +203,7 @@ func (c *call) optimiser(suite *bench.Suite) (func(context.Context, *ir.Journal,
 
 // showProgress draws a bar while a suite is measured, if standard error is a terminal.
 func (c *call) showProgress(o *bench.Options, runs int) (finish func()) {
-	if file, ok := c.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if _, ok := host.Terminal(c.stderr); !ok {
 		return func() {}
 	}
 	// A bar that cannot be drawn is no reason to stop.

@@ -122,7 +122,7 @@ func TestInternalErrorLeavesTheSessionUsable(t *testing.T) {
 
 func TestRestrictedSession(t *testing.T) {
 	lab := newTestLab(t, "testdata")
-	lab.Restricted, lab.Root = true, lab.Dir
+	lab.Host = lab.Host.Confined(lab.Dir)
 	elsewhere := newTestLab(t, "testdata").Dir + "/example.ll"
 	if err := os.Symlink(elsewhere, lab.Dir+"/link.ll"); err != nil {
 		t.Skip(err)

@@ -29,7 +29,7 @@ func cache(c *call) error {
 	if err := c.allow(c.name(), "use the native engine's cache"); err != nil {
 		return err
 	}
-	store, err := native.OpenCache()
+	store, err := native.OpenCache(c.Host)
 	switch {
 	case err != nil:
 		return err

@@ -55,10 +55,7 @@ type missedMoves struct {
 }
 
 func runCheck(c *call) error {
-	o := refine.Options{MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory, Dir: c.Dir, Promote: c.promote}
-	if c.Restricted {
-		o.Dir = c.Root
-	}
+	o := refine.Options{MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory, Host: c.Host, Dir: c.programDir(), Promote: c.promote}
 	base, err := c.checkArgs(&o)
 	if err != nil {
 		return err

@@ -80,7 +80,7 @@ check
 
 func TestRestrictedBench(t *testing.T) {
 	lab := newTestLab(t, "testdata/bench")
-	lab.Restricted, lab.Root = true, lab.Dir
+	lab.Host = lab.Host.Confined(lab.Dir)
 	outside := testenv.Root(t)
 	manifest := fmt.Sprintf("programs: [{sources: echo.ll, args: a, input: %q}]", filepath.Join(outside, "go.mod"))
 	if err := os.WriteFile(filepath.Join(lab.Dir, "peek.yaml"), []byte(manifest), 0o666); err != nil {

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -152,11 +151,8 @@ func completeTypes(l *Lab, word string, _ []string) (words []string) {
 // completeFiles offers folders, and the files with one of the extensions.
 func completeFiles(extensions ...string) completer {
 	return func(l *Lab, word string, _ []string) (words []string) {
-		if l.Restricted {
-			return nil
-		}
 		typed, base := word[:strings.LastIndexByte(word, '/')+1], word[strings.LastIndexByte(word, '/')+1:]
-		entries, _ := os.ReadDir(l.resolve(arg{text: typed + "."}.value())) // no folder, no words
+		entries, _ := l.Host.Files().ReadDir(l.resolve(arg{text: typed + "."}.value())) // no folder, no words
 		for _, e := range entries {
 			name := strings.ReplaceAll(e.Name(), " ", `\ `)
 			switch {

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"irlab/internal/engine/cabi"
 	"irlab/internal/engine/emit/cpp"
 	"irlab/internal/engine/native"
-	"irlab/internal/host/atomicfile"
+	"irlab/internal/host"
 )
 
 func init() {
@@ -39,7 +38,7 @@ func (c *call) machineCode(kind native.Output) ([]byte, error) {
 	if err := c.allow(c.args[0], "run the native compiler"); err != nil {
 		return nil, err
 	}
-	return native.Build(c.ctx, c.module(), kind)
+	return native.Build(c.ctx, c.Host, c.module(), kind)
 }
 
 func binaryKind(summary string, kind native.Output) emitKind {
@@ -58,13 +57,13 @@ func binaryKind(summary string, kind native.Output) emitKind {
 		if err := c.writeFile(file, code); err != nil {
 			return err
 		}
-		info, err := os.Stat(c.path(file))
+		info, err := c.Host.Stat(c.path(file))
 		if err != nil || !info.Mode().IsRegular() {
 			return err // a device has nothing beside it
 		}
 		if mode := info.Mode().Perm(); kind != native.Object {
-			if err := os.Chmod(c.path(file), mode|mode&0o444>>2); err != nil {
-				return file.errorf("cannot make %s executable: %v", file.value(), withoutPath(err))
+			if err := c.Host.Chmod(c.path(file), mode|mode&0o444>>2); err != nil {
+				return file.errorf("cannot make %s executable: %v", file.value(), host.Cause(err))
 			}
 		}
 		return c.writeHeader(file, header)
@@ -74,14 +73,14 @@ func binaryKind(summary string, kind native.Output) emitKind {
 // writeHeader puts the header beside a file of machine code, unless the user has one of that name.
 func (c *call) writeHeader(beside arg, header string) error {
 	name := strings.TrimSuffix(beside.value(), filepath.Ext(beside.value())) + ".h"
-	old, err := os.ReadFile(c.resolve(name))
+	old, err := c.Host.ReadFile(c.resolve(name))
 	if !errors.Is(err, fs.ErrNotExist) && !bytes.HasPrefix(old, []byte(cabi.HeaderMark)) {
 		c.confirm("wrote %s", beside.value())
 		c.note("%s was not made by irlab, so it is left as it is; `emit header -o FILE` writes the header elsewhere", name)
 		return nil
 	}
-	if err := atomicfile.Write(c.resolve(name), []byte(header)); err != nil {
-		return beside.errorf("wrote %s, but cannot write %s: %v", beside.value(), name, withoutPath(err))
+	if err := c.saveAs(beside, name, c.resolve(name), []byte(header)); err != nil {
+		return err
 	}
 	c.confirm("wrote %s and %s", beside.value(), name)
 	return nil

@@ -67,6 +67,6 @@ cache clear --json
 cache --json
 ;= "entries": []
 `)
-	lab.Restricted = true
+	lab.Host = lab.Host.Confined(lab.Dir)
 	play(t, lab, "test", "run @get(null)\n;! restricted\nemit asm\n;! restricted\ncache clear\n;! restricted\nemit c++ -o x.cpp\n;! restricted\n")
 }

@@ -10,18 +10,18 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
+	"irlab/internal/host"
 	"irlab/internal/view"
 	"irlab/session"
 )
 
 // Options bound what a Lab may do.
 type Options struct {
-	Lenient bool // poison and uninitialised values give warnings, not faults
-	// Restricted forbids child processes, the native engine, writing, and reading outside Root.
-	Restricted bool
-	Root       string
-	MaxSteps   uint64 // of one run; 0 is no limit
-	MaxMemory  uint64 // in bytes; 0 is the engine's default
+	// Host is the world outside. A confined one makes the session restricted.
+	Host      host.Host
+	Lenient   bool   // poison and uninitialised values give warnings, not faults
+	MaxSteps  uint64 // of one run; 0 is no limit
+	MaxMemory uint64 // in bytes; 0 is the engine's default
 }
 
 // A Lab is a session that takes commands. It is not safe for concurrent use.
@@ -64,7 +64,7 @@ func Split(src *diag.Source) *script.Script { return script.Split(src, isCommand
 // Execute carries out one entry, all or nothing, and pays no heed to its expectations.
 // Cancelling ctx interrupts it.
 func (l *Lab) Execute(ctx context.Context, e *script.Entry, console Console) (err error) {
-	c := newCall(ctx, l, e, console)
+	c := newCall(l.Host.Polling(ctx), l, e, console)
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = InternalError(fmt.Sprint(cause))

@@ -3,12 +3,12 @@ package commands
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/host/load"
 	"irlab/internal/ir/words"
@@ -90,9 +90,9 @@ func open(c *call) error {
 		return rest[0].errorf("flags are for clang, which is not run on %s", file.value())
 	}
 	if extension(path) == ".session" {
-		return c.openSession(file, path)
+		return c.openSession(file)
 	}
-	m, err := load.File(c.ctx, path, flags)
+	m, err := load.File(c.ctx, c.Host, path, flags)
 	if err != nil {
 		return err
 	}
@@ -109,10 +109,10 @@ func open(c *call) error {
 	return nil
 }
 
-func (c *call) openSession(file arg, path string) error {
-	data, err := os.ReadFile(path)
+func (c *call) openSession(file arg) error {
+	data, err := c.readFile(file)
 	if err != nil {
-		return file.errorf("cannot read %s: %v", file.value(), withoutPath(err))
+		return err
 	}
 	c.unrecorded = c.session.IsNew() // it then brings its own transcript
 	if err := c.session.Decode(c.entry.Text(), data); err != nil {
@@ -129,8 +129,8 @@ func (l *Lab) sessionSummary() string {
 }
 
 // ReadReplay returns the text of a replay file, or that of each code cell of a notebook.
-func ReadReplay(path string) ([]*diag.Source, error) {
-	src, err := diag.ReadFile(path)
+func ReadReplay(h host.Host, path string) ([]*diag.Source, error) {
+	src, err := h.ReadText(path)
 	if err == nil && strings.ContainsRune(src.Text, 0) {
 		err = fmt.Errorf("%s is binary data, not a replay file", path)
 	}
@@ -156,7 +156,7 @@ func source(c *call) error {
 	if slices.Contains(c.sources, path) || len(c.sources) == maxSourceDepth {
 		return file.errorf("%s sources itself", file.value())
 	}
-	texts, err := ReadReplay(path)
+	texts, err := ReadReplay(c.Host, path)
 	if err != nil {
 		return err
 	}

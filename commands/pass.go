@@ -280,7 +280,7 @@ func newPassReport(run *passes.Run) passReport {
 }
 
 func (c *call) runBridge(spec passes.Spec) (r passReport, err error) {
-	options := bridge.Options{Dir: c.Dir, Stderr: c.stderr}
+	options := bridge.Options{Host: c.Host, Dir: c.Dir, Stderr: c.stderr}
 	for _, plugin := range c.flags["plugin"] {
 		options.Plugins = append(options.Plugins, plugin.value())
 	}

@@ -1,19 +1,17 @@
 package commands
 
 import (
-	"errors"
-	"io/fs"
-	"os"
+	"cmp"
 	"path/filepath"
 	"strings"
 
-	"irlab/internal/host/atomicfile"
+	"irlab/internal/host"
 )
 
 // resolve makes a path relative to the replay file, if there is one, and ~ the home folder.
 func (l *Lab) resolve(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
+		if home, err := l.Host.HomeDir(); err == nil {
 			return filepath.Join(home, rest)
 		}
 	}
@@ -32,74 +30,63 @@ func (c *call) path(a arg) string {
 	return path
 }
 
-// allow refuses an action, such as "run opt", in a restricted session.
+// allow refuses an action that needs another program, such as "run opt", where the host can start none.
 func (c *call) allow(at arg, action string) error {
 	c.outside++
-	if c.Restricted {
-		return at.errorf("a restricted session may not %s", action)
+	if err := c.Host.MayRun(action); err != nil {
+		return at.errorf("%v", err)
 	}
 	return nil
 }
+
+// programDir returns the folder in which a program's relative paths start.
+func (l *Lab) programDir() string { return cmp.Or(l.Host.Root(), l.Dir) }
 
 // readable returns the path of a file that a word names, if it exists and the session may read it.
 func (c *call) readable(a arg) (string, error) {
 	c.outside++
 	path := c.path(a)
-	if err := c.mayRead(path); err != nil {
-		return "", a.errorf("cannot read %s: %v", a.value(), withoutPath(err))
+	if _, err := c.Host.Stat(path); err != nil {
+		return "", a.errorf("cannot read %s: %v", a.value(), host.Cause(err))
 	}
 	return path, nil
 }
 
-var errOutsideRoot = errors.New("a restricted session reads only the ordinary files of its own folder")
-
-// mayRead checks that a file exists and, in a restricted session, that it is under Root, links included.
-func (l *Lab) mayRead(path string) error {
-	if !l.Restricted {
-		_, err := os.Stat(path)
-		return err
-	}
-	rootPath, err := filepath.Abs(l.Root)
+// readFile returns the bytes of the file that a word names.
+func (c *call) readFile(a arg) ([]byte, error) {
+	c.outside++
+	data, err := c.Host.ReadFile(c.path(a))
 	if err != nil {
-		return err
+		return nil, a.errorf("cannot read %s: %v", a.value(), host.Cause(err))
 	}
-	if path, err = filepath.Abs(path); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(rootPath)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	relative, err := filepath.Rel(rootPath, path)
-	if err != nil {
-		return errOutsideRoot
-	}
-	info, err := root.Stat(relative)
-	if err == nil && info.IsDir() {
-		return errors.New("it is a folder")
-	}
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() {
-		return err
-	}
-	return errOutsideRoot
+	return data, nil
 }
 
-// writeFile replaces the file that a word names. If that fails, the file is as it was.
-func (c *call) writeFile(a arg, data []byte) error {
-	if err := c.allow(a, "write files"); err != nil {
-		return err
-	}
-	if err := atomicfile.Write(c.path(a), data); err != nil {
-		return a.errorf("cannot write %s: %v", a.value(), withoutPath(err))
+// mayWrite refuses to write the file that a word names, where the host writes none.
+func (c *call) mayWrite(a arg) error {
+	c.outside++
+	if err := c.Host.MayWrite(); err != nil {
+		return a.errorf("%v", err)
 	}
 	return nil
 }
 
-// withoutPath returns the bare cause of a file error, for a message that names the file itself.
-func withoutPath(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return e.Err
+// writeFile replaces the file that a word names, and keeps a backup of a person's text. If it fails, the file is as it was.
+func (c *call) writeFile(a arg, data []byte) error {
+	if err := c.mayWrite(a); err != nil {
+		return err
 	}
-	return err
+	return c.saveAs(a, a.value(), c.path(a), data)
+}
+
+// saveAs is writeFile for a file whose name is not the word at which an error points.
+func (c *call) saveAs(at arg, name, path string, data []byte) error {
+	backup, err := c.Host.Save(path, host.Bytes(data))
+	if err != nil {
+		return at.errorf("cannot write %s: %v", name, host.Cause(err))
+	}
+	if backup != "" {
+		c.note("%s", host.BackupNote(name, backup))
+	}
+	return nil
 }

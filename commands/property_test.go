@@ -8,6 +8,7 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/base/testenv"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/session"
@@ -130,7 +131,7 @@ func FuzzCommands(f *testing.F) {
 		f.Add(randomCommand(r) + "\n" + randomCommand(r))
 	}
 	for _, name := range []string{"every_call", "mistakes", "cpp", "front_end"} {
-		src, err := diag.ReadFile("testdata/build/" + name + ".irl")
+		src, err := host.Host{}.ReadText("testdata/build/" + name + ".irl")
 		if err != nil {
 			f.Fatal(err)
 		}
@@ -141,7 +142,7 @@ func FuzzCommands(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		lab := New(Options{Restricted: true, Root: "testdata", MaxSteps: 1000, MaxMemory: 1 << 20})
+		lab := New(Options{Host: host.Host{}.Confined("testdata"), MaxSteps: 1000, MaxMemory: 1 << 20})
 		lab.Dir = "testdata"
 		play(t, lab, "start", "open example.ll\n%pair = type { i32, double }\nSetInsertPoint(%k)")
 		try(t, lab, text, &strings.Builder{})

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"irlab/internal/engine"
 	"irlab/internal/engine/engines"
 	"irlab/internal/engine/libc"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/builder"
 	"irlab/internal/view"
@@ -77,14 +77,11 @@ func (c *call) callOf(args []arg) (engine.Call, error) {
 func (c *call) runOptions() (engine.Options, error) {
 	o := engine.Options{
 		Options: libc.Options{
-			Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr, Env: os.Environ(), Dir: c.Dir,
-			Restricted: c.Restricted, Interactive: c.console.Confirm != nil,
+			Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr, Env: c.Host.Environ(), Dir: c.programDir(),
+			Host: c.Host, Interactive: c.console.Confirm != nil,
 		},
 		Args:    []string{cmp.Or(c.module().SourceFile, "main")},
 		Lenient: c.Lenient || c.has("lenient"), MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory, Warn: c.warnOf,
-	}
-	if c.Restricted {
-		o.Dir = c.Root
 	}
 	if a, ok := c.flag("args"); ok {
 		words, err := shellquote.Split(a.value())
@@ -94,13 +91,9 @@ func (c *call) runOptions() (engine.Options, error) {
 		o.Args = append(o.Args, words...)
 	}
 	if a, ok := c.flag("input"); ok {
-		path, err := c.readable(a)
+		input, err := c.readFile(a)
 		if err != nil {
 			return o, err
-		}
-		input, err := os.ReadFile(path)
-		if err != nil {
-			return o, a.errorf("cannot read %s: %v", a.value(), withoutPath(err))
 		}
 		o.Stdin = bytes.NewReader(input)
 	}
@@ -120,15 +113,16 @@ func (c *call) limitFlag(name string, limit *uint64, present uint64, parse func(
 	if err != nil || n == 0 {
 		return a.errorf("--%s needs an amount above zero, and %s is not one", name, a.text)
 	}
-	if *limit = n; present != 0 && n > present {
-		return c.allow(a, "raise its limits")
+	if c.Host.Restricted() && present != 0 && n > present {
+		return a.errorf("%v", host.Refusal{Action: "raise its limits"})
 	}
+	*limit = n
 	return nil
 }
 
 // sourceLines returns a function that gives the text of a line of the source program, or "".
 func (c *call) sourceLines() func(ir.SourceLine) string {
-	return engine.SourceReader(func(path string) bool { return c.mayRead(path) == nil })
+	return engine.SourceReader(c.Host)
 }
 
 func (c *call) warnOf(f *engine.Fault) {
@@ -193,7 +187,7 @@ func runCode(c *call) error {
 	if name.text == "all" {
 		return c.compareEngines(what, options)
 	}
-	picked, err := engines.Find(cmp.Or(name.text, c.session.Engine), c.Restricted)
+	picked, err := engines.Find(cmp.Or(name.text, c.session.Engine), c.Host)
 	if err != nil && chosen {
 		return name.locate(err)
 	} else if err != nil {
@@ -270,7 +264,7 @@ type engineReport struct {
 
 func chooseEngine(c *call) error {
 	if len(c.args) == 1 {
-		e, err := engines.Find(c.args[0].text, c.Restricted)
+		e, err := engines.Find(c.args[0].text, c.Host)
 		if err != nil {
 			return c.args[0].locate(err)
 		}

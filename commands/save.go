@@ -17,7 +17,8 @@ func init() {
 		flags:    []flag{typedFlag},
 		complete: completeFiles(saveExtensions...),
 		summary:  "write the module, the commands so far, the session or a picture",
-		help: "The file's extension says what is written, and a file that is there is overwritten.\n\n" +
+		help: "The file's extension says what is written, and a file that is there is replaced. " +
+			"Unless it is just as irlab saved it, its text is kept as FILE.bak.\n\n" +
 			"    .ll       the module, as IR\n" +
 			"    .irl      the commands that worked, as a replay file\n" +
 			"    .ipynb    the same, as a notebook\n" +

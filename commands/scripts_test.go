@@ -9,6 +9,7 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/base/testenv"
+	"irlab/internal/host"
 )
 
 // newTestLab returns a Lab that works in a copy of a folder's files, so that it may write there.
@@ -43,7 +44,7 @@ func TestScripts(t *testing.T) {
 		if err != nil || filepath.Ext(path) != ".irl" || filepath.Dir(path) == "testdata" {
 			return err
 		}
-		src, err := diag.ReadFile(path)
+		src, err := host.Host{}.ReadText(path)
 		if err != nil {
 			return err
 		}

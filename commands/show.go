@@ -2,13 +2,13 @@ package commands
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/engine"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/builder"
@@ -158,11 +158,8 @@ func (s *sourceFinder) read(path string, origin diag.Pos) []string {
 		candidates = append(candidates, filepath.Join(filepath.Dir(origin.Source.Name), filepath.Base(path)))
 	}
 	for _, candidate := range candidates {
-		if info, err := os.Stat(candidate); err != nil || !info.Mode().IsRegular() || s.mayRead(candidate) != nil {
-			continue
-		}
-		if src, err := diag.ReadFile(candidate); err == nil {
-			return strings.Split(src.Text, "\n")
+		if lines := engine.SourceLines(s.Host, candidate); lines != nil {
+			return lines
 		}
 	}
 	s.missing = append(s.missing, path)

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-
-	"irlab/internal/host/atomicfile"
 
 	"irlab/internal/view/ipynb"
 )
@@ -51,19 +47,19 @@ func Install(where Location, flags ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := machine.Files().MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
 	file := filepath.Join(dir, "kernel.json")
-	if err := atomicfile.Write(file, append(text, '\n')); err != nil {
+	if err := machine.WriteFile(file, append(text, '\n')); err != nil {
 		return "", err
 	}
-	return dir, os.Chmod(file, 0o644) // a class reads what its teacher installed
+	return dir, machine.Chmod(file, 0o644) // a class reads what its teacher installed
 }
 
 // lastingPath returns the path of the running program, unless "go run" is about to delete it.
 func lastingPath() (string, error) {
-	program, err := os.Executable()
+	program, err := machine.Executable()
 	if dir := filepath.Dir(program); strings.Contains(dir, "go-build") && (filepath.Base(dir) == "exe" || strings.HasSuffix(dir, "-d")) {
 		return "", errors.New(`this program was built by "go run", which will not keep it: run "go install ." and then "irlab kernel install"`)
 	}
@@ -80,26 +76,26 @@ func (where Location) dataDir(goos string) (string, error) {
 	case where.SysPrefix:
 		prefix, err := environmentPrefix()
 		return filepath.Join(prefix, "share", "jupyter"), err
-	case os.Getenv("JUPYTER_DATA_DIR") != "":
-		return os.Getenv("JUPYTER_DATA_DIR"), nil
+	case machine.Getenv("JUPYTER_DATA_DIR") != "":
+		return machine.Getenv("JUPYTER_DATA_DIR"), nil
 	}
-	platformDirs := !slices.Contains([]string{"", "no", "n", "false", "off", "0", "0.0"}, strings.ToLower(os.Getenv("JUPYTER_PLATFORM_DIRS")))
+	platformDirs := !slices.Contains([]string{"", "no", "n", "false", "off", "0", "0.0"}, strings.ToLower(machine.Getenv("JUPYTER_PLATFORM_DIRS")))
 	appData := "APPDATA"
 	if platformDirs {
 		appData = "LOCALAPPDATA"
 	}
-	home, err := os.UserHomeDir()
+	home, err := machine.HomeDir()
 	switch {
-	case goos == "windows" && os.Getenv(appData) != "":
-		return filepath.Join(os.Getenv(appData), "jupyter"), nil
+	case goos == "windows" && machine.Getenv(appData) != "":
+		return filepath.Join(machine.Getenv(appData), "jupyter"), nil
 	case goos == "windows":
-		return filepath.Join(cmp.Or(os.Getenv("JUPYTER_CONFIG_DIR"), filepath.Join(home, ".jupyter")), "data"), err
+		return filepath.Join(cmp.Or(machine.Getenv("JUPYTER_CONFIG_DIR"), filepath.Join(home, ".jupyter")), "data"), err
 	case goos == "darwin" && platformDirs:
 		return filepath.Join(home, "Library", "Application Support", "Jupyter"), err
 	case goos == "darwin":
 		return filepath.Join(home, "Library", "Jupyter"), err
-	case os.Getenv("XDG_DATA_HOME") != "":
-		return filepath.Join(os.Getenv("XDG_DATA_HOME"), "jupyter"), nil
+	case machine.Getenv("XDG_DATA_HOME") != "":
+		return filepath.Join(machine.Getenv("XDG_DATA_HOME"), "jupyter"), nil
 	}
 	return filepath.Join(home, ".local", "share", "jupyter"), err
 }
@@ -107,13 +103,13 @@ func (where Location) dataDir(goos string) (string, error) {
 // environmentPrefix finds Python's sys.prefix without running Python: the active virtual or conda
 // environment, or else the one that the jupyter on PATH belongs to.
 func environmentPrefix() (string, error) {
-	if prefix := cmp.Or(os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")); prefix != "" {
+	if prefix := cmp.Or(machine.Getenv("VIRTUAL_ENV"), machine.Getenv("CONDA_PREFIX")); prefix != "" {
 		return prefix, nil
 	}
-	if jupyter, err := exec.LookPath("jupyter"); err == nil {
+	if jupyter, err := machine.LookPath("jupyter"); err == nil {
 		if jupyter, err = filepath.EvalSymlinks(jupyter); err == nil {
 			prefix := filepath.Dir(filepath.Dir(jupyter))
-			if _, err := os.Stat(filepath.Join(prefix, "share", "jupyter")); err == nil {
+			if _, err := machine.Stat(filepath.Join(prefix, "share", "jupyter")); err == nil {
 				return prefix, nil
 			}
 		}

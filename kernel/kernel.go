@@ -6,18 +6,19 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"os"
-	"os/signal"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/go-zeromq/zmq4"
 
 	"irlab/commands"
+	"irlab/internal/host"
 	"irlab/kernel/internal/wire"
 )
+
+// machine is where the kernel is installed and started. The lab has a host of its own, which may be confined.
+var machine host.Host
 
 // A kernel serves one lab. Requests on the shell channel are handled one at a time, by the only
 // goroutine that touches the lab; the control channel and the heartbeat have their own.
@@ -43,11 +44,12 @@ type kernel struct {
 // Serve runs a kernel on the sockets that a connection file names, until it is told to shut down
 // or ctx ends. It reports dropped messages on standard error, which is Jupyter's log.
 func Serve(ctx context.Context, connectionFile string, lab *commands.Lab, version string) error {
-	conn, err := wire.ReadConnection(connectionFile)
+	conn, err := wire.ReadConnection(machine, connectionFile)
 	if err != nil {
 		return err
 	}
-	return serve(ctx, conn, lab, version, log.New(os.Stderr, "irlab kernel: ", 0))
+	_, _, stderr := host.Streams()
+	return serve(ctx, conn, lab, version, log.New(stderr, "irlab kernel: ", 0))
 }
 
 func serve(ctx context.Context, conn wire.Connection, lab *commands.Lab, version string, logger *log.Logger) error {
@@ -150,12 +152,11 @@ func (k *kernel) awaitSubscriber() {
 // serveControl also takes SIGINT as an interrupt, and ends the kernel on SIGTERM or when the
 // Jupyter that started it has died.
 func (k *kernel) serveControl(ctx context.Context, controls <-chan *wire.Message) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
+	signals, stop := host.Signals(host.Interrupt, host.Terminate)
+	defer stop()
 	var checkParent <-chan time.Time
-	parent := os.Getppid()
-	if os.Getenv("JPY_PARENT_PID") == strconv.Itoa(parent) {
+	parent := host.ParentPid()
+	if machine.Getenv("JPY_PARENT_PID") == strconv.Itoa(parent) {
 		checkParent = time.Tick(time.Second)
 	}
 	for {
@@ -163,11 +164,12 @@ func (k *kernel) serveControl(ctx context.Context, controls <-chan *wire.Message
 		case m := <-controls:
 			k.handleControl(m)
 		case s := <-signals:
-			if k.interrupt(); s != os.Interrupt {
+			k.interrupt()
+			if s != host.Interrupt {
 				k.stop()
 			}
 		case <-checkParent:
-			if os.Getppid() != parent {
+			if host.ParentPid() != parent {
 				k.stop()
 			}
 		case <-ctx.Done():

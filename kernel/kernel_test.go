@@ -210,7 +210,7 @@ func TestBadConnectionFiles(t *testing.T) {
 		strings.Replace(good, "sha256", "md5", 1): "hmac-md5",
 	} {
 		check(t, os.WriteFile(file, []byte(text), 0o600))
-		_, err := wire.ReadConnection(file)
+		_, err := wire.ReadConnection(machine, file)
 		has(t, fmt.Sprint(err), want)
 	}
 	conn.Shell = conn.IOPub

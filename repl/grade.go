@@ -13,6 +13,7 @@ import (
 	"irlab/commands"
 	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/view"
 )
@@ -34,8 +35,8 @@ type Test struct {
 
 // ReadExam reads a teacher's file. The comment "; test: NAME, 2 points" begins a test. In a file
 // with none, every command that has expectations, or is an assertion, ends a test of one point.
-func ReadExam(path string) (*Exam, error) {
-	texts, err := commands.ReadReplay(path)
+func ReadExam(h host.Host, path string) (*Exam, error) {
+	texts, err := commands.ReadReplay(h, path)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,7 @@ func outcome(err error) Outcome {
 // Mark loads a submission into a new restricted session, and runs the tests. It reports the outcome
 // of loading and then that of each test, each of which may take up to limit.
 func (x *Exam) Mark(ctx context.Context, path string, options commands.Options, limit time.Duration, report func(Outcome)) {
-	options.Restricted, options.Root = true, filepath.Dir(path)
+	options.Host = options.Host.Confined(filepath.Dir(path))
 	lab := commands.New(options)
 	timed := func(step func(context.Context) error) error {
 		ctx, cancel := context.WithTimeout(ctx, limit)
@@ -182,7 +183,7 @@ func loadSubmission(ctx context.Context, lab *commands.Lab, path string) (first 
 	texts := []*diag.Source{{Name: path, Text: commands.OpeningCommand(filepath.Base(path))}}
 	if commands.IsReplayFile(path) {
 		var err error
-		if texts, err = commands.ReadReplay(path); err != nil {
+		if texts, err = commands.ReadReplay(lab.Host, path); err != nil {
 			return err
 		}
 	}

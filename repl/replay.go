@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 	"irlab/commands"
 	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
-	"irlab/internal/host/atomicfile"
+	"irlab/internal/host"
 	"irlab/internal/ir/words"
 	"irlab/internal/view"
 	"irlab/internal/view/ipynb"
@@ -37,15 +36,17 @@ type Player struct {
 	Streams
 	Mode    Mode
 	Options commands.Options
+	// Restricted confines each session to the folder of its file.
+	Restricted bool
 }
 
 // File replays a replay file or a notebook.
 func (p *Player) File(ctx context.Context, path string) error {
-	texts, err := commands.ReadReplay(path)
+	lab := p.newLab(filepath.Dir(path))
+	texts, err := commands.ReadReplay(lab.Host, path)
 	if err != nil {
 		return err
 	}
-	lab := p.newLab(filepath.Dir(path))
 	if p.Mode == Update {
 		return p.update(ctx, lab, path, texts)
 	}
@@ -59,7 +60,9 @@ func (p *Player) Text(ctx context.Context, name, text string) error {
 
 func (p *Player) newLab(dir string) *commands.Lab {
 	options := p.Options
-	options.Root = dir
+	if p.Restricted {
+		options.Host = options.Host.Confined(dir)
+	}
 	lab := commands.New(options)
 	lab.Dir = dir
 	return lab
@@ -128,9 +131,9 @@ func (p *Player) wait() error {
 		return nil
 	}
 	keys := make([]byte, 1)
-	if keyboard := p.keyboard(); keyboard != nil {
-		if state, err := term.MakeRaw(int(keyboard.Fd())); err == nil {
-			defer func() { _ = term.Restore(int(keyboard.Fd()), state) }()
+	if keyboard, ok := host.Terminal(p.In); ok {
+		if state, err := term.MakeRaw(keyboard); err == nil {
+			defer func() { _ = term.Restore(keyboard, state) }()
 		}
 		keys = make([]byte, 16) // an arrow key, which is what a clicker sends, is several bytes
 	}
@@ -175,9 +178,9 @@ func (p *Player) update(ctx context.Context, lab *commands.Lab, path string, tex
 	if count == 0 {
 		return nil
 	}
-	data, err := updatedFile(path, rewritten)
+	data, err := updatedFile(p.Options.Host, path, rewritten)
 	if err == nil {
-		err = atomicfile.Write(path, data)
+		err = p.Options.Host.WriteFile(path, data) // rewriting the file is what was asked for, so it needs no backup
 	}
 	if err == nil {
 		fmt.Fprintf(p.Err, "%s: updated the expectations of %s\n", path, words.Count(count, "command"))
@@ -186,8 +189,8 @@ func (p *Player) update(ctx context.Context, lab *commands.Lab, path string, tex
 }
 
 // updatedFile returns the file with new texts in place of its old ones, and with the line ends that it had.
-func updatedFile(path string, texts []string) ([]byte, error) {
-	old, err := os.ReadFile(path)
+func updatedFile(h host.Host, path string, texts []string) ([]byte, error) {
+	old, err := h.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

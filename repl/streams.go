@@ -1,19 +1,18 @@
 // Package repl has the front ends that work on text: the terminal, piped input and replay files.
 // They move text and results, and know no command.
 //
-// The exported names serve irlab's own main package, and are not part of the Go API.
+// The exported names serve irlab's own subcommands, and are not part of the Go API.
 package repl
 
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/fatih/color"
-	"golang.org/x/term"
 
 	"irlab/commands"
+	"irlab/internal/host"
 	"irlab/internal/view"
 )
 
@@ -24,22 +23,17 @@ type Streams struct {
 }
 
 func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
+	_, ok := host.Terminal(w)
+	return ok
 }
 
 // OnScreen reports whether Out is a terminal.
 func (s Streams) OnScreen() bool { return isTerminal(s.Out) }
 
 // Interactive reports whether a person is at both ends.
-func (s Streams) Interactive() bool { return s.keyboard() != nil && s.OnScreen() }
-
-// keyboard returns In if it is a terminal, or nil.
-func (s Streams) keyboard() *os.File {
-	if f, ok := s.In.(*os.File); ok && isTerminal(f) {
-		return f
-	}
-	return nil
+func (s Streams) Interactive() bool {
+	_, isKeyboard := host.Terminal(s.In)
+	return isKeyboard && s.OnScreen()
 }
 
 // A printer writes views to one stream, in colour if that is a terminal, and remembers the first failure.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -16,23 +14,10 @@ import (
 	"irlab/commands"
 	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
+	"irlab/internal/host"
 	"irlab/internal/ir/words"
 	"irlab/internal/view"
 )
-
-// StateDir returns the folder that holds the terminal's history and its saved sessions.
-func StateDir() (string, error) {
-	dir := os.Getenv("XDG_STATE_HOME")
-	if dir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		dir = filepath.Join(home, ".local", "state")
-	}
-	dir = filepath.Join(dir, "irlab")
-	return dir, os.MkdirAll(dir, 0o700)
-}
 
 type terminal struct {
 	Streams
@@ -41,14 +26,14 @@ type terminal struct {
 	keyboard   *keyboard
 	console    commands.Console
 	out        *printer
-	interrupts chan os.Signal
+	interrupts <-chan host.Signal
 	autosave   *commands.Autosave // nil if there is nowhere to save
 	lines      int                // typed so far
 }
 
 // Terminal runs the interactive lab until the user leaves. If first is not "", it is run as if it had been typed.
 func Terminal(ctx context.Context, lab *commands.Lab, greeting, first string, streams Streams) (err error) {
-	t := &terminal{Streams: streams, lab: lab, keyboard: &keyboard{chunks: readChunks(readline.Stdin)}, interrupts: make(chan os.Signal, 1)}
+	t := &terminal{Streams: streams, lab: lab, keyboard: &keyboard{chunks: readChunks(readline.Stdin)}}
 	t.console, t.out = streams.console()
 	t.console.Confirm = t.out.print
 	config := &readline.Config{
@@ -57,8 +42,8 @@ func Terminal(ctx context.Context, lab *commands.Lab, greeting, first string, st
 		FuncGetWidth: screenWidth,
 	}
 	t.out.print(view.Textf(view.Note, "%s", greeting))
-	if !lab.Restricted {
-		if dir, err := StateDir(); err == nil {
+	if !lab.Host.Restricted() {
+		if dir, err := lab.Host.StateDir(); err == nil {
 			config.HistoryFile, t.autosave = filepath.Join(dir, "history"), lab.NewAutosave(dir)
 			defer func() { t.saved(t.autosave.Close) }()
 		} else {
@@ -69,8 +54,9 @@ func Terminal(ctx context.Context, lab *commands.Lab, greeting, first string, st
 		return err
 	}
 	defer func() { _ = t.editor.Close() }()
-	signal.Notify(t.interrupts, os.Interrupt)
-	defer signal.Stop(t.interrupts)
+	interrupts, stop := host.Signals(host.Interrupt)
+	defer stop()
+	t.interrupts = interrupts
 
 	for input := (input{text: first, pasted: true}); ; {
 		if t.run(ctx, input) {

@@ -11,6 +11,7 @@ import (
 	"irlab/internal/engine"
 	"irlab/internal/engine/engines"
 	"irlab/internal/engine/libc"
+	"irlab/internal/host"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/builder"
 	"irlab/internal/ir/llirconv"
@@ -129,7 +130,11 @@ func (f *Fault) Error() string { return f.cause.Error() }
 // program. It starts from fresh globals, on the engine that [Session.Engine] names. Cancelling ctx
 // stops it, with ctx's error.
 func (s *Session) Run(ctx context.Context, call string, options RunOptions) (Result, error) {
-	chosen, err := engines.Find(s.Engine, options.Restricted)
+	var world host.Host
+	if options.Restricted {
+		world = world.Confined(".")
+	}
+	chosen, err := engines.Find(s.Engine, world)
 	if err != nil {
 		return Result{}, err
 	}
@@ -144,7 +149,7 @@ func (s *Session) Run(ctx context.Context, call string, options RunOptions) (Res
 		}
 	}
 	ended, err := chosen.Run(ctx, s.Module(), what, engine.Options{
-		Options: libc.Options{Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, Restricted: options.Restricted},
+		Options: libc.Options{Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, Host: world},
 		Args:    append([]string{"main"}, options.Args...), MaxSteps: options.MaxSteps,
 	})
 	switch fault, isFault := errors.AsType[*engine.Fault](err); {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -52,13 +51,13 @@ func (sh *shell) benchCommand() *cobra.Command {
 				given = append(given, []string{"--" + name})
 			}
 		}
-		sh.options.Root = args[0]
-		if info, err := os.Stat(args[0]); err != nil || !info.IsDir() {
-			sh.options.Root = filepath.Dir(args[0])
+		dir := args[0]
+		if info, err := sh.options.Host.Stat(args[0]); err != nil || !info.IsDir() {
+			dir = filepath.Dir(args[0])
 		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		return repl.Batch(ctx, commands.New(sh.options), []string{commands.BenchCommand(args[0], given)}, sh.Streams)
+		return repl.Batch(ctx, commands.New(sh.optionsIn(dir)), []string{commands.BenchCommand(args[0], given)}, sh.Streams)
 	}
 	return cmd
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/signal"
 	"runtime/debug"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"irlab/commands"
+	"irlab/internal/host"
 	"irlab/repl"
 )
 
@@ -40,7 +40,18 @@ func usageError(format string, args ...any) error {
 // A shell is what every subcommand is given.
 type shell struct {
 	repl.Streams
-	options commands.Options // set by the flags of addRunFlags
+	// The flags of addRunFlags set these.
+	options    commands.Options
+	restricted bool
+}
+
+// optionsIn returns the options of a session that --restricted confines to dir.
+func (sh *shell) optionsIn(dir string) commands.Options {
+	options := sh.options
+	if sh.restricted {
+		options.Host = options.Host.Confined(dir)
+	}
+	return options
 }
 
 // subcommands makes each subcommand. Each has a file, which adds it.
@@ -58,7 +69,8 @@ func currentVersion() string {
 
 // Main runs irlab with the arguments and streams of the process, and ends the process.
 func Main() {
-	os.Exit(execute(os.Args[1:], repl.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	in, out, err := host.Streams()
+	host.Exit(execute(host.Args()[1:], repl.Streams{In: in, Out: out, Err: err}))
 }
 
 // execute runs irlab, and returns its exit status.
@@ -105,7 +117,7 @@ func execute(args []string, streams repl.Streams) (status int) {
 
 // interruptible returns a context that Ctrl-C cancels. A second Ctrl-C ends the process.
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(cmd.Context(), host.Interrupt)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
@@ -114,7 +126,7 @@ func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 func (sh *shell) addRunFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&sh.options.Lenient, "lenient", false, "warn of poison and uninitialised values, and go on")
-	flags.BoolVar(&sh.options.Restricted, "restricted", false, "allow no child process, native engine or write, and no read outside the file's folder")
+	flags.BoolVar(&sh.restricted, "restricted", false, "allow no child process, native engine or write, and no read outside the file's folder")
 	flags.Uint64Var(&sh.options.MaxSteps, "max-steps", 0, "stop a run after `N` instructions")
 	flags.Func("max-memory", "stop a run that needs more memory than `SIZE`, such as 64MB", func(text string) (err error) {
 		sh.options.MaxMemory, err = humanize.ParseBytes(text)

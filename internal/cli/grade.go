@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime"
 	"time"
 
@@ -43,7 +41,7 @@ func (sh *shell) gradeCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("csv", "json")
 	sh.addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		exam, err := repl.ReadExam(args[0])
+		exam, err := repl.ReadExam(sh.options.Host, args[0])
 		if err != nil {
 			return err
 		}
@@ -76,7 +74,7 @@ func (sh *shell) gradeCommand() *cobra.Command {
 
 // markAll gives each file a process of its own, so that nothing in one can stop the marking of the others.
 func (sh *shell) markAll(ctx context.Context, exam *repl.Exam, tests string, files []string, limit time.Duration) ([]repl.Marks, error) {
-	self, err := os.Executable()
+	self, err := sh.options.Host.Executable()
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +85,7 @@ func (sh *shell) markAll(ctx context.Context, exam *repl.Exam, tests string, fil
 		workers.Go(func() error {
 			deadline, cancel := context.WithTimeout(ctx, limit*time.Duration(len(exam.Tests)+3))
 			defer cancel()
-			output, err := exec.CommandContext(deadline, self, "grade", "--worker", "--timeout="+limit.String(),
+			output, err := sh.options.Host.Command(deadline, self, "grade", "--worker", "--timeout="+limit.String(),
 				fmt.Sprint("--lenient=", sh.options.Lenient), fmt.Sprint("--max-steps=", sh.options.MaxSteps),
 				fmt.Sprint("--max-memory=", sh.options.MaxMemory), "--", tests, file).Output()
 			var outcomes []repl.Outcome

@@ -37,7 +37,7 @@ func (sh *shell) kernelInstallCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("prefix", "sys-prefix", "user")
 	sh.addRunFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		dir, err := kernel.Install(where, runFlags(sh.options)...)
+		dir, err := kernel.Install(where, sh.runFlags()...)
 		if err != nil {
 			return err
 		}
@@ -47,12 +47,13 @@ func (sh *shell) kernelInstallCommand() *cobra.Command {
 	return cmd
 }
 
-// runFlags returns the flags that give these options.
-func runFlags(o commands.Options) (flags []string) {
+// runFlags returns the flags of addRunFlags, as they were given.
+func (sh *shell) runFlags() (flags []string) {
+	o := sh.options
 	if o.Lenient {
 		flags = append(flags, "--lenient")
 	}
-	if o.Restricted {
+	if sh.restricted {
 		flags = append(flags, "--restricted")
 	}
 	if o.MaxSteps > 0 {
@@ -74,8 +75,8 @@ func (sh *shell) kernelRunCommand() *cobra.Command {
 	}
 	sh.addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sh.options.Root = "." // Jupyter starts a kernel in its notebook's folder
-		return kernel.Serve(cmd.Context(), args[0], commands.New(sh.options), currentVersion())
+		lab := commands.New(sh.optionsIn(".")) // Jupyter starts a kernel in its notebook's folder
+		return kernel.Serve(cmd.Context(), args[0], lab, currentVersion())
 	}
 	return cmd
 }

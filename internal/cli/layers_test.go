@@ -25,3 +25,21 @@ func TestImportsRunDownward(t *testing.T) {
 		}
 	}
 }
+
+// What a restricted session may do is decided in package host, so nothing may go around it.
+func TestOnlyTheHostImportsOS(t *testing.T) {
+	for _, goos := range []string{"linux", "windows"} {
+		t.Setenv("GOOS", goos)
+		for line := range strings.Lines(testenv.Output(t, "", "go", "list", "-e", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+			paths := strings.Fields(line)
+			if paths[0] == "irlab/internal/host" || slices.Contains(paths, "testing") {
+				continue
+			}
+			for _, path := range []string{"os", "os/exec", "io/ioutil"} {
+				if slices.Contains(paths, path) {
+					t.Errorf("%s imports %s on %s", paths[0], path, goos)
+				}
+			}
+		}
+	}
+}

@@ -3,13 +3,15 @@ package cli
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"irlab/internal/host/atomicfile"
+	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/host/load"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
@@ -123,10 +125,15 @@ func (o *optFlags) specs(options []string) ([]passes.Spec, error) {
 }
 
 func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *optFlags) error {
+	h := sh.options.Host
+	if load.Translates(file) && h.SameFile(file, o.output) {
+		return diag.Errorf(diag.Pos{}, "the output is IR text, and would replace its own source, %s", file).
+			WithHint("name another file, as in -o %s.ll", strings.TrimSuffix(file, filepath.Ext(file)))
+	}
 	if len(specs) == 0 { // nearly all that is allocated stays in use, so collecting gains little
 		defer debug.SetGCPercent(debug.SetGCPercent(400))
 	}
-	m, err := load.FileOrStdin(cmd.Context(), file, nil, sh.In)
+	m, err := load.FileOrStdin(cmd.Context(), h, file, nil, sh.In)
 	if err != nil {
 		return err
 	}
@@ -134,7 +141,7 @@ func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *op
 		return err
 	}
 	j := ir.NewJournal(m)
-	runs, err := passes.ApplyAll(cmd.Context(), j, specs, bridge.Options{Plugins: o.plugins, Stderr: sh.Err})
+	runs, err := passes.ApplyAll(cmd.Context(), j, specs, bridge.Options{Host: h, Plugins: o.plugins, Stderr: sh.Err})
 	if err != nil {
 		return err
 	}
@@ -142,8 +149,17 @@ func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *op
 	if o.output == "-" {
 		return asm.Write(sh.Out, j.Module())
 	}
-	if err := atomicfile.Fill(o.output, func(w io.Writer) error { return asm.Write(w, j.Module()) }); err != nil {
-		return fmt.Errorf("cannot write %s: %w", o.output, err)
+	return sh.save(o.output, func(w io.Writer) error { return asm.Write(w, j.Module()) })
+}
+
+// save writes the file that -o names, and tells of any backup.
+func (sh *shell) save(path string, write func(io.Writer) error) error {
+	backup, err := sh.options.Host.Save(path, write)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, host.Cause(err))
+	}
+	if backup != "" {
+		fmt.Fprintln(sh.Err, "note:", host.BackupNote(path, backup))
 	}
 	return nil
 }

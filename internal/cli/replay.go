@@ -55,7 +55,7 @@ func (sh *shell) replayCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, files []string) (outcome error) {
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		player := repl.Player{Streams: sh.Streams, Mode: mode(), Options: sh.options}
+		player := repl.Player{Streams: sh.Streams, Mode: mode(), Options: sh.options, Restricted: sh.restricted}
 		for _, file := range files {
 			if err := player.File(ctx, file); err != nil {
 				sh.Report(err)
@@ -89,7 +89,7 @@ func (sh *shell) lessonCommand() *cobra.Command {
 		var table view.Table
 		for _, lesson := range notebooks.Lessons() {
 			if len(args) == 1 && args[0] == lesson.Name {
-				player := repl.Player{Streams: sh.Streams, Mode: mode(), Options: sh.options}
+				player := repl.Player{Streams: sh.Streams, Mode: mode(), Options: sh.options, Restricted: sh.restricted}
 				if player.Mode == repl.Show && sh.Interactive() && !cmd.Flags().Changed("pause") {
 					player.Mode = repl.Pause
 				}

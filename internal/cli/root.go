@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ func (sh *shell) rootCommand() *cobra.Command {
 			"Commands can also be given with -e, or piped in.",
 		Example:       "  irlab loops.c\n  irlab f.ll -e 'pass mem2reg' -e 'step licm' -e 'run @f(3)'",
 		Version:       currentVersion(),
-		Args:          fileOrSubcommand,
+		Args:          sh.fileOrSubcommand,
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 	}
 	cmd.SetVersionTemplate("irlab {{.Version}}\n")
@@ -30,16 +29,18 @@ func (sh *shell) rootCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&resume, "resume", false, "go on with the session that was last used in a terminal")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		first := ""
+		dir := "."
 		if len(args) == 1 {
 			if resume {
 				return usageError("--resume brings its own module, so it takes no file")
 			}
-			first, sh.options.Root = commands.OpeningCommand(args[0]), filepath.Dir(args[0])
+			first = commands.OpeningCommand(args[0])
+			dir = filepath.Dir(args[0])
 		}
-		lab := commands.New(sh.options)
+		lab := commands.New(sh.optionsIn(dir))
 		greeting := "irlab " + currentVersion() + ". `help` lists the commands, Tab completes, and Ctrl-D leaves."
 		if resume {
-			summary, err := resumeLatest(cmd, lab)
+			summary, err := sh.resume(cmd, lab)
 			if err != nil {
 				return err
 			}
@@ -61,8 +62,8 @@ func (sh *shell) rootCommand() *cobra.Command {
 	return cmd
 }
 
-func resumeLatest(cmd *cobra.Command, lab *commands.Lab) (summary string, err error) {
-	dir, err := repl.StateDir()
+func (sh *shell) resume(cmd *cobra.Command, lab *commands.Lab) (summary string, err error) {
+	dir, err := sh.options.Host.StateDir()
 	if err != nil {
 		return "", err
 	}
@@ -70,9 +71,9 @@ func resumeLatest(cmd *cobra.Command, lab *commands.Lab) (summary string, err er
 }
 
 // fileOrSubcommand accepts one file, and catches a misspelled subcommand.
-func fileOrSubcommand(cmd *cobra.Command, args []string) error {
+func (sh *shell) fileOrSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && filepath.Ext(args[0]) == "" {
-		if _, err := os.Stat(args[0]); err != nil {
+		if _, err := sh.options.Host.Stat(args[0]); err != nil {
 			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 				return usageError("there is no subcommand or file named %s; did you mean `irlab %s`?", args[0], near[0])
 			}

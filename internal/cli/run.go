@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"irlab/internal/engine"
 	"irlab/internal/engine/engines"
 	"irlab/internal/engine/libc"
+	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/host/load"
 	"irlab/internal/view"
@@ -38,21 +38,22 @@ func (sh *shell) runCommand() *cobra.Command {
 	name := cmd.Flags().String("engine", engines.All[0].Name, "run on the engine `NAME`: "+strings.Join(engines.Names(), ", "))
 	sh.addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		chosen, err := engines.Find(*name, sh.options.Restricted)
+		world := sh.optionsIn(filepath.Dir(args[0])).Host
+		chosen, err := engines.Find(*name, world)
 		if err != nil {
 			return exit{statusUsage, err}
 		}
-		if sh.options.Restricted && llvm.NeedsTool(args[0]) {
+		if sh.restricted && llvm.NeedsTool(args[0]) {
 			return errors.New("a restricted run may not start a compiler, so it takes only IR text")
 		}
-		m, err := load.FileOrStdin(cmd.Context(), args[0], nil, sh.In)
+		m, err := load.FileOrStdin(cmd.Context(), world, args[0], nil, sh.In)
 		if err != nil {
 			return err
 		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		source := engine.SourceReader(func(string) bool { return !sh.options.Restricted })
-		options := sh.runOptions(args)
+		source := engine.SourceReader(world)
+		options := sh.runOptions(world, args)
 		if sh.Interactive() && !chosen.Unconfined {
 			options.Stdin = abandonable{ctx, sh.In}
 		}
@@ -73,18 +74,14 @@ func (sh *shell) runCommand() *cobra.Command {
 	return cmd
 }
 
-func (sh *shell) runOptions(args []string) engine.Options {
-	o := engine.Options{
+func (sh *shell) runOptions(world host.Host, args []string) engine.Options {
+	return engine.Options{
 		Options: libc.Options{
-			Stdin: sh.In, Stdout: sh.Out, Stderr: sh.Err, Env: os.Environ(),
-			Interactive: sh.OnScreen(), Restricted: sh.options.Restricted,
+			Stdin: sh.In, Stdout: sh.Out, Stderr: sh.Err, Env: world.Environ(),
+			Interactive: sh.OnScreen(), Host: world, Dir: world.Root(),
 		},
 		Args: args, Lenient: sh.options.Lenient, MaxSteps: sh.options.MaxSteps, MaxMemory: sh.options.MaxMemory,
 	}
-	if o.Restricted {
-		o.Dir = filepath.Dir(args[0])
-	}
-	return o
 }
 
 func faultStatus(kind engine.FaultKind) int {

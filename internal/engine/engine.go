@@ -38,7 +38,7 @@ type Call struct {
 
 // Options say how to run.
 type Options struct {
-	libc.Options          // streams, folder, environment, Restricted and MaxOutput
+	libc.Options          // the host, streams, folder and MaxOutput
 	Args         []string // the program's argv, beginning with its name
 
 	// Lenient makes a use of poison or of an uninitialised value a warning.

@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
-	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 )
 
@@ -13,25 +12,35 @@ import (
 const maxSource = 16 << 20
 
 // SourceReader returns a function for [Fault.Source], which reads each file once. Debug information
-// can name any path, so it opens only ordinary files, and only those that mayRead allows.
-func SourceReader(mayRead func(path string) bool) func(ir.SourceLine) string {
+// can name any path, so it opens only ordinary files.
+func SourceReader(h host.Host) func(ir.SourceLine) string {
 	files := map[string][]string{}
 	return func(at ir.SourceLine) string {
 		path := at.File
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(at.Directory, path)
 		}
-		lines, ok := files[path]
-		if !ok && mayRead(path) {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxSource {
-				if src, err := diag.ReadFile(path); err == nil {
-					lines = strings.Split(src.Text, "\n")
-				}
-			}
+		lines, known := files[path]
+		if !known {
+			lines = SourceLines(h, path)
+			files[path] = lines
 		}
-		if files[path] = lines; at.Line < 1 || at.Line > len(lines) {
+		if at.Line < 1 || at.Line > len(lines) {
 			return ""
 		}
 		return lines[at.Line-1]
 	}
+}
+
+// SourceLines returns the lines of a source file, or nil if it cannot be quoted.
+func SourceLines(h host.Host, path string) []string {
+	info, err := h.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSource {
+		return nil
+	}
+	src, err := h.ReadText(path)
+	if err != nil {
+		return nil
+	}
+	return strings.Split(src.Text, "\n")
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 )
@@ -31,6 +32,7 @@ type Options struct {
 	Promote func(j *ir.Journal) error
 
 	MaxSteps, MaxMemory uint64 // of one run, if not zero
+	Host                host.Host
 	Dir                 string // the only folder that the code can read
 }
 

@@ -43,7 +43,7 @@ func (s *search) run(v *version, in input, limit uint64, shift int) *outcome {
 		memory = v.globalBytes + madeUpMemory
 	}
 	o.machine = v.program.NewMachine(engine.Options{
-		Options:  libc.Options{Stdout: &o.stdout, Stderr: &o.stderr, Restricted: true, Dir: s.Dir, MaxOutput: mostOutput},
+		Options:  libc.Options{Stdout: &o.stdout, Stderr: &o.stderr, Host: s.Host.Confined(s.Dir), Dir: s.Dir, MaxOutput: mostOutput},
 		MaxSteps: limit, MaxMemory: memory,
 	})
 	world := &standIns{search: s, outcome: o}

@@ -10,15 +10,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
@@ -38,6 +36,7 @@ func Is(name string) bool {
 
 // Options say how to run a bridge.
 type Options struct {
+	Host    host.Host
 	Plugins []string  // shared objects for opt to load
 	Dir     string    // the child's working directory, where relative paths start; "" is ours
 	Stderr  io.Writer // gets what a child that succeeds wrote to its standard error; may be nil
@@ -67,7 +66,7 @@ func Run(ctx context.Context, j *ir.Journal, name string, o Options) (changed bo
 		return false, nil
 	}
 	if strings.HasPrefix(name, llvmPrefix) { // opt respells what it reads, which is no change
-		if respelled, err := (Options{}).filter(ctx, []string{argv[0], "-S"}, input); err == nil && bytes.Equal(respelled, output) {
+		if respelled, err := (Options{Host: o.Host}).filter(ctx, []string{argv[0], "-S"}, input); err == nil && bytes.Equal(respelled, output) {
 			return false, nil
 		}
 	}
@@ -85,7 +84,7 @@ func commandLine(name string, o Options) ([]string, error) {
 	if pipeline == "" {
 		return nil, errorf("llvm: needs the name of one of opt's passes, as in llvm:licm")
 	}
-	opt, err := llvm.Find(llvm.Opt)
+	opt, err := llvm.Find(o.Host, llvm.Opt)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +94,7 @@ func commandLine(name string, o Options) ([]string, error) {
 	argv := []string{opt, "-S"}
 	for _, plugin := range o.Plugins {
 		path := o.resolve(plugin)
-		if _, err := os.Stat(path); err != nil {
+		if _, err := o.Host.Stat(path); err != nil {
 			return nil, errorf("there is no plugin %s", plugin)
 		}
 		argv = append(argv, "-load-pass-plugin="+path)
@@ -122,7 +121,7 @@ func (o Options) program(text string) ([]string, error) {
 		text = argv[0]
 		argv, err = shellquote.Split(text)
 	}
-	if _, missing := os.Stat(o.resolve(text)); missing == nil && text != "" {
+	if _, missing := o.Host.Stat(o.resolve(text)); missing == nil && text != "" {
 		argv, err = []string{text}, nil
 	}
 	if err != nil || len(argv) == 0 {
@@ -162,16 +161,15 @@ func (o Options) filter(parent context.Context, argv []string, input string) ([]
 	defer stop(nil)
 	stdout := &cappedBuffer{most: len(input) + mostGrowth, full: func() { stop(errTooLong) }}
 	stderr := &cappedBuffer{most: mostStderr, full: func() {}}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd := o.Host.Command(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = o.Dir, strings.NewReader(input), stdout, stderr
-	cmd.WaitDelay = time.Second // a script's own children may outlive it, and hold the pipes
 	err, name := cmd.Run(), filepath.Base(argv[0])
 	switch {
 	case parent.Err() != nil:
 		return nil, parent.Err()
 	case errors.Is(context.Cause(ctx), errTooLong):
 		return nil, errorf("%s was stopped: it printed over %d MB more than it was given", name, mostGrowth>>20)
-	case errors.Is(err, exec.ErrNotFound):
+	case errors.Is(err, host.ErrNotOnPath):
 		return nil, errorf("there is no program %s on PATH", name).WithHint("for one in this folder, write exec:./%s", name)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, errorf("cannot run %s: it does not exist, or its #! line names a program that does not", argv[0])
@@ -215,7 +213,7 @@ func advise(err error, name, opt string, o Options) error {
 		return e.WithHint("the pass left IR that does not verify")
 	case len(o.Plugins) > 0:
 		return e.WithHint("a plugin must register that name, and be built for the LLVM that loads it, here version %d; set %s to use another opt",
-			llvm.Version(opt), llvm.Opt.Setting)
+			llvm.Version(o.Host, opt), llvm.Opt.Setting)
 	case strings.Contains(said, "unknown"):
 		return e.WithHint("`%s --print-passes` lists LLVM's passes; for your own, add --plugin FILE.so", filepath.Base(opt))
 	}

@@ -3,9 +3,9 @@ package diag
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -47,7 +47,7 @@ const MaxText = 512 << 20
 // Read turns all that r holds into a Source.
 func Read(name string, r io.Reader) (*Source, error) {
 	size := 0
-	if f, ok := r.(*os.File); ok {
+	if f, ok := r.(fs.File); ok {
 		if info, err := f.Stat(); err == nil && info.Size() > MaxText {
 			return nil, tooLarge(name)
 		} else if err == nil {
@@ -57,21 +57,11 @@ func Read(name string, r io.Reader) (*Source, error) {
 	return decode(name, r, size)
 }
 
-// ReadFile turns a file into a Source.
-func ReadFile(path string) (*Source, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	defer func() { _ = f.Close() }()
-	if info, err := f.Stat(); err == nil && info.Mode()&fs.ModeDevice != 0 && path != os.DevNull {
-		return nil, Errorf(Pos{}, "%s is a device, not a file", path)
-	}
-	return Read(path, f)
-}
+// ErrTooLarge says that a file is past [MaxText].
+var ErrTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxText>>20)
 
 func tooLarge(name string) error {
-	return Errorf(Pos{}, "%s is larger than the limit of %d MiB", name, MaxText>>20)
+	return Errorf(Pos{}, "%s is %v", name, ErrTooLarge)
 }
 
 func unreadable(name string, err error) error {

@@ -3,11 +3,11 @@ package bench
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
@@ -27,9 +27,6 @@ func (r *runner) build(ctx context.Context, p Program) (*ir.Module, error) {
 		if err := r.mayRead(name); err != nil {
 			return nil, err
 		}
-		if r.Run.Restricted && (llvm.NeedsTool(path) || len(p.Sources) > 1) {
-			return nil, errorf("a restricted session may not run clang or llvm-link")
-		}
 		var flags []string
 		if ext := filepath.Ext(path); ext != ".bc" && llvm.NeedsTool(path) {
 			dir, err := filepath.Abs(r.suite.Dir)
@@ -38,7 +35,7 @@ func (r *runner) build(ctx context.Context, p Program) (*ir.Module, error) {
 			}
 			flags = slices.Concat([]string{"-working-directory=" + dir}, r.suite.Flags, p.Flags)
 		}
-		src, err := llvm.Load(ctx, path, flags)
+		src, err := llvm.Load(ctx, r.Run.Host, path, flags)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +43,7 @@ func (r *runner) build(ctx context.Context, p Program) (*ir.Module, error) {
 	}
 	src := sources[0]
 	if len(sources) > 1 {
-		text, err := link(ctx, sources)
+		text, err := link(ctx, r.Run.Host, sources)
 		if err != nil {
 			return nil, err
 		}
@@ -59,19 +56,22 @@ func (r *runner) build(ctx context.Context, p Program) (*ir.Module, error) {
 	return m, verify.Check(m)
 }
 
-func link(ctx context.Context, sources []*diag.Source) (string, error) {
-	dir, err := os.MkdirTemp("", "irlab-bench")
+func link(ctx context.Context, h host.Host, sources []*diag.Source) (string, error) {
+	if _, err := llvm.Find(h, linker); err != nil {
+		return "", err
+	}
+	dir, remove, err := h.TempDir("irlab-bench")
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	defer remove()
 	args := []string{"-S"}
 	for i, src := range sources {
 		path := filepath.Join(dir, fmt.Sprint(i, ".ll"))
-		if err := os.WriteFile(path, []byte(src.Text), 0o600); err != nil {
+		if err := h.WriteFile(path, []byte(src.Text)); err != nil {
 			return "", err
 		}
 		args = append(args, path)
 	}
-	return llvm.Run(ctx, linker, "", args...)
+	return llvm.Run(ctx, h, linker, "", args...)
 }

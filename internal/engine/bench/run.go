@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"irlab/internal/base/diag"
 	"irlab/internal/engine"
 	"irlab/internal/engine/checked"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 )
 
@@ -23,8 +22,7 @@ import (
 type Options struct {
 	// Optimise applies a pipeline, and returns the counters of its passes.
 	Optimise func(ctx context.Context, j *ir.Journal, pipeline string) ([]Counter, error)
-	MayRead  Guard
-	Run      engine.Options // the limits; streams, arguments and folder are the suite's
+	Run      engine.Options // the host and the limits; streams, arguments and folder are the suite's
 	// Begin, if not nil, is called before each measurement.
 	Begin func(program, pipeline string)
 }
@@ -150,12 +148,8 @@ type trial struct {
 }
 
 func (r *runner) mayRead(name string) error {
-	err := r.MayRead(r.suite.path(name))
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		err = e.Err
-	}
-	if err != nil {
-		return errorf("cannot read %s: %v", name, err)
+	if _, err := r.Run.Host.Stat(r.suite.path(name)); err != nil {
+		return errorf("cannot read %s: %v", name, host.Cause(err))
 	}
 	return nil
 }
@@ -164,7 +158,7 @@ func (r *runner) read(name string) ([]byte, error) {
 	if err := r.mayRead(name); err != nil {
 		return nil, err
 	}
-	return os.ReadFile(r.suite.path(name))
+	return r.Run.Host.ReadFile(r.suite.path(name))
 }
 
 func (r *runner) prepare(ctx context.Context, p Program) (t *trial, err error) {

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 )
 
 // ManifestName is the file that, if a folder has it, describes the folder's suite.
@@ -80,40 +81,37 @@ const NoPasses = "none"
 // DefaultPipelines show LICM on its own, and with what prepares the ground for it.
 var DefaultPipelines = []string{NoPasses, "licm", "mem2reg", "mem2reg,licm", "mem2reg,loop-rotate,licm,cse,dce"}
 
-// A Guard says why a file may not be read, or gives nil.
-type Guard func(path string) error
-
 func errorf(format string, args ...any) *diag.Error { return diag.Errorf(diag.Pos{}, format, args...) }
 
 // Open reads a manifest, or takes a folder of programs, or one program, for a suite.
-func Open(path string, mayRead Guard) (*Suite, error) {
-	info, err := os.Stat(path)
+func Open(h host.Host, path string) (*Suite, error) {
+	info, err := h.Stat(path)
 	switch {
-	case errors.Is(err, os.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, errorf("there is no folder or manifest %s", path)
 	case err != nil:
-		return nil, err
+		return nil, errorf("cannot read %s: %v", path, host.Cause(err))
 	case !info.IsDir() && isProgram(path):
 		s := &Suite{Dir: filepath.Dir(path)}
-		s.add(filepath.Base(path))
+		s.add(h, filepath.Base(path))
 		return s, nil
 	case !info.IsDir():
-		return readManifest(path, mayRead)
+		return readManifest(h, path)
 	}
-	if manifest := filepath.Join(path, ManifestName); exists(manifest) {
-		return readManifest(manifest, mayRead)
+	if manifest := filepath.Join(path, ManifestName); exists(h, manifest) {
+		return readManifest(h, manifest)
 	}
-	entries, err := os.ReadDir(path)
+	entries, err := h.Files().ReadDir(path)
 	if err != nil {
 		return nil, err
 	}
 	s := &Suite{Dir: path}
 	for _, e := range entries {
 		if !e.IsDir() && isProgram(e.Name()) && !strings.HasPrefix(e.Name(), ".") {
-			if err := mayRead(filepath.Join(path, e.Name())); err != nil {
-				return nil, errorf("cannot read the programs in %s: %v", path, err)
+			if _, err := h.Stat(filepath.Join(path, e.Name())); err != nil {
+				return nil, errorf("cannot read the programs in %s: %v", path, host.Cause(err))
 			}
-			s.add(e.Name())
+			s.add(h, e.Name())
 		}
 	}
 	if len(s.Programs) == 0 {
@@ -122,8 +120,8 @@ func Open(path string, mayRead Guard) (*Suite, error) {
 	return s, nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
+func exists(h host.Host, path string) bool {
+	_, err := h.Stat(path)
 	return err == nil
 }
 
@@ -134,12 +132,12 @@ func isProgram(path string) bool {
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // add adds a program of one file, with the NAME.in and NAME.out that lie beside it.
-func (s *Suite) add(file string) {
+func (s *Suite) add(h host.Host, file string) {
 	p := Program{Name: stem(file), Sources: Paths{file}}
-	if exists(s.path(p.Name + ".in")) {
+	if exists(h, s.path(p.Name+".in")) {
 		p.Input = p.Name + ".in"
 	}
-	if exists(s.path(p.Name + ".out")) {
+	if exists(h, s.path(p.Name+".out")) {
 		p.Expected = p.Name + ".out"
 	}
 	if s.has(p.Name) {
@@ -159,15 +157,8 @@ func (s *Suite) path(name string) string {
 	return filepath.Join(s.Dir, name)
 }
 
-func readManifest(path string, mayRead Guard) (*Suite, error) {
-	if err := mayRead(path); err != nil {
-		return nil, errorf("cannot read %s: %v", path, err)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	src, err := diag.NewSource(path, data)
+func readManifest(h host.Host, path string) (*Suite, error) {
+	src, err := h.ReadText(path)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"irlab/internal/engine/emit/cpp"
 	"irlab/internal/engine/enginetest"
 	"irlab/internal/engine/native"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 )
 
@@ -33,7 +34,7 @@ func build(t *testing.T, m *ir.Module, kind native.Output, name string) string {
 	if native.Available() != nil {
 		testenv.Missing(t, "libgccjit")
 	}
-	data, err := native.Build(t.Context(), m, kind)
+	data, err := native.Build(t.Context(), host.Host{}, m, kind)
 	return write(t, name, data, err)
 }
 

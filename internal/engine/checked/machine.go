@@ -129,7 +129,7 @@ func (p *Program) NewMachine(options engine.Options) *Machine {
 // recording. With the same answers from there, a run is the same down to every address.
 func (p *Program) NewMachineOn(gate *libc.Gateway, options engine.Options) *Machine {
 	m := &Machine{
-		program: p, options: options, gate: gate, limit: min(options.MemoryLimit(), headroom()),
+		program: p, options: options, gate: gate, limit: min(options.MemoryLimit(), engine.Headroom()),
 		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {}, wake: func() {},
 	}
 	m.lib = libc.New(p.Lowered.Target, m.host(), gate)

@@ -41,7 +41,7 @@ func Compare(ctx context.Context, m *ir.Module, call engine.Call, options engine
 		if options.Stdout, options.Stderr = &stdout, &stderr; input != nil {
 			options.Stdin = io.MultiReader(bytes.NewReader(consumed.Bytes()), io.TeeReader(input, &consumed))
 		}
-		if _, t.Err = Find(e.Name, options.Restricted); t.Err == nil {
+		if _, t.Err = Find(e.Name, options.Host); t.Err == nil {
 			t.Result, t.Err = e.Run(ctx, m, call, options)
 		}
 		fault, isFault := errors.AsType[*engine.Fault](t.Err)

@@ -10,6 +10,7 @@ import (
 	"irlab/internal/engine/checked"
 	"irlab/internal/engine/native"
 	"irlab/internal/engine/quick"
+	"irlab/internal/host"
 )
 
 // An Engine is a row of the table.
@@ -38,14 +39,16 @@ func Names() []string {
 }
 
 // Find returns the engine with a name, or for "" the default. The error is a *diag.Error with no place.
-func Find(name string, restricted bool) (Engine, error) {
+func Find(name string, h host.Host) (Engine, error) {
 	i := slices.IndexFunc(All, func(e Engine) bool { return e.Name == name || name == "" })
 	switch {
 	case i < 0:
 		return Engine{}, diag.Errorf(diag.Pos{}, "there is no engine named %s", name).
 			WithHint("the engines are: %s", strings.Join(Names(), ", ")).Suggest("", name, slices.Values(Names()))
-	case restricted && All[i].Unconfined:
-		return Engine{}, diag.Errorf(diag.Pos{}, "a restricted session may not use the %s engine", name)
+	case All[i].Unconfined:
+		if err := h.MayRun("use the " + name + " engine"); err != nil {
+			return Engine{}, diag.Errorf(diag.Pos{}, "%v", err)
+		}
 	}
 	return All[i], nil
 }

@@ -50,11 +50,6 @@ func (e errno) String() string {
 	return fmt.Sprint("Unknown error ", int32(e))
 }
 
-func isSystemError(err error) bool {
-	_, ok := errors.AsType[syscall.Errno](err)
-	return ok
-}
-
 // errnoOf translates an error of the host, whose own numbers may differ.
 func errnoOf(err error) errno {
 	for _, known := range []struct {

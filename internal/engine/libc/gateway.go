@@ -5,9 +5,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
+
+	"irlab/internal/host"
 )
 
 // DefaultMaxOutput is the number of bytes that a run may write unless Options say otherwise.
@@ -16,6 +17,9 @@ const DefaultMaxOutput = 1 << 30
 // Options describe the world that a program sees. The zero value is a world with no input, no
 // environment and no reader of the output.
 type Options struct {
+	// Host has the files and the clock. A restricted one also hides Env.
+	Host host.Host
+
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Env            []string // NAME=value
@@ -24,8 +28,6 @@ type Options struct {
 	// Interactive passes standard output on at each line, and before any input or error output.
 	// Otherwise it goes in blocks, as from a process that writes to a pipe.
 	Interactive bool
-	// Restricted refuses to change any file or to read one outside Dir, and hides Env.
-	Restricted bool
 	// MaxOutput bounds the bytes written to all streams and files together. Zero means DefaultMaxOutput.
 	MaxOutput int64
 	// Record keeps every answer from outside, so that Rewind can give them again.
@@ -40,8 +42,7 @@ type Gateway struct {
 	started time.Time
 	slept   time.Duration
 	skipped time.Duration // sleep that a restricted program was spared
-	root    *os.Root
-	files   map[int]*os.File
+	files   map[int]host.File
 	temps   []string
 
 	tape    []answer
@@ -69,10 +70,10 @@ func NewGateway(opts Options) *Gateway {
 	if opts.MaxOutput == 0 {
 		opts.MaxOutput = DefaultMaxOutput
 	}
-	if opts.Restricted {
+	if opts.Host.Restricted() {
 		opts.Env = nil
 	}
-	return &Gateway{opts: opts, started: time.Now(), files: map[int]*os.File{}}
+	return &Gateway{opts: opts, started: opts.Host.Now(), files: map[int]host.File{}}
 }
 
 // CanRewind reports whether the gateway is recording, and has not given that up as too long.
@@ -90,13 +91,10 @@ func (g *Gateway) Close() error {
 		errs = append(errs, f.Close())
 	}
 	for _, name := range g.temps {
-		errs = append(errs, os.Remove(name))
-	}
-	if g.root != nil {
-		errs = append(errs, g.root.Close())
+		errs = append(errs, g.opts.Host.Files().Remove(name))
 	}
 	clear(g.files)
-	g.temps, g.root = nil, nil
+	g.temps = nil
 	return errors.Join(errs...)
 }
 
@@ -126,7 +124,7 @@ func outcome(n int64, err error) answer {
 }
 
 // onFile makes a request of an open file. The standard streams behave as pipes.
-func (g *Gateway) onFile(fd int, request func(*os.File) answer) answer {
+func (g *Gateway) onFile(fd int, request func(host.File) answer) answer {
 	return g.ask(func() answer {
 		if f := g.files[fd]; f != nil {
 			return request(f)
@@ -146,52 +144,26 @@ func (g *Gateway) path(name string) string {
 }
 
 func (g *Gateway) mayChange(name string) {
-	if g.opts.Restricted {
+	if g.opts.Host.Restricted() {
 		panic(fault(Refused, "a restricted program may not change files, and this one tried to change %q", name))
 	}
 }
 
-// open returns a new descriptor. The flags are those of package os.
+// open returns a new descriptor. The flags are those of package host.
 func (g *Gateway) open(name string, flags int, perm fs.FileMode) answer {
-	if flags != os.O_RDONLY {
+	if flags != host.ReadOnly {
 		g.mayChange(name)
 	}
 	return g.ask(func() answer {
-		if g.opts.Restricted {
-			return g.adopt(g.openInside(name))
+		f, err := g.opts.Host.Files().OpenFile(g.path(name), flags, perm)
+		if errors.Is(err, host.ErrOutside) {
+			panic(fault(Refused, "a restricted program may read only the ordinary files of its own folder, and %q is outside", name))
 		}
-		return g.adopt(os.OpenFile(g.path(name), flags, perm))
+		return g.adopt(f, err)
 	})
 }
 
-// openInside opens a file for reading, if it lies in the program's folder.
-func (g *Gateway) openInside(name string) (*os.File, error) {
-	dir, err := filepath.Abs(g.opts.Dir)
-	if err == nil && g.root == nil {
-		g.root, err = os.OpenRoot(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if name == "" {
-		return nil, fs.ErrNotExist
-	}
-	local := name
-	if rel, err := filepath.Rel(dir, name); err == nil {
-		local = rel
-	}
-	// Root's error for a path that escapes is the only one here that is not the system's.
-	info, err := g.root.Stat(local)
-	if err != nil && !isSystemError(err) {
-		panic(fault(Refused, "a restricted program may read only in its own folder, and %q is outside", name))
-	}
-	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil, fs.ErrPermission // a named pipe would block for ever
-	}
-	return g.root.Open(local)
-}
-
-func (g *Gateway) adopt(f *os.File, err error) answer {
+func (g *Gateway) adopt(f host.File, err error) answer {
 	fd := 3
 	for g.files[fd] != nil {
 		fd++
@@ -205,9 +177,9 @@ func (g *Gateway) adopt(f *os.File, err error) answer {
 func (g *Gateway) openTemp() answer {
 	g.mayChange("a temporary file")
 	return g.ask(func() answer {
-		f, err := os.CreateTemp("", "irlab-tmpfile-")
+		f, path, err := g.opts.Host.TempFile("", "irlab-tmpfile-*")
 		if err == nil {
-			g.temps = append(g.temps, f.Name())
+			g.temps = append(g.temps, path)
 		}
 		return g.adopt(f, err)
 	})
@@ -217,7 +189,7 @@ func (g *Gateway) close(fd int) answer {
 	if 0 <= fd && fd <= 2 {
 		return answer{}
 	}
-	return g.onFile(fd, func(f *os.File) answer {
+	return g.onFile(fd, func(f host.File) answer {
 		delete(g.files, fd)
 		return outcome(0, f.Close())
 	})
@@ -241,7 +213,7 @@ func (g *Gateway) read(fd, n int) answer {
 	if fd == 0 {
 		return g.ask(func() answer { return from(g.opts.Stdin) })
 	}
-	return g.onFile(fd, func(f *os.File) answer { return from(f) })
+	return g.onFile(fd, func(f host.File) answer { return from(f) })
 }
 
 // charge counts n bytes of output, and returns how many of them the limit allows.
@@ -258,7 +230,7 @@ func (g *Gateway) overLimit() *Fault {
 // write sends bytes that have been charged.
 func (g *Gateway) write(fd int, b []byte) answer {
 	if fd != 1 && fd != 2 {
-		return g.onFile(fd, func(f *os.File) answer {
+		return g.onFile(fd, func(f host.File) answer {
 			n, err := f.Write(b)
 			return outcome(int64(n), err)
 		})
@@ -276,24 +248,24 @@ func (g *Gateway) write(fd int, b []byte) answer {
 }
 
 func (g *Gateway) seek(fd int, offset int64, whence int) answer {
-	return g.onFile(fd, func(f *os.File) answer { return outcome(f.Seek(offset, whence)) })
+	return g.onFile(fd, func(f host.File) answer { return outcome(f.Seek(offset, whence)) })
 }
 
 func (g *Gateway) remove(name string) answer {
 	g.mayChange(name)
-	return g.ask(func() answer { return outcome(0, os.Remove(g.path(name))) })
+	return g.ask(func() answer { return outcome(0, g.opts.Host.Files().Remove(g.path(name))) })
 }
 
 func (g *Gateway) rename(from, to string) answer {
 	g.mayChange(from)
-	return g.ask(func() answer { return outcome(0, os.Rename(g.path(from), g.path(to))) })
+	return g.ask(func() answer { return outcome(0, g.opts.Host.Files().Rename(g.path(from), g.path(to))) })
 }
 
-func (g *Gateway) pid() int64 { return g.ask(func() answer { return answer{n: int64(os.Getpid())} }).n }
+func (g *Gateway) pid() int64 { return g.ask(func() answer { return answer{n: int64(host.Pid())} }).n }
 
 // now returns the time of day.
 func (g *Gateway) now() time.Time {
-	return time.Unix(0, g.ask(func() answer { return answer{n: time.Now().Add(g.skipped).UnixNano()} }).n)
+	return time.Unix(0, g.ask(func() answer { return answer{n: g.opts.Host.Now().Add(g.skipped).UnixNano()} }).n)
 }
 
 // zone returns the local time zone.
@@ -301,28 +273,26 @@ func (g *Gateway) zone() *time.Location { return time.Local }
 
 // elapsed returns the time since the run began.
 func (g *Gateway) elapsed() time.Duration {
-	return time.Duration(g.ask(func() answer { return answer{n: int64(time.Since(g.started) + g.skipped)} }).n)
+	return time.Duration(g.ask(func() answer { return answer{n: int64(g.opts.Host.Now().Sub(g.started) + g.skipped)} }).n)
 }
 
 // busy stands for the processor time used: the time since the run began, less that spent asleep.
 func (g *Gateway) busy() time.Duration {
-	return time.Duration(g.ask(func() answer { return answer{n: int64(time.Since(g.started) - g.slept)} }).n)
+	return time.Duration(g.ask(func() answer { return answer{n: int64(g.opts.Host.Now().Sub(g.started) - g.slept)} }).n)
 }
 
 // sleep waits. A restricted program only sees the clock move on, so that it cannot hold up its marker.
 func (g *Gateway) sleep(d time.Duration) {
 	g.ask(func() answer {
-		if g.opts.Restricted {
+		if g.opts.Host.Restricted() {
 			g.skipped += d
 			return answer{}
 		}
-		start := time.Now()
-		select {
-		case <-time.After(d):
-		case <-g.opts.Interrupt:
+		start := g.opts.Host.Now()
+		if !g.opts.Host.Sleep(d, g.opts.Interrupt) {
 			panic(fault(Interrupted, "the program was asleep"))
 		}
-		g.slept += time.Since(start)
+		g.slept += g.opts.Host.Now().Sub(start)
 		return answer{}
 	})
 }

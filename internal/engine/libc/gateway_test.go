@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"irlab/internal/host"
 )
 
 func wantFault(t *testing.T, kind FaultKind, text string, run func()) {
@@ -33,7 +35,7 @@ func TestRestricted(t *testing.T) {
 	}
 	writeFile(t, filepath.Join(outer, "answers"), "42")
 	writeFile(t, filepath.Join(dir, "input"), "7")
-	l := newLib(t, Options{Dir: dir, Restricted: true, Env: []string{"HOME=/home"}})
+	l := newLib(t, Options{Dir: dir, Host: host.Host{}.Confined(dir), Env: []string{"HOME=/home"}})
 	for _, name := range []string{"input", "./input", filepath.Join(dir, "input")} {
 		if c := l.call("fgetc", ptr(l.call("fopen", str(name), str("r")))); c.Lo != '7' {
 			t.Errorf("%s begins with %d", name, c.Lo)

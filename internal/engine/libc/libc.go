@@ -73,7 +73,7 @@ const (
 	Aborted          FaultKind = "abort"                // abort or a failed assert; a native process ends with status 134
 	OutputLimit      FaultKind = "output limit"
 	OutputFailed     FaultKind = "output failed" // the reader of standard output has gone
-	Refused          FaultKind = "refused"       // by Options.Restricted
+	Refused          FaultKind = "refused"       // by the host
 	Interrupted      FaultKind = "interrupted"
 	Unsupported      FaultKind = "unsupported"
 )

@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"math"
 	"math/bits"
-	"os"
+
+	"irlab/internal/host"
 )
 
 // orEOF returns v, or EOF after a failure.
@@ -52,7 +53,7 @@ func defOpening(t table) {
 		}
 		return l.attach(nil, opened, flags)
 	})
-	t.def("tmpfile tmpfile64", "p:", func(l *Lib, _ []Value) Value { return l.attach(nil, l.gate.openTemp(), os.O_RDWR) })
+	t.def("tmpfile tmpfile64", "p:", func(l *Lib, _ []Value) Value { return l.attach(nil, l.gate.openTemp(), host.ReadWrite) })
 	t.def("fclose", "i:p", func(l *Lib, a []Value) Value { return orEOF(l.fclose(l.stream(a[0])), Value{}) })
 	t.def("fileno _fileno", "i:p", func(l *Lib, a []Value) Value { return signed(l.stream(a[0]).fd) })
 	t.def("remove unlink _unlink", "i:p", func(l *Lib, a []Value) Value { return l.result(l.gate.remove(l.text(a[0].Lo))) })
@@ -214,13 +215,13 @@ func defPositioning(t table) {
 func defPosix(t table) {
 	t.def("open open64 _open", "i:pi.", func(l *Lib, a []Value) Value {
 		flags, perm := l.hostFlags(asInt(a[1])), uint64(0)
-		if flags&os.O_CREATE != 0 {
+		if flags&host.Create != 0 {
 			perm = l.rest(a).next(I32).Lo
 		}
 		return l.result(l.gate.open(l.text(a[0].Lo), flags, fs.FileMode(perm&0o777)))
 	})
 	t.def("creat", "i:pi", func(l *Lib, a []Value) Value {
-		return l.result(l.gate.open(l.text(a[0].Lo), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fs.FileMode(a[1].Lo&0o777)))
+		return l.result(l.gate.open(l.text(a[0].Lo), host.WriteOnly|host.Create|host.Truncate, fs.FileMode(a[1].Lo&0o777)))
 	})
 	t.def("close _close", "i:i", func(l *Lib, a []Value) Value { return l.result(l.gate.close(asInt(a[0]))) })
 	t.def("read _read", "l:ipl", func(l *Lib, a []Value) Value {
@@ -254,11 +255,11 @@ func (l *Lib) hostFlags(flags int) int {
 	numbers := [...][4]int{
 		Linux: {0x40, 0x80, 0x200, 0x400}, Darwin: {0x200, 0x800, 0x400, 8}, Windows: {0x100, 0x400, 0x200, 8},
 	}[l.target.OS]
-	host := [...]int{os.O_RDONLY, os.O_WRONLY, os.O_RDWR, os.O_RDWR}[flags&3]
-	for i, flag := range [...]int{os.O_CREATE, os.O_EXCL, os.O_TRUNC, os.O_APPEND} {
+	native := [...]int{host.ReadOnly, host.WriteOnly, host.ReadWrite, host.ReadWrite}[flags&3]
+	for i, flag := range [...]int{host.Create, host.Exclusive, host.Truncate, host.Append} {
 		if flags&numbers[i] != 0 {
-			host |= flag
+			native |= flag
 		}
 	}
-	return host
+	return native
 }

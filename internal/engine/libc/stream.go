@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
+
+	"irlab/internal/host"
 )
 
 const (
@@ -81,14 +82,14 @@ func openFlags(mode string) (flags int, ok bool) {
 	if mode == "" {
 		return 0, false
 	}
-	flags, ok = map[byte]int{'r': 0, 'w': os.O_CREATE | os.O_TRUNC, 'a': os.O_CREATE | os.O_APPEND}[mode[0]]
+	flags, ok = map[byte]int{'r': 0, 'w': host.Create | host.Truncate, 'a': host.Create | host.Append}[mode[0]]
 	if strings.Contains(mode, "+") {
-		flags |= os.O_RDWR
+		flags |= host.ReadWrite
 	} else if mode[0] != 'r' {
-		flags |= os.O_WRONLY
+		flags |= host.WriteOnly
 	}
 	if mode[0] != 'r' && strings.Contains(mode, "x") {
-		flags |= os.O_EXCL
+		flags |= host.Exclusive
 	}
 	return flags, ok
 }
@@ -107,9 +108,9 @@ func (l *Lib) attach(s *stream, opened answer, flags int) Value {
 		}
 		s = l.register(&stream{addr: p})
 	}
-	*s = stream{addr: s.addr, fd: int(opened.n), readable: flags&os.O_WRONLY == 0, writable: flags&(os.O_WRONLY|os.O_RDWR) != 0}
+	*s = stream{addr: s.addr, fd: int(opened.n), readable: flags&host.WriteOnly == 0, writable: flags&(host.WriteOnly|host.ReadWrite) != 0}
 	l.setFlags(s, false, false)
-	if flags&os.O_APPEND != 0 && !s.readable {
+	if flags&host.Append != 0 && !s.readable {
 		l.gate.seek(s.fd, 0, io.SeekEnd)
 	}
 	return word(s.addr)

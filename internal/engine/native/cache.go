@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"irlab/internal/engine/native/gccjit"
+	"irlab/internal/host"
 )
 
 // The bounds of the cache. An entry goes when it has not been used for MaxAge, and the least
@@ -36,32 +36,35 @@ const cacheFormat = "irlab native 1"
 // finds it gone or damaged compiles it again. The file is the object, then a description in JSON,
 // that description's length in four bytes, and the SHA-256 of the key and all before. The time of
 // the file is that of its last use.
-type Cache struct{ Dir string }
+type Cache struct {
+	Dir  string
+	host host.Host
+}
 
 // OpenCache returns the user's cache, whose folder may not exist yet. IRLAB_CACHE moves it.
-func OpenCache() (*Cache, error) {
-	dir := os.Getenv("IRLAB_CACHE")
+func OpenCache(h host.Host) (*Cache, error) {
+	dir := h.Getenv("IRLAB_CACHE")
 	if dir == "" {
-		base, err := os.UserCacheDir()
+		base, err := h.CacheDir()
 		if err != nil {
 			return nil, fmt.Errorf("there is no folder for the cache: %w; set IRLAB_CACHE to one", err)
 		}
 		dir = filepath.Join(base, "irlab")
 	}
 	dir, err := filepath.Abs(filepath.Join(dir, "native"))
-	return &Cache{dir}, err
+	return &Cache{dir, h}, err
 }
 
 // writableCache returns the user's cache or, if that cannot be written, one that lasts until discard is called.
-func writableCache() (c *Cache, discard func()) {
-	if c, err := OpenCache(); err == nil && os.MkdirAll(c.Dir, 0o700) == nil && canWrite(c.Dir) {
+func writableCache(h host.Host) (c *Cache, discard func()) {
+	if c, err := OpenCache(h); err == nil && h.Files().MkdirAll(c.Dir, 0o700) == nil && canWrite(c.Dir) {
 		return c, func() {}
 	}
-	dir, err := os.MkdirTemp("", "irlab-native-")
+	dir, discard, err := h.TempDir("irlab-native-")
 	if err != nil {
-		return &Cache{os.DevNull}, func() {} // the compiler needs a temporary folder too, and will say so
+		return &Cache{"/dev/null", h}, func() {} // the compiler needs a temporary folder too, and will say so
 	}
-	return &Cache{dir}, func() { _ = os.RemoveAll(dir) }
+	return &Cache{dir, h}, discard
 }
 
 type description struct {
@@ -86,7 +89,7 @@ type cached struct {
 	data []byte
 }
 
-const objectSuffix, hostSuffix, partSuffix = ".so", ".host", ".part"
+const objectSuffix, loaderSuffix, partSuffix = ".so", ".host", ".part"
 
 // isOurs reports whether the cache may have made a file of this name. It leaves all others alone.
 var isOurs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{32}(\.so|\.host|-[0-9]+\.part)$`) })
@@ -99,11 +102,11 @@ func (c *Cache) get(ctx context.Context, lib *gccjit.Library, tape *gccjit.Tape,
 	key := fmt.Sprintf("%x", h.Sum(nil)[:16])
 	path := filepath.Join(c.Dir, key+objectSuffix)
 	if kind == gccjit.Executable {
-		path = filepath.Join(c.Dir, key+hostSuffix)
+		path = filepath.Join(c.Dir, key+loaderSuffix)
 	}
-	if data, _, ok := read(path, key); ok {
-		_ = os.Chtimes(path, time.Time{}, time.Now()) // at worst it is dropped early
-		_ = os.Chmod(path, 0o700)                     // a copied cache may have lost the right to execute
+	if data, _, ok := c.read(path, key); ok {
+		_ = c.host.Touch(path)        // at worst it is dropped early
+		_ = c.host.Chmod(path, 0o700) // a copied cache may have lost the right to execute
 		return &cached{path, data}, nil
 	}
 	product, err := lib.Compile(ctx, tape, kind)
@@ -131,8 +134,8 @@ func seal(key string, object []byte, d description) []byte {
 }
 
 // read returns the object in an entry, and reports whether it is there and sound.
-func read(path, key string) (object []byte, d description, ok bool) {
-	data, err := os.ReadFile(path)
+func (c *Cache) read(path, key string) (object []byte, d description, ok bool) {
+	data, err := c.host.ReadFile(path)
 	end := len(data) - sha256.Size
 	if err != nil || end < 4 || !bytes.Equal(data[end:], checksum(key, data[:end])) {
 		return nil, d, false
@@ -146,29 +149,29 @@ func read(path, key string) (object []byte, d description, ok bool) {
 
 // write does not wait for the disk: what a power cut tears fails its checksum.
 func (c *Cache) write(path, key string, data []byte) error {
-	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+	if err := c.host.Files().MkdirAll(c.Dir, 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(c.Dir, key+"-*"+partSuffix)
+	f, part, err := c.host.TempFile(c.Dir, key+"-*"+partSuffix)
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(0o700), f.Close()); err == nil {
-		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			_ = os.RemoveAll(path) // the rename says if that failed
+	if err = errors.Join(err, c.host.Chmod(part, 0o700), f.Close()); err == nil {
+		if info, err := c.host.Stat(path); err == nil && info.IsDir() {
+			_ = c.host.RemoveAll(path) // the rename says if that failed
 		}
-		err = os.Rename(f.Name(), path)
+		err = c.host.Files().Rename(part, path)
 	}
 	if err != nil {
-		_ = os.Remove(f.Name())
+		_ = c.host.Files().Remove(part)
 	}
 	return err
 }
 
 // files returns the cache's files, most recently used first.
 func (c *Cache) files() (files []fs.FileInfo, err error) {
-	entries, err := os.ReadDir(c.Dir)
+	entries, err := c.host.Files().ReadDir(c.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -191,7 +194,7 @@ func (c *Cache) prune() {
 	for _, info := range files {
 		age, writing := time.Since(info.ModTime()), strings.HasSuffix(info.Name(), partSuffix)
 		if total += info.Size(); writing && age > abandonedAge || !writing && (age > MaxAge || total > MaxBytes) {
-			_ = os.Remove(filepath.Join(c.Dir, info.Name()))
+			_ = c.host.Files().Remove(filepath.Join(c.Dir, info.Name()))
 			total -= info.Size()
 		}
 	}
@@ -205,7 +208,7 @@ func (c *Cache) List() ([]Entry, error) {
 	for _, info := range files {
 		if key, ok := strings.CutSuffix(info.Name(), objectSuffix); ok {
 			path := filepath.Join(c.Dir, info.Name())
-			_, d, sound := read(path, key)
+			_, d, sound := c.read(path, key)
 			list = append(list, Entry{key, path, d.Code, d.Compiler, info.Size(), info.ModTime(), !sound})
 		}
 	}
@@ -219,7 +222,7 @@ func (c *Cache) Clear() (objects int, err error) {
 		if strings.HasSuffix(info.Name(), partSuffix) && time.Since(info.ModTime()) < abandonedAge {
 			continue
 		}
-		if failed := os.RemoveAll(filepath.Join(c.Dir, info.Name())); failed != nil {
+		if failed := c.host.RemoveAll(filepath.Join(c.Dir, info.Name())); failed != nil {
 			err = failed
 		} else if strings.HasSuffix(info.Name(), objectSuffix) {
 			objects++

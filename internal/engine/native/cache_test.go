@@ -11,6 +11,7 @@ import (
 
 	"irlab/internal/engine"
 	"irlab/internal/engine/enginetest"
+	"irlab/internal/host"
 )
 
 const increment = "define i32 @f(i32 %n) {\n %r = add i32 %n, 1\n ret i32 %r\n}\n"
@@ -25,7 +26,7 @@ func check(t *testing.T, err error) {
 func freshCache(t *testing.T) *Cache {
 	needLibrary(t)
 	t.Setenv("IRLAB_CACHE", t.TempDir())
-	c, err := OpenCache()
+	c, err := OpenCache(host.Host{})
 	check(t, err)
 	return c
 }

@@ -1,7 +1,7 @@
 // Package native runs code as optimised machine code, against the real C library.
 //
 // What a run needs of the module is compiled by libgccjit into a shared object with DWARF (packages
-// codegen and gccjit), which is kept in a [Cache]. A small program, host.ll, loads it in a process
+// codegen and gccjit), which is kept in a [Cache]. A small program, loader.ll, loads it in a process
 // of its own and reports how it ended, so that nothing the code does can harm the session.
 package native
 
@@ -21,13 +21,14 @@ import (
 	"irlab/internal/engine/native/codegen"
 	"irlab/internal/engine/native/gccjit"
 	"irlab/internal/engine/varargs"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 )
 
 // Available returns why there can be no native code here, with what to install, or nil.
 func Available() error {
-	_, err := gccjit.Find()
+	_, err := gccjit.Find(host.Host{})
 	return err
 }
 
@@ -40,6 +41,9 @@ func lowered(m *ir.Module) (*lower.Program, error) {
 	return p, err
 }
 
+// errNotLoaded means that none of the program has run, so it is safe to try again.
+var errNotLoaded = errors.New("cannot load the compiled code")
+
 // A job is one run.
 type job struct {
 	library *gccjit.Library
@@ -51,13 +55,13 @@ type job struct {
 	result  *engine.Result
 }
 
-// Run is the engine; see [exec.Engine].
+// Run is the engine; see [engine.Engine].
 func Run(ctx context.Context, m *ir.Module, call engine.Call, options engine.Options) (*engine.Result, error) {
 	start := time.Now()
 	j := &job{options: options, result: &engine.Result{}}
 	err := j.prepare(m, call)
 	if err == nil {
-		cache, discard := writableCache()
+		cache, discard := writableCache(options.Host)
 		defer discard()
 		// Another process may clear the cache between the look-up and the load.
 		for range 3 {
@@ -73,10 +77,7 @@ func Run(ctx context.Context, m *ir.Module, call engine.Call, options engine.Opt
 }
 
 func (j *job) prepare(m *ir.Module, call engine.Call) (err error) {
-	if j.options.Restricted {
-		return diag.Errorf(diag.Pos{}, "a restricted session may not use the native engine")
-	}
-	if j.library, err = gccjit.Find(); err != nil {
+	if j.library, err = gccjit.Find(j.options.Host); err != nil {
 		return err
 	}
 	if j.program, err = lowered(m); err != nil {
@@ -102,11 +103,11 @@ func (j *job) prepare(m *ir.Module, call engine.Call) (err error) {
 }
 
 func (j *job) attempt(ctx context.Context, cache *Cache, start time.Time) error {
-	tape, err := hostTape()
+	tape, err := loaderTape()
 	if err != nil {
 		return err
 	}
-	host, err := cache.get(ctx, j.library, tape, gccjit.Executable, "")
+	loader, err := cache.get(ctx, j.library, tape, gccjit.Executable, "")
 	if err != nil {
 		return err
 	}
@@ -115,19 +116,14 @@ func (j *job) attempt(ctx context.Context, cache *Cache, start time.Time) error 
 		return err
 	}
 	j.result.Compile = time.Since(start)
-	outcome, err := j.execute(ctx, host.path, object.path)
-	j.result.Elapsed = time.Since(start) - j.result.Compile
-	if err != nil {
-		return err
-	}
-	return j.conclude(outcome, newImage(object.data, outcome.entry, j.unit))
+	return j.launch(ctx, loader, object)
 }
 
-//go:embed host.ll
-var hostSource string
+//go:embed loader.ll
+var loaderSource string
 
-var hostTape = sync.OnceValues(func() (*gccjit.Tape, error) {
-	m, err := asm.ParseString("<host>", hostSource)
+var loaderTape = sync.OnceValues(func() (*gccjit.Tape, error) {
+	m, err := asm.ParseString("<loader>", loaderSource)
 	if err != nil {
 		return nil, err
 	}
@@ -172,8 +168,8 @@ const (
 
 // Build compiles all that a module exports, for other programs. Machine code has DWARF; assembly,
 // which is for reading, has none.
-func Build(ctx context.Context, m *ir.Module, kind Output) ([]byte, error) {
-	library, err := gccjit.Find()
+func Build(ctx context.Context, h host.Host, m *ir.Module, kind Output) ([]byte, error) {
+	library, err := gccjit.Find(h)
 	if err != nil {
 		return nil, err
 	}

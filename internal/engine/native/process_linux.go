@@ -7,8 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	osexec "os/exec"
+	"io/fs"
 	"runtime"
 	"slices"
 	"sync"
@@ -19,9 +18,10 @@ import (
 
 	"irlab/internal/engine"
 	"irlab/internal/engine/libc"
+	"irlab/internal/host"
 )
 
-// wrapperVariable holds a command under which the host runs, such as "gdb --args".
+// wrapperVariable holds a command under which the loader runs, such as "gdb --args".
 const wrapperVariable = "IRLAB_NATIVE_WRAPPER"
 
 // grace is how long a process that was told to stop has for saying where it was.
@@ -32,24 +32,35 @@ func canWrite(dir string) bool {
 	return syscall.Access(dir, write) == nil
 }
 
-// A process is the host at work.
+// A process is the loader at work.
 type process struct {
 	*job
-	cmd     *osexec.Cmd
-	socket  *os.File
+	cmd     *host.Cmd
+	socket  *host.Descriptor
 	wrapped bool
 	outcome outcome
 
-	input    *os.File    // where the program's input goes, unless it has the stream itself
-	requests chan int    // how much it asks for; nil unless input is on request
-	stop     func(error) // ends the run
-	mutex    sync.Mutex  // guards the output streams and what follows
-	room     int64       // for more output
+	input    *host.Descriptor // where the program's input goes, unless it has the stream itself
+	requests chan int         // how much it asks for; nil unless input is on request
+	stop     func(error)      // ends the run
+	mutex    sync.Mutex       // guards the output streams and what follows
+	room     int64            // for more output
 	closers  []io.Closer
 }
 
+// launch runs an object, and fills in the result or returns the fault.
+func (j *job) launch(ctx context.Context, loader, object *cached) error {
+	start := time.Now()
+	outcome, err := j.execute(ctx, loader.path, object.path)
+	j.result.Elapsed = time.Since(start)
+	if err != nil {
+		return err
+	}
+	return j.conclude(outcome, newImage(object.data, outcome.entry, j.unit))
+}
+
 // execute runs an object to its end.
-func (j *job) execute(ctx context.Context, host, object string) (*outcome, error) {
+func (j *job) execute(ctx context.Context, loader, object string) (*outcome, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	p := &process{job: j, stop: stop, room: cmp.Or(j.options.MaxOutput, libc.DefaultMaxOutput)}
@@ -60,7 +71,7 @@ func (j *job) execute(ctx context.Context, host, object string) (*outcome, error
 	}()
 	runtime.LockOSThread() // Pdeathsig is sent when the thread that started the child ends
 	defer runtime.UnlockOSThread()
-	if err := p.start(ctx, host, object); err != nil {
+	if err := p.start(ctx, loader, object); err != nil {
 		return nil, err
 	}
 	var listening sync.WaitGroup
@@ -81,8 +92,8 @@ func (j *job) execute(ctx context.Context, host, object string) (*outcome, error
 	return &p.outcome, nil
 }
 
-func (p *process) start(ctx context.Context, host, object string) error {
-	wrapper, err := shellquote.Split(os.Getenv(wrapperVariable))
+func (p *process) start(ctx context.Context, loader, object string) error {
+	wrapper, err := shellquote.Split(p.options.Host.Getenv(wrapperVariable))
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", wrapperVariable, err)
 	}
@@ -90,16 +101,17 @@ func (p *process) start(ctx context.Context, host, object string) error {
 	if len(args) == 0 {
 		args = []string{"main"}
 	}
-	args = slices.Concat(wrapper, []string{host, object}, args)
+	args = slices.Concat(wrapper, []string{loader, object}, args)
 	if p.wrapped = len(wrapper) > 0; p.wrapped {
 		ctx = context.WithoutCancel(ctx) // Ctrl-C is for the debugger
 	}
-	p.cmd = osexec.CommandContext(ctx, args[0], args[1:]...)
+	p.cmd = p.options.Host.Command(ctx, args[0], args[1:]...)
+	p.cmd.WaitDelay = 0 // all of the output is wanted, however slowly it is read
 	p.cmd.Dir, p.cmd.Env = p.options.Dir, append([]string{}, p.options.Env...)
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	p.cmd.Cancel = func() error {
 		time.AfterFunc(grace, func() { _ = p.cmd.Process.Kill() }) // by then it has mostly ended
-		return p.cmd.Process.Signal(os.Interrupt)
+		return p.cmd.Process.Signal(host.Interrupt)
 	}
 	theirs, err := p.connect()
 	for _, f := range theirs {
@@ -108,33 +120,35 @@ func (p *process) start(ctx context.Context, host, object string) error {
 	if err != nil {
 		return err
 	}
-	if err = p.cmd.Start(); err != nil && !p.wrapped && (errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ETXTBSY)) {
+	if err = p.cmd.Start(); err != nil && !p.wrapped && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ETXTBSY)) {
 		time.Sleep(10 * time.Millisecond) // a child of another goroutine may hold the new file open until its exec
 		return fmt.Errorf("%w: %w", errNotLoaded, err)
-	} else if errors.Is(err, os.ErrPermission) && !p.wrapped {
+	} else if errors.Is(err, fs.ErrPermission) && !p.wrapped {
 		return fmt.Errorf("%w; set IRLAB_CACHE to a folder from which programs may be run", err)
 	}
 	return err
 }
 
 // connect makes the socket and the streams, and returns the ends that only the child needs.
-func (p *process) connect() (theirs []*os.File, err error) {
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+func (p *process) connect() (theirs []*host.Descriptor, err error) {
+	ours, childs, err := host.SocketPair()
 	if err != nil {
 		return nil, err
 	}
-	p.socket, theirs = os.NewFile(uintptr(ends[0]), "host"), []*os.File{os.NewFile(uintptr(ends[1]), "irlab")}
+	p.socket = ours
+	theirs = []*host.Descriptor{childs}
 	p.closers, p.cmd.ExtraFiles = append(p.closers, p.socket), theirs[:1]
 	if p.wrapped {
-		p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = os.Stdin, os.Stdout, os.Stderr, nil
+		p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = host.Streams()
+		p.cmd.Env = nil
 		return theirs, nil
 	}
 	p.cmd.Stdout, p.cmd.Stderr = p.output(p.options.Stdout), p.output(p.options.Stderr)
-	if file, ok := p.options.Stdin.(*os.File); ok {
+	if file, ok := p.options.Stdin.(*host.Descriptor); ok {
 		p.cmd.Stdin = file
 	} else if p.options.Stdin != nil {
-		var reader *os.File
-		if reader, p.input, err = os.Pipe(); err != nil {
+		var reader *host.Descriptor
+		if reader, p.input, err = host.Pipe(); err != nil {
 			return theirs, err
 		}
 		p.cmd.Stdin, p.closers, theirs = reader, append(p.closers, p.input), append(theirs, reader)
@@ -174,7 +188,7 @@ func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 // output returns the stream to give the program. A file is given as it is, unless output must be counted.
 func (p *process) output(w io.Writer) io.Writer {
-	if file, ok := w.(*os.File); ok && p.options.MaxOutput == 0 {
+	if file, ok := w.(*host.Descriptor); ok && p.options.MaxOutput == 0 {
 		return file
 	}
 	if w == nil {
@@ -195,7 +209,7 @@ func (p *process) output(w io.Writer) io.Writer {
 	})
 }
 
-// The host is first sent its settings and the block, and then sends records: a kind, a size, and so many bytes.
+// The loader is first sent its settings and the block, and then sends records: a kind, a size, and so many bytes.
 const (
 	recordLoadError = iota + 1 // dlerror's text
 	recordLoaded               // the address of the entry function
@@ -206,12 +220,12 @@ const (
 	recordFrames               // the addresses from backtrace
 )
 
-// hostMemory is what the host and the C library need beside the program's own memory.
-const hostMemory = 2 << 20
+// loaderMemory is what the loader and the C library need beside the program's own memory.
+const loaderMemory = 2 << 20
 
 func (p *process) sendSettings() error {
 	block := append(slices.Clone(p.unit.Block), 0) // recv would wait for ever for no bytes
-	settings := []uint64{0, 0, min(p.options.MemoryLimit(), 1<<62) + hostMemory, min(engine.MaxStack, max(p.options.MemoryLimit(), hostMemory)), uint64(len(block))}
+	settings := []uint64{0, 0, min(p.options.MemoryLimit(), 1<<62) + loaderMemory, min(engine.MaxStack, max(p.options.MemoryLimit(), loaderMemory)), uint64(len(block))}
 	if p.options.Interactive {
 		settings[0] = 1
 	}
@@ -226,7 +240,7 @@ func (p *process) sendSettings() error {
 	return err
 }
 
-// listen talks to the host until it ends. The program can write to the socket too, so nothing is trusted.
+// listen talks to the loader until it ends. The program can write to the socket too, so nothing is trusted.
 func (p *process) listen() {
 	if p.input != nil {
 		go p.feed()

@@ -11,6 +11,4 @@ import (
 
 func canWrite(string) bool { return false }
 
-func (*job) execute(context.Context, string, string) (*outcome, error) {
-	return nil, errors.ErrUnsupported
-}
+func (*job) launch(context.Context, *cached, *cached) error { return errors.ErrUnsupported }

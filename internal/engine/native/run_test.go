@@ -12,6 +12,7 @@ import (
 	"irlab/internal/base/testenv"
 	"irlab/internal/engine"
 	"irlab/internal/engine/enginetest"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 )
@@ -205,7 +206,7 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	var restricted engine.Options
-	restricted.Restricted = true
+	restricted.Host = host.Host{}.Confined(".")
 	refused("", restricted, "restricted")
 	refused(`target triple = "arm64-apple-macos"`, engine.Options{}, "arm64-apple-macos")
 	path := filepath.Join(t.TempDir(), "libgccjit.so.0")

@@ -2,12 +2,12 @@ package llvm
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 )
 
 // NeedsTool reports whether [Load] would run a program for a file, which its extension decides.
@@ -23,17 +23,17 @@ func isSource(path string) bool {
 // bitcode through llvm-dis or clang; any other file is taken to be IR.
 //
 // Text that a tool made is named as the file with " (IR)" after it, since its lines are not the file's.
-func Load(ctx context.Context, path string, clangFlags []string) (*diag.Source, error) {
+func Load(ctx context.Context, h host.Host, path string, clangFlags []string) (*diag.Source, error) {
 	if len(clangFlags) > 0 && !isSource(path) {
 		return nil, diag.Errorf(diag.Pos{}, "flags such as %s are for clang, and %s is not C or C++", clangFlags[0], path)
 	}
 	if !NeedsTool(path) {
-		return diag.ReadFile(path)
+		return h.ReadText(path)
 	}
-	if _, err := os.Stat(path); err != nil {
+	if _, err := h.Stat(path); err != nil {
 		return nil, err
 	}
-	text, err := translate(ctx, asArgument(path), clangFlags)
+	text, err := translate(ctx, h, asArgument(path), clangFlags)
 	if err != nil {
 		return nil, err
 	}
@@ -48,16 +48,16 @@ func asArgument(path string) string {
 	return path
 }
 
-func translate(ctx context.Context, path string, flags []string) (string, error) {
+func translate(ctx context.Context, h host.Host, path string, flags []string) (string, error) {
 	if isSource(path) {
-		return Run(ctx, Clang, "", append(compileFlags(flags), path)...)
+		return Run(ctx, h, Clang, "", append(compileFlags(flags), path)...)
 	}
-	if _, err := Find(Dis); err != nil && os.Getenv(Dis.Setting) == "" {
-		if clang, missing := Find(Clang); missing == nil {
-			return run(ctx, clang, "", "-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-llvm-passes", "-o", "-", "-x", "ir", path)
+	if _, err := Find(h, Dis); err != nil && h.Getenv(Dis.Setting) == "" {
+		if clang, missing := Find(h, Clang); missing == nil {
+			return run(ctx, h, clang, "", "-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-llvm-passes", "-o", "-", "-x", "ir", path)
 		}
 	}
-	return Run(ctx, Dis, "", "-o", "-", path)
+	return Run(ctx, h, Dis, "", "-o", "-", path)
 }
 
 // unoptimised asks for the code of -O0 without the optnone and noinline that -O0 puts on every

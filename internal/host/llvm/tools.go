@@ -5,9 +5,6 @@ package llvm
 import (
 	"bytes"
 	"context"
-	"errors"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -17,6 +14,7 @@ import (
 	"time"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 )
 
 // A Tool is one of LLVM's programs.
@@ -36,23 +34,26 @@ var (
 
 // Find returns the path of the program that the tool's setting names, or else of the newest on
 // PATH, under its plain name or one such as clang-19. If there is none it says what to install.
-func Find(t Tool) (string, error) {
-	if name := os.Getenv(t.Setting); name != "" {
-		path, err := exec.LookPath(name)
+func Find(h host.Host, t Tool) (string, error) {
+	if err := h.MayRun("run " + t.Name); err != nil {
+		return "", err
+	}
+	if name := h.Getenv(t.Setting); name != "" {
+		path, err := h.LookPath(name)
 		if err != nil {
 			return "", diag.Errorf(diag.Pos{}, "%s is set to %s, and there is no such program", t.Setting, name).
 				WithHint("unset it, and the newest %s on PATH is used", t.Name)
 		}
 		return path, nil
 	}
-	paths := t.candidates()
+	paths := t.candidates(h)
 	if len(paths) == 0 {
 		return "", diag.Errorf(diag.Pos{}, "this needs %s, and there is none on PATH", t.Name).
 			WithHint("install it (%s), or set %s to its path", t.howToInstall(), t.Setting)
 	}
 	best := paths[0]
 	for _, path := range paths[1:] {
-		if Version(path) > Version(best) {
+		if Version(h, path) > Version(h, best) {
 			best = path
 		}
 	}
@@ -71,17 +72,17 @@ func (t Tool) howToInstall() string {
 
 // candidates lists the tool's programs in the order of PATH. As in package exec, one in the
 // current folder is never chosen by accident.
-func (t Tool) candidates() []string {
+func (t Tool) candidates(h host.Host) []string {
 	pattern := regexp.MustCompile(`^` + regexp.QuoteMeta(t.Name) + `(-\d+(\.\d+)*)?(\.exe)?$`)
 	var paths []string
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+	for _, dir := range filepath.SplitList(h.Getenv("PATH")) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		entries, _ := os.ReadDir(dir) // PATH often has folders that do not exist
+		entries, _ := h.Files().ReadDir(dir) // PATH often has folders that do not exist
 		for _, entry := range entries {
 			if name := entry.Name(); strings.HasPrefix(name, t.Name) && pattern.MatchString(name) {
-				if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+				if path, err := h.LookPath(filepath.Join(dir, name)); err == nil {
 					paths = append(paths, path)
 				}
 			}
@@ -94,7 +95,7 @@ var versions sync.Map // from path to major version
 
 // Version returns the major version of the program at path, or 0 if it does not tell. The program
 // is asked only if its path does not say.
-func Version(path string) int {
+func Version(h host.Host, path string) int {
 	if known, ok := versions.Load(path); ok {
 		return known.(int)
 	}
@@ -106,7 +107,7 @@ func Version(path string) int {
 	if match == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
-		out, _ := run(ctx, path, "", "--version")
+		out, _ := run(ctx, h, path, "", "--version")
 		match = regexp.MustCompile(`version (\d+)`).FindStringSubmatch(out)
 	}
 	version := 0
@@ -119,24 +120,18 @@ func Version(path string) int {
 
 // Run runs a tool on the given input, and returns its output. If the tool fails, the error holds
 // the start of what it said.
-func Run(ctx context.Context, t Tool, stdin string, args ...string) (string, error) {
-	path, err := Find(t)
+func Run(ctx context.Context, h host.Host, t Tool, stdin string, args ...string) (string, error) {
+	path, err := Find(h, t)
 	if err != nil {
 		return "", err
 	}
-	return run(ctx, path, stdin, args...)
+	return run(ctx, h, path, stdin, args...)
 }
 
-// RunOpt gives IR text to opt, with arguments such as "-passes=licm", and returns the text it prints.
-func RunOpt(ctx context.Context, text string, args ...string) (string, error) {
-	return Run(ctx, Opt, text, append([]string{"-S"}, args...)...)
-}
-
-func run(ctx context.Context, path, stdin string, args ...string) (string, error) {
+func run(ctx context.Context, h host.Host, path, stdin string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, path, args...)
+	cmd := h.Command(ctx, path, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
-	cmd.WaitDelay = time.Second // clang's own child may outlive it, and hold the pipes
 	err := cmd.Run()
 	switch {
 	case err == nil:
@@ -145,7 +140,7 @@ func run(ctx context.Context, path, stdin string, args ...string) (string, error
 		return "", ctx.Err()
 	}
 	e := diag.Errorf(diag.Pos{}, "%s failed: %v", filepath.Base(path), err)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && stderr.Len() > 0 {
+	if status, _ := host.ExitStatus(err); status == 1 && stderr.Len() > 0 {
 		e.Message = filepath.Base(path) + " failed:"
 	}
 	e.Notes = firstLines(stderr.String())

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"irlab/internal/base/testenv"
+	"irlab/internal/host"
 )
 
 func write(t *testing.T, path, text string) string {
@@ -25,7 +26,7 @@ func TestFindChoosesTheNewest(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("PATH", dir)
 	t.Setenv(Clang.Setting, "")
-	if _, err := Find(Clang); err == nil || !strings.Contains(err.Error(), "install") {
+	if _, err := Find(host.Host{}, Clang); err == nil || !strings.Contains(err.Error(), "install") {
 		t.Errorf("with no clang: %v", err)
 	}
 	for _, step := range []struct{ add, version, want string }{
@@ -36,16 +37,16 @@ func TestFindChoosesTheNewest(t *testing.T) {
 		{"clang-22", "22", "clang-22"},
 	} {
 		write(t, filepath.Join(dir, step.add), "#!/bin/sh\necho clang version "+step.version+".1.0\n")
-		if got, err := Find(Clang); err != nil || filepath.Base(got) != step.want {
+		if got, err := Find(host.Host{}, Clang); err != nil || filepath.Base(got) != step.want {
 			t.Errorf("after adding %s: found %s, %v; want %s", step.add, got, err, step.want)
 		}
 	}
 	t.Setenv(Clang.Setting, "clang-9")
-	if got, _ := Find(Clang); filepath.Base(got) != "clang-9" {
+	if got, _ := Find(host.Host{}, Clang); filepath.Base(got) != "clang-9" {
 		t.Errorf("the setting was ignored: found %s", got)
 	}
 	t.Setenv(Clang.Setting, "clang-8")
-	if _, err := Find(Clang); err == nil || !strings.Contains(err.Error(), Clang.Setting) {
+	if _, err := Find(host.Host{}, Clang); err == nil || !strings.Contains(err.Error(), Clang.Setting) {
 		t.Errorf("with a wrong setting: %v", err)
 	}
 }
@@ -56,7 +57,7 @@ func TestLoadC(t *testing.T) {
 			t.Setenv(Clang.Setting, testenv.Tool(t, clang))
 			t.Chdir(t.TempDir())
 			path := write(t, "-été 1.c", "#include <stdlib.h>\nint f(char *s) { int total = N; return total + atoi(s); }\n")
-			src, err := Load(t.Context(), path, []string{"-DN=41"})
+			src, err := Load(t.Context(), host.Host{}, path, []string{"-DN=41"})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -70,10 +71,10 @@ func TestLoadC(t *testing.T) {
 					t.Errorf("the IR has %q", unwanted)
 				}
 			}
-			if src, err = Load(t.Context(), path, []string{"-DN=1", "-O2"}); err != nil || strings.Contains(src.Text, "alloca") {
+			if src, err = Load(t.Context(), host.Host{}, path, []string{"-DN=1", "-O2"}); err != nil || strings.Contains(src.Text, "alloca") {
 				t.Errorf("-O2 did not optimise: %v", err)
 			}
-			if _, err = Load(t.Context(), path, nil); err == nil || !strings.Contains(err.Error(), "undeclared identifier 'N'") {
+			if _, err = Load(t.Context(), host.Host{}, path, nil); err == nil || !strings.Contains(err.Error(), "undeclared identifier 'N'") {
 				t.Errorf("clang's message was lost: %v", err)
 			}
 		})
@@ -89,7 +90,7 @@ func TestLoadBitcode(t *testing.T) {
 	}
 	for _, dirs := range []string{os.Getenv("PATH"), onlyClang} {
 		t.Setenv("PATH", dirs)
-		if src, err := Load(t.Context(), path, nil); err != nil || !strings.Contains(src.Text, "add i32 %named, 0") {
+		if src, err := Load(t.Context(), host.Host{}, path, nil); err != nil || !strings.Contains(src.Text, "add i32 %named, 0") {
 			t.Errorf("with PATH=%s: %v", dirs, err)
 		}
 	}

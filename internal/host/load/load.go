@@ -9,6 +9,7 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
+	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
@@ -16,21 +17,26 @@ import (
 )
 
 // File reads IR or SIL, or has an installed LLVM make it from C, C++ or bitcode.
-func File(ctx context.Context, path string, clangFlags []string) (*ir.Module, error) {
-	src, err := llvm.Load(ctx, path, clangFlags)
+func File(ctx context.Context, h host.Host, path string, clangFlags []string) (*ir.Module, error) {
+	src, err := llvm.Load(ctx, h, path, clangFlags)
 	if err != nil {
 		return nil, err
 	}
-	if strings.EqualFold(filepath.Ext(path), ".sil") {
+	if isSIL(path) {
 		return sil.Lower(script.Unwrap(src))
 	}
 	return asm.Parse(script.Unwrap(src))
 }
 
+func isSIL(path string) bool { return strings.EqualFold(filepath.Ext(path), ".sil") }
+
+// Translates reports whether a file is in another language than IR text.
+func Translates(path string) bool { return llvm.NeedsTool(path) || isSIL(path) }
+
 // FileOrStdin is File, except that the path "-" reads IR from stdin.
-func FileOrStdin(ctx context.Context, path string, clangFlags []string, stdin io.Reader) (*ir.Module, error) {
+func FileOrStdin(ctx context.Context, h host.Host, path string, clangFlags []string, stdin io.Reader) (*ir.Module, error) {
 	if path != "-" {
-		return File(ctx, path, clangFlags)
+		return File(ctx, h, path, clangFlags)
 	}
 	src, err := diag.Read("<stdin>", stdin)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"irlab/internal/analysis/passing"
 	"irlab/internal/base/diag"
 	"irlab/internal/base/testenv"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/verify"
@@ -34,7 +35,7 @@ func mustLower(t *testing.T, text string) *ir.Module {
 
 func readFile(t testing.TB, path string) string {
 	t.Helper()
-	src, err := diag.ReadFile(path)
+	src, err := host.Host{}.ReadText(path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
-	"os"
 	"strconv"
+
+	"irlab/internal/host"
 )
 
 // A Connection is the file in which Jupyter tells a kernel where to listen.
@@ -22,9 +23,9 @@ type Connection struct {
 }
 
 // ReadConnection reads and checks a connection file.
-func ReadConnection(path string) (Connection, error) {
+func ReadConnection(h host.Host, path string) (Connection, error) {
 	c := Connection{Transport: "tcp", Scheme: "hmac-sha256"}
-	data, err := os.ReadFile(path)
+	data, err := h.ReadFile(path)
 	if err != nil {
 		return c, err
 	}

@@ -1,11 +1,11 @@
 package codegen
 
 import (
-	"os"
 	"path/filepath"
 
 	"irlab/internal/base/diag"
 	jit "irlab/internal/engine/native/gccjit"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 )
 
@@ -48,7 +48,7 @@ func (p *places) originPlace(pos diag.Pos) Place {
 	path, ok := p.paths[pos.Source]
 	if !ok {
 		path = pos.Source.Name
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if (host.Host{}).IsFile(path) { // native code is always for this machine
 			path, _ = filepath.Abs(path)
 		}
 		p.paths[pos.Source] = path

@@ -6,12 +6,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"strconv"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"irlab/internal/host"
 )
 
 // childName is the argv[0] that makes any program with this package in it a compiler.
@@ -26,16 +27,17 @@ const oldestVersion = 12
 // The child works in init so that it needs no help from main, which may be a test's or a user's.
 // It is then also on the first thread, whose stack GCC can enlarge.
 func init() {
-	if len(os.Args) == 4 && os.Args[0] == childName {
-		kind, _ := strconv.Atoi(os.Args[2])
-		compile(os.Args[1], Output(kind), os.Args[3])
-		os.Exit(0)
+	if args := host.Args(); len(args) == 4 && args[0] == childName {
+		kind, _ := strconv.Atoi(args[2])
+		compile(args[1], Output(kind), args[3])
+		host.Exit(0)
 	}
 }
 
 func quit(status int, format string, args ...any) {
-	fmt.Fprintf(os.Stderr, format+"\n", args...)
-	os.Exit(status)
+	_, _, stderr := host.Streams()
+	fmt.Fprintf(stderr, format+"\n", args...)
+	host.Exit(status)
 }
 
 // A player makes the calls of a tape.
@@ -58,7 +60,9 @@ func compile(library string, kind Output, output string) {
 		quit(statusCannotLoad, "it is version %d, and %d or later is needed", major, oldestVersion)
 	}
 	fmt.Printf("%d.%d.%d", major, int32(call(p.lookup("version_minor"))), int32(call(p.lookup("version_patchlevel"))))
-	if p.data, err = io.ReadAll(os.Stdin); err != nil {
+	stdin, _, _ := host.Streams()
+	p.data, err = io.ReadAll(stdin)
+	if err != nil {
 		quit(1, "%v", err)
 	}
 	ctxt := call(p.lookup("context_acquire"))
@@ -70,7 +74,7 @@ func compile(library string, kind Output, output string) {
 	call(p.lookup("context_compile_to_file"), ctxt, uintptr(kind), p.pin(unsafe.Pointer(&path[0])))
 	p.pinner.Unpin()
 	if call(p.lookup("context_get_first_error"), ctxt) != 0 {
-		os.Exit(1) // the library has printed it
+		host.Exit(1) // the library has printed it
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -18,6 +16,7 @@ import (
 	"syscall"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 )
 
 const unavailable = ""
@@ -41,19 +40,16 @@ func (lib *Library) Compile(ctx context.Context, tape *Tape, kind Output) (*Prod
 }
 
 func (lib *Library) compile(ctx context.Context, tape *Tape, kind Output) (*Product, error) {
-	dir, err := os.MkdirTemp("", "irlab-gccjit-")
-	if err == nil {
-		dir, err = filepath.Abs(dir)
-	}
+	dir, remove, err := lib.host.TempDir("irlab-gccjit-")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	defer remove()
 	output := filepath.Join(dir, "output")
 
-	cmd := exec.CommandContext(ctx, "/proc/self/exe")
+	cmd := lib.host.Command(ctx, "/proc/self/exe")
 	cmd.Args = []string{childName, lib.Path, strconv.Itoa(int(kind)), output}
-	cmd.Env, cmd.Dir = append(os.Environ(), "TMPDIR="+dir, "LC_ALL=C"), "/"
+	cmd.Env, cmd.Dir = append(lib.host.Environ(), "TMPDIR="+dir, "LC_ALL=C"), "/"
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(tape.Bytes()), &stdout, &stderr
 	// The assembler and the linker are in the child's group, and must stop with it.
@@ -66,13 +62,13 @@ func (lib *Library) compile(ctx context.Context, tape *Tape, kind Output) (*Prod
 	} else if err != nil {
 		return nil, explain(err, stderr.String())
 	}
-	data, err := os.ReadFile(output)
+	data, err := lib.host.ReadFile(output)
 	return &Product{data, stdout.String()}, err
 }
 
 // explain words the failure of a child from what it printed.
 func explain(err error, output string) error {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == statusCannotLoad {
+	if status, _ := host.ExitStatus(err); status == statusCannotLoad {
 		return &diag.Error{Message: "cannot use libgccjit: " + strings.TrimSpace(output), Hint: installHint}
 	}
 	if _, rest, ok := strings.Cut(output, "undefined reference to `"); ok {

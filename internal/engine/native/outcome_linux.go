@@ -14,7 +14,7 @@ import (
 	"irlab/internal/ir"
 )
 
-// An outcome is all that is known of how the host ended.
+// An outcome is all that is known of how the loader ended.
 type outcome struct {
 	loadError string
 	entry     uint64 // the address of the entry function, once the object is loaded
@@ -36,14 +36,11 @@ type signalRecord struct {
 }
 
 const (
-	maxFrames  = 512  // as in host.ll
+	maxFrames  = 512  // as in loader.ll
 	fromKernel = 0x80 // SI_KERNEL, with which no address comes
 	readOnly   = 2    // SEGV_ACCERR
 	nullPage   = 4096
 )
-
-// errNotLoaded means that none of the program has run, so it is safe to try again.
-var errNotLoaded = errors.New("cannot load the compiled code")
 
 const checkedHint = "`run --engine checked` says what went wrong first, and why"
 
