@@ -50,7 +50,7 @@ func TestOptCommand(t *testing.T) {
 		}
 	}
 	r := spawn(t, dir, "", "opt", "-p", "licm", "f.ll", "-o", "f.ll")
-	if r != (result{}) || !strings.Contains(contents(t, dir, "f.ll"), "entry:\n  %m = mul") {
+	if r.status != 0 || !strings.Contains(r.stderr, "f.ll.bak") || !strings.Contains(contents(t, dir, "f.ll"), "entry:\n  %m = mul") {
 		t.Errorf("writing over the input: got %+v", r)
 	}
 }
