@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,39 @@ type Spec struct {
 	Options []string `json:"options,omitempty"`  // "no-load-sink", "threshold=50"
 	Func    string   `json:"function,omitempty"` // "@f"; empty for the whole module
 	Loop    string   `json:"loop,omitempty"`     // a header in Func, as it was written when the run began: "%loop"
+	// Source is the text that the user has written for the pass, such as instcombine's rules. It is
+	// kept here so that a run does not depend on what its file holds later.
+	Source string `json:"source,omitempty"`
+}
+
+// File returns the path of the file whose text belongs in Source, or "" if the pass takes none.
+func (s Spec) File() string {
+	p, err := lookup(s.Pass)
+	if err != nil {
+		return ""
+	}
+	for _, given := range s.Options {
+		if option, _ := findOption(p, given); option.File {
+			_, path, _ := strings.Cut(given, "=")
+			return path
+		}
+	}
+	return ""
+}
+
+// ReadFiles fills in the Source of each spec that names a file.
+func ReadFiles(specs []Spec, read func(path string) (*diag.Source, error)) error {
+	for i, spec := range specs {
+		if spec.File() == "" {
+			continue
+		}
+		src, err := read(spec.File())
+		if err != nil {
+			return err
+		}
+		specs[i].Source = src.Text + "\n" // so that an empty file is not taken for none
+	}
+	return nil
 }
 
 // Parse reads a pipeline such as "mem2reg,licm". As with opt, a pass may be followed by options of
@@ -49,7 +83,7 @@ func Parse(pipeline string, options ...string) ([]Spec, error) {
 				spec.Options, taken[option] = append(spec.Options, option), true
 			}
 		}
-		if _, err := spec.pass(); err != nil {
+		if _, err := spec.row(); err != nil {
 			return nil, err
 		}
 		specs = append(specs, spec)
@@ -58,7 +92,7 @@ func Parse(pipeline string, options ...string) ([]Spec, error) {
 		if last := specs[len(specs)-1].Pass; !taken[option] && bridge.Is(last) {
 			return nil, diag.Errorf(diag.Pos{}, "%s has no option %q", last, option)
 		} else if !taken[option] {
-			_, err := Spec{Pass: last, Options: []string{option}}.pass()
+			_, err := Spec{Pass: last, Options: []string{option}}.row()
 			return nil, err
 		}
 	}
@@ -87,7 +121,22 @@ func splitPipeline(pipeline string) []string {
 	return append(items, strings.TrimSpace(pipeline[start:]))
 }
 
+// pass returns the pass to run.
 func (s Spec) pass() (*pass.Pass, error) {
+	p, err := s.row()
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Source != "" && p.Load != nil:
+		return p.Load(&diag.Source{Name: cmp.Or(s.File(), "rule"), Text: s.Source})
+	case s.File() != "":
+		return nil, diag.Errorf(diag.Pos{}, "%s cannot be given a file here", s.Pass)
+	}
+	return p, nil
+}
+
+// row finds the pass in the table, and checks the options.
+func (s Spec) row() (*pass.Pass, error) {
 	p, err := lookup(s.Pass)
 	if err != nil {
 		return nil, err

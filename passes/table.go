@@ -52,8 +52,11 @@ func Counters(name string) []Counter {
 }
 
 func optionUsage(o pass.Option) string {
-	if o.Number {
+	switch {
+	case o.Number:
 		return o.Name + "=N"
+	case o.File:
+		return o.Name + "=FILE"
 	}
 	return o.Name
 }
@@ -89,11 +92,14 @@ func checkOption(p *pass.Pass, given string) error {
 		return diag.Errorf(diag.Pos{}, "%s has no option %q", p.Name, o.Name).
 			WithHint("its options are %s", strings.Join(names, ", ")).Suggest("", o.Name, slices.Values(names))
 	}
-	_, digits, hasValue := strings.Cut(given, "=")
-	if _, err := strconv.ParseUint(digits, 10, 31); o.Number && err != nil {
+	_, value, hasValue := strings.Cut(given, "=")
+	if _, err := strconv.ParseUint(value, 10, 31); o.Number && err != nil {
 		return diag.Errorf(diag.Pos{}, "the option %s of %s takes a number, as in %[1]s=100", o.Name, p.Name)
 	}
-	if hasValue && !o.Number {
+	if o.File && value == "" {
+		return diag.Errorf(diag.Pos{}, "the option %s of %s takes a file, as in %[1]s=mine.%[1]s", o.Name, p.Name)
+	}
+	if hasValue && !o.Number && !o.File {
 		return diag.Errorf(diag.Pos{}, "the option %s of %s takes no value", o.Name, p.Name)
 	}
 	return nil

@@ -36,14 +36,17 @@ type Pass struct {
 	// Idle says why nothing changed, when the pass recorded no obstacle: "no alloca is left".
 	Idle string
 	Run  func(c *Context)
+	// Load, if set, returns the pass as a text of the user's makes it, such as a file of rules.
+	Load func(text *diag.Source) (*Pass, error)
 	// Explain, if set, says what the pass would do with an instruction now. It must not edit.
 	Explain func(c *Context, in *ir.Instr) []Obstacle
 }
 
-// An Option is a switch, or a number that is given as name=N.
+// An Option is a switch, a number that is given as name=N, or a file that is given as name=FILE.
 type Option struct {
 	Name, Help string
 	Number     bool
+	File       bool // its text goes to Pass.Load
 }
 
 // A Move is one change after which the module verifies and runs.
@@ -75,6 +78,7 @@ type Context struct {
 	Module  *ir.Module
 
 	pass    *Pass
+	stage   *Pass // the part of a pipeline that is running, or nil
 	scope   Scope
 	options []string
 	cfg     *analysis.CFG
@@ -108,7 +112,12 @@ func (c *Context) Funcs() iter.Seq[*ir.Func] {
 		for f := range all {
 			if skip := c.Skips(f); skip != nil {
 				c.Blocked(*skip)
-			} else if c.require(f); !yield(f) {
+				continue
+			}
+			if c.stage == nil {
+				c.require(f)
+			}
+			if !yield(f) {
 				return
 			}
 		}
@@ -176,7 +185,7 @@ func (c *Context) Number(name string, usual int) int {
 // Step ends the step in progress and begins one in f. A step with no moves is never shown.
 func (c *Context) Step(f *ir.Func, title words.Text) {
 	c.EndStep()
-	c.step = &StepInfo{Func: f, Title: title}
+	c.step = &StepInfo{Func: f, Title: c.titled(title)}
 }
 
 // EndStep ends the step in progress, so that it does not wait for the search for the next one.
@@ -205,3 +214,9 @@ func (c *Context) Count(counter string, n int) {
 
 // Blocked records why something stays, for a run that changes nothing and for the question why.
 func (c *Context) Blocked(o Obstacle) { c.tape.obstacles = append(c.tape.obstacles, o) }
+
+// Fail ends the run with an error, and does not return. Whoever began the run takes its edits back.
+func (c *Context) Fail(err error) {
+	c.tape.failure = err
+	panic(abandoned{})
+}
