@@ -12,8 +12,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func allocatorCommand() *command {
+	return &command{
 		name: "allocator", group: groupLook, usage: "[@f [result | arg N]]", maxArgs: 3,
 		flags: []flag{
 			{name: "arg", value: "N", help: "the same as `arg N`"},
@@ -28,7 +28,7 @@ func init() {
 			"counted from 0, as with cudaMalloc. Simple wrappers are recognised without this. A registration lasts when another file is opened.",
 		example: "declare ptr @arena_get(ptr, i64)\nallocator @arena_get --size 1\nallocator",
 		run:     allocator,
-	})
+	}
 }
 
 func (l *Lab) registeredAllocators() []ditype.Allocator {

@@ -10,8 +10,8 @@ import (
 	"irlab/internal/ir/asm"
 )
 
-func init() {
-	register(&command{
+func assertCommand() *command {
+	return &command{
 		name: "assert", group: groupLook, usage: "CLAIM", minArgs: 2, maxArgs: many,
 		complete: completeAny(completeValues, completeBlocks, completeWords("in", "inside", "outside", "dominates", "no", "not")),
 		summary:  "fail unless the module has a certain structure",
@@ -23,7 +23,7 @@ func init() {
 			"A name that stands for nothing is a failure, never a pass. " + selectorHelp,
 		example: "assert %ab in loop\nassert store @total inside loop\nassert no alloca in @work\nassert 3 load inside loop",
 		run:     assert,
-	})
+	}
 }
 
 var relations = []string{"in", "inside", "outside", "dominates"}

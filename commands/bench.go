@@ -19,8 +19,8 @@ import (
 	"irlab/passes/bridge"
 )
 
-func init() {
-	register(&command{
+func benchCommand() *command {
+	return &command{
 		name: "bench", group: groupRun, usage: "SUITE", minArgs: 1, maxArgs: 1, complete: completeFiles(".yaml", ".yml", ".c", ".cpp", ".ll"),
 		flags: []flag{
 			{name: "p", value: "PIPELINE", help: "measure this pipeline, or `none`; may be repeated, and the first is the baseline"},
@@ -38,7 +38,7 @@ func init() {
 			"matches; `bench` fails if any does not. The session's own module is not touched.",
 		example: "bench squares.ll -p none -p licm",
 		run:     runBench,
-	})
+	}
 }
 
 // BenchCommand returns the command that measures a suite. Each flag is its spelling and then any value.

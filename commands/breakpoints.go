@@ -16,8 +16,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func breakCommand() *command {
+	return &command{
 		name: "break", group: groupRun, usage: "[PLACE [if CONDITION]]", maxArgs: many, passFlags: true,
 		complete: completeAny(completeDebugNames, completeBlocks),
 		flags:    []flag{{name: "delete", value: "N", help: "remove breakpoint N, or `all`"}, jsonFlag},
@@ -27,7 +27,7 @@ func init() {
 			"Breakpoints last from run to run, for as long as their instructions do.\n\n" + selectorHelp,
 		example: "break %sum if %i > 1\nbreak\ndebug @work(2, 5, 4)\ncontinue\nbreak --delete 1",
 		run:     setBreakpoint,
-	})
+	}
 }
 
 // liveBreakpoints returns the breakpoints, less the instructions that have left the module.

@@ -10,8 +10,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func cacheCommand() *command {
+	return &command{
 		name: "cache", group: groupRun, usage: "[list|clear]", maxArgs: 1, flags: []flag{jsonFlag},
 		complete: func(*Lab, string, []string) []string { return []string{"list", "clear"} },
 		summary:  "list or clear the native engine's compiled objects",
@@ -22,7 +22,7 @@ func init() {
 			"One that is damaged is compiled again. The environment variable IRLAB_CACHE moves the cache to another folder.",
 		example: "cache",
 		run:     cache,
-	})
+	}
 }
 
 func cache(c *call) error {

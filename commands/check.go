@@ -20,8 +20,8 @@ import (
 	"irlab/session"
 )
 
-func init() {
-	register(&command{
+func checkCommand() *command {
+	return &command{
 		name: "check", group: groupTransform, usage: "[@f[(ARGS)]] [CHECKPOINT]", maxArgs: 2, complete: completeAny(completeCheckpoints, completeFunctions),
 		flags: []flag{
 			{name: "against", value: "PASS", help: "also list the moves that irlab's own PASS can still make"},
@@ -36,7 +36,7 @@ func init() {
 			"This is testing, not proof: a difference that it finds is real, but it can miss one.",
 		example: "pass licm\ncheck\ncheck @work(2, 5, 4) --against licm",
 		run:     runCheck,
-	})
+	}
 }
 
 // A checkReport is the whole answer of check.

@@ -11,8 +11,8 @@ import (
 
 var lineFlag = flag{name: "line", help: "go by lines of the source, not by instructions"}
 
-func init() {
-	register(&command{
+func debugCommand() *command {
+	return &command{
 		name: "debug", group: groupRun, usage: "[@f(ARGUMENTS)]", maxArgs: many, complete: completeFunctions,
 		flags:   runFlags(flag{name: "end", help: "close the debug run, so that `back` means the pass again"}, jsonFlag),
 		summary: "start a run, and stop before its first instruction",
@@ -21,32 +21,48 @@ func init() {
 			"A `run` that faults opens the debugger too, at the fault. An edit, or another run, closes it.",
 		example: "debug @work(2, 5, 4)\nnext\nback",
 		run:     startDebugging,
-	}, &command{
+	}
+}
+
+func nextCommand() *command {
+	return &command{
 		name: "next", group: groupRun, usage: "[N]", maxArgs: 1, flags: []flag{lineFlag, jsonFlag},
 		summary: "execute one instruction of the debug run, or N, going over calls",
 		help:    "A breakpoint in a function that is called still stops it.",
 		example: "debug @work(2, 5, 4)\nnext 3",
 		run:     func(c *call) error { return c.moveBy(debug.Next, debug.NextLine) },
-	}, &command{
+	}
+}
+
+func intoCommand() *command {
+	return &command{
 		name: "into", group: groupRun, usage: "[N]", maxArgs: 1, flags: []flag{lineFlag, jsonFlag},
 		summary: "execute one instruction of the debug run, or N, going into calls",
 		help:    "A function of the C library has no instructions, so a call to it is one step, unless it calls back into the program.",
 		example: "debug\ninto 2",
 		run:     func(c *call) error { return c.moveBy(debug.Into, debug.IntoLine) },
-	}, &command{
+	}
+}
+
+func finishCommand() *command {
+	return &command{
 		name: "finish", group: groupRun, flags: []flag{jsonFlag},
 		summary: "run until the present function returns",
 		help:    "The stop shows the call with its result.",
 		example: "debug\ninto 2\nfinish",
 		run:     func(c *call) error { return c.moveBy(debug.Finish, debug.Finish) },
-	}, &command{
+	}
+}
+
+func continueCommand() *command {
+	return &command{
 		name: "continue", group: groupRun, flags: []flag{{name: "back", help: "run backwards"}, jsonFlag},
 		summary: "run to the next breakpoint, or to the end",
 		help: "With --back it goes to the latest breakpoint that was passed, or else to the start. From a fault it also stops at " +
 			"the cause: the call that freed the block, or the latest run of the instruction that made the bad value or object.",
 		example: "break loop if %i == 2\ndebug @work(2, 5, 4)\ncontinue\ncontinue\n;= the run has ended: i32 83\ncontinue --back",
 		run:     continueRun,
-	})
+	}
 }
 
 func startDebugging(c *call) error {

@@ -18,21 +18,25 @@ import (
 
 var frameFlag = flag{name: "frame", value: "N", help: "look at call number N, as `where` numbers them"}
 
-func init() {
-	register(&command{
+func whereCommand() *command {
+	return &command{
 		name: "where", group: groupRun, flags: []flag{jsonFlag},
 		summary: "show the calls in progress in the debug run, innermost first",
 		help:    "A variadic call also shows its extra arguments, and how many of them each va_list has read.",
 		example: "debug\ninto 2\nwhere",
 		run:     where,
-	}, &command{
+	}
+}
+
+func printCommand() *command {
+	return &command{
 		name: "print", group: groupRun, usage: "[EXPRESSION]", maxArgs: many, passFlags: true, complete: completeDebugNames, flags: []flag{frameFlag, jsonFlag},
 		summary: "show a value in the debug run, or all that are in scope",
 		help: "An expression is written as in C, from SSA values (`%i`), globals (`@total`, meaning the contents) and, with debug information, " +
 			"variables of the source: `p->next->value`, `a[i]`, `*%p`, `&x`. An SSA value is what its instruction last gave in this call.",
 		example: "debug @work(2, 5, 4)\nnext 3\nprint %ab\n;= %ab = i32 10\nprint @scale * 2\n;= @scale * 2 = 6",
 		run:     printValue,
-	})
+	}
 }
 
 // completeDebugNames offers what can be printed where the debug run stands.

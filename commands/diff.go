@@ -9,15 +9,15 @@ import (
 	"irlab/session"
 )
 
-func init() {
-	register(&command{
+func diffCommand() *command {
+	return &command{
 		name: "diff", group: groupLook, usage: "[CHECKPOINT]", maxArgs: 1, complete: completeCheckpoints,
 		flags:   []flag{{name: "pass", help: "compare with the module before the latest pass began"}, jsonFlag},
 		summary: "show what the last change did, or all that changed since a checkpoint",
 		help:    "Only the functions and globals that were touched are compared, so a large module costs no more than a small one.",
 		example: "checkpoint start\nrename %ab %product\ndiff\ndiff start",
 		run:     diff,
-	})
+	}
 }
 
 // A diffPart is a function, a global, a metadata node or the rest of the module, before and after.

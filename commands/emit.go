@@ -8,8 +8,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func emitCommand() *command {
+	return &command{
 		name: "emit", group: groupFiles, usage: "[KIND]", maxArgs: 1,
 		flags:    []flag{{name: "o", value: "FILE", help: "write to a file, and not to the screen"}},
 		complete: completeEmit,
@@ -18,7 +18,7 @@ func init() {
 			"With no KIND, the kinds are listed.",
 		example: "emit",
 		run:     emit,
-	})
+	}
 }
 
 // An emitKind is one kind of code. It has either text or write.

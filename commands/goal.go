@@ -10,8 +10,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func goalCommand() *command {
+	return &command{
 		name: "goal", group: groupLook, usage: "COMMAND [=> LINE]", minArgs: 1, maxArgs: many, passFlags: true,
 		summary: "check the answer to an exercise",
 		help: "The goal is met if the command works and, when `=>` is given, prints that line (spaces folded). " +
@@ -20,7 +20,7 @@ func init() {
 		example:  "goal verify\ngoal run @main() => i32 0",
 		complete: completeValues,
 		run:      goal,
-	})
+	}
 }
 
 // goalSteps keeps an endless loop in an answer from holding up the goals after it.

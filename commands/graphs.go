@@ -10,21 +10,25 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func cfgCommand() *command {
+	return &command{
 		name: "cfg", group: groupLook, usage: "[@f...]", maxArgs: many, complete: completeFunctions,
 		flags:   []flag{{name: "heat", help: "show how often each block ran in the latest `profile`"}, dotFlag, jsonFlag},
 		summary: "show a function's blocks and the edges between them",
 		help:    "Loop headers, preheaders and back edges are marked. A notebook draws the graph, as `save x.svg` does. With no function named, it is the current one, or else all.",
 		example: "cfg @work",
 		run:     cfg,
-	}, &command{
+	}
+}
+
+func domCommand() *command {
+	return &command{
 		name: "dom", group: groupLook, usage: "[@f...]", maxArgs: many, complete: completeFunctions, flags: []flag{dotFlag, jsonFlag},
 		summary: "show a function's dominator tree",
 		help:    "A block dominates those below it: every path from the entry to one of them goes through it. Its frontier is where its dominance ends, which is where phis are needed.",
 		example: "dom @work",
 		run:     dom,
-	})
+	}
 }
 
 func blockNames(blocks []*ir.Block) []string {

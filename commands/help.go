@@ -11,8 +11,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func helpCommand() *command {
+	return &command{
 		name: "help", group: groupLook, usage: "[COMMAND | CALL | build]", maxArgs: 1, unrecorded: true,
 		complete: func(*Lab, string, []string) []string {
 			return slices.Concat(commandNames(), builder.Names(), []string{"build"})
@@ -21,7 +21,7 @@ func init() {
 		help:    "`help build` tells how code is built, and lists the builder's calls.",
 		example: "help show\nhelp CreateAdd",
 		run:     help,
-	})
+	}
 }
 
 const buildHelp = `Any line of LLVM IR can be typed: an instruction, a label, a type, a global, or a whole function, which replaces any of the same name. ` +

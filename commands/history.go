@@ -10,32 +10,48 @@ import (
 	"irlab/session"
 )
 
-func init() {
-	register(&command{
+func undoCommand() *command {
+	return &command{
 		name: "undo", group: groupHistory, usage: "[N]", maxArgs: 1,
 		summary: "take back the last command that changed anything",
 		help:    "The insert point and a pass in progress go back with the module. With a number, that many commands are taken back.",
 		example: "rename %sum %total\nundo",
 		run:     func(c *call) error { return repeat(c, "undid", c.session.Undo) },
-	}, &command{
+	}
+}
+
+func redoCommand() *command {
+	return &command{
 		name: "redo", group: groupHistory, usage: "[N]", maxArgs: 1,
 		summary: "bring back what undo took",
 		help:    "Any new change ends the chance to redo, though a checkpoint can still be restored.",
 		example: "rename %sum %total\nundo\nredo",
 		run:     func(c *call) error { return repeat(c, "redid", c.session.Redo) },
-	}, &command{
+	}
+}
+
+func historyCommand() *command {
+	return &command{
 		name: "history", group: groupHistory, flags: []flag{jsonFlag},
 		summary: "list the commands that changed anything",
 		help:    "These are what `undo` takes back, last first. Those that have been undone, and that `redo` would bring back, come at the end.",
 		example: "rename %sum %total\nhistory",
 		run:     history,
-	}, &command{
+	}
+}
+
+func checkpointCommand() *command {
+	return &command{
 		name: "checkpoint", group: groupHistory, usage: "[NAME]", maxArgs: 1, flags: []flag{jsonFlag},
 		summary: "give the present state a name, or list the names",
 		help:    "`restore`, `diff` and `check` take the name. Using a name again moves it.",
 		example: "checkpoint start",
 		run:     checkpoint,
-	}, &command{
+	}
+}
+
+func restoreCommand() *command {
+	return &command{
 		name: "restore", group: groupHistory, usage: "NAME", minArgs: 1, maxArgs: 1, complete: completeCheckpoints,
 		summary: "return to a checkpoint",
 		help:    "The checkpoint may be earlier, later, or on a path that was undone. `undo` takes a restore back.",
@@ -47,7 +63,11 @@ func init() {
 			c.confirm("restored %s", c.args[0].value())
 			return nil
 		},
-	}, &command{
+	}
+}
+
+func resetCommand() *command {
+	return &command{
 		name: "reset", group: groupHistory,
 		summary: "start again with an empty module",
 		help:    "History and checkpoints stay, so `undo` brings the module back.",
@@ -58,12 +78,16 @@ func init() {
 			c.confirm("the module is empty; `undo` brings the old one back")
 			return nil
 		},
-	}, &command{
+	}
+}
+
+func quitCommand() *command {
+	return &command{
 		name: "quit", aliases: []string{"exit"}, group: groupFiles,
 		summary: "leave irlab",
 		help:    "Ctrl-D does the same. In a script, the lines after it are not run.",
 		run:     func(*call) error { return ErrQuit },
-	})
+	}
 }
 
 // repeat makes one move through history, or as many as the command says.

@@ -11,8 +11,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func layoutCommand() *command {
+	return &command{
 		name: "layout", group: groupLook, usage: "TYPE", minArgs: 1, maxArgs: many, flags: []flag{jsonFlag},
 		complete: completeAny(completeSourceTypes, completeTypes, completeValues),
 		summary:  "show where each member of a struct, class or union lies, and the padding between",
@@ -21,7 +21,7 @@ func init() {
 			"Each row names the field of the IR struct that holds it. An offset such as 4:3 is bit 3 of byte 4.",
 		example: "layout { i8, i32, i16 }",
 		run:     layout,
-	})
+	}
 }
 
 func layout(c *call) error {

@@ -16,8 +16,8 @@ import (
 	"irlab/passes"
 )
 
-func init() {
-	register(&command{
+func loopsCommand() *command {
+	return &command{
 		name: "loops", group: groupLook, usage: "[@f...]", maxArgs: many, flags: []flag{jsonFlag}, complete: completeFunctions,
 		summary: "show the loops as a tree, with their counters and what is invariant",
 		help: "With no argument it shows all functions or, in a large module, the one last worked on. Each loop is named by its header. " +
@@ -25,7 +25,7 @@ func init() {
 			"An invariant instruction is listed under the innermost loop that it is in; one that LICM must leave there is marked held, and `why` says what holds it.",
 		example: "loops",
 		run:     loops,
-	})
+	}
 }
 
 // A loopRow is one loop. Rows come parents first, and are not nested, since nests can be very deep.

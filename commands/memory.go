@@ -10,8 +10,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func memoryCommand() *command {
+	return &command{
 		name: "memory", group: groupRun, usage: "[EXPRESSION]", maxArgs: many, complete: completeDebugNames,
 		flags: []flag{
 			{name: "leaks", help: "list the heap blocks that have not been freed, by where they were allocated"},
@@ -22,7 +22,7 @@ func init() {
 			"and dangling pointers are marked. With a pointer, it shows only what that leads to. A notebook draws boxes and arrows, as `save x.svg` does.",
 		example: "debug\nnext 3\nmemory\nmemory %slot",
 		run:     showMemory,
-	})
+	}
 }
 
 type cellReport struct {

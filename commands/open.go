@@ -15,8 +15,8 @@ import (
 	"irlab/internal/view/ipynb"
 )
 
-func init() {
-	register(&command{
+func openCommand() *command {
+	return &command{
 		name: "open", group: groupFiles, usage: "FILE [CLANG FLAG...]", minArgs: 1, maxArgs: many, passFlags: true,
 		complete: completeFiles(".ll", ".bc", ".c", ".cpp", ".cc", ".cxx", ".sil", ".session"),
 		summary:  "replace the module with that of a file",
@@ -25,14 +25,18 @@ func init() {
 			"C is compiled with value names and debug info, and without `optnone` or `noinline`. `undo` brings the old module back.",
 		example: "open example.ll",
 		run:     open,
-	}, &command{
+	}
+}
+
+func sourceCommand() *command {
+	return &command{
 		name: "source", group: groupFiles, usage: "FILE", minArgs: 1, maxArgs: many, unrecorded: true,
 		complete: completeFiles(".irl", ".ipynb"),
 		summary:  "run the commands of a replay file or notebook",
 		help:     "Its expectations are checked, and its paths are relative to the file. If anything goes wrong, the session is as it was before. Otherwise each of its commands is a step of history.",
 		example:  "source twice.irl",
 		run:      source,
-	})
+	}
 }
 
 // quote spells a path as a word of a command.

@@ -12,8 +12,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func originCommand() *command {
+	return &command{
 		name: "origin", group: groupLook, usage: "[@f | %p | CALL]", maxArgs: many,
 		flags: []flag{
 			{name: "callee", value: "@f", help: "only the calls of this function"},
@@ -27,7 +27,7 @@ func init() {
 			"the calls of it. `origin %p` takes one pointer, and `origin call @g` one call.",
 		example: "origin %slot",
 		run:     showOrigin,
-	})
+	}
 }
 
 func showOrigin(c *call) error {

@@ -14,8 +14,8 @@ import (
 	"irlab/session"
 )
 
-func init() {
-	register(&command{
+func passCommand() *command {
+	return &command{
 		name: "pass", group: groupTransform, usage: "[PASS,PASS...] [@f] [LOOP] [--OPTION...]", maxArgs: many, passFlags: true,
 		flags: []flag{
 			{name: "steps", help: "show every step"}, {name: "list", help: "list the passes and their options"},
@@ -29,7 +29,11 @@ func init() {
 			"`llvm:NAME` runs an installed opt, and `exec:PROGRAM` any program that reads IR and writes it.",
 		example: "pass mem2reg,licm",
 		run:     runPasses,
-	}, &command{
+	}
+}
+
+func stepCommand() *command {
+	return &command{
 		name: "step", group: groupTransform, usage: "[PASS] [@f] [LOOP] [--OPTION...]", maxArgs: many, passFlags: true,
 		flags:    []flag{{name: "move", help: "make one edit, not a whole iteration"}, jsonFlag},
 		complete: completePasses,
@@ -38,20 +42,27 @@ func init() {
 			"Unnamed values are shown with the numbers that they had before the step. An edit ends the pass.",
 		example: "step licm\nstep --move",
 		run:     stepPass,
-	}, &command{
+	}
+}
+
+func backCommand() *command {
+	return &command{
 		name: "back", group: groupTransform, usage: "[N]", maxArgs: 1, flags: []flag{jsonFlag},
 		summary: "take back a step, or N, of the debug run if one is open, or else of the pass",
 		help:    "The counters go back too. After `step --move` it takes back one move, and after `pass` the last iteration.",
 		example: "step licm\nback",
 		run:     back,
-	}, &command{
+	}
+}
+
+func statsCommand() *command {
+	return &command{
 		name: "stats", group: groupTransform, flags: []flag{jsonFlag},
 		summary: "show the counters of the passes that have run",
 		help:    "Each pass has the counters of its latest run, so far. LICM's seven are always shown.",
 		example: "pass licm\nstats",
 		run:     stats,
-	})
-	afterCommand = append(afterCommand, endPassOnEdit)
+	}
 }
 
 func endPassOnEdit(c *call) {

@@ -12,8 +12,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func profileCommand() *command {
+	return &command{
 		name: "profile", group: groupRun, usage: "[@f(ARGUMENTS)]", maxArgs: many, complete: completeFunctions,
 		flags:   runFlags(flag{name: "all", help: "list every row, not only the busiest"}, jsonFlag),
 		summary: "run, and count the instructions, loads and stores that were executed",
@@ -22,7 +22,7 @@ func init() {
 			"A run that is stopped still shows its counts so far. Afterwards `cfg --heat` draws them.",
 		example: "profile @work(2, 5, 4)\n;= executed 51 instructions, 12 loads, 4 stores",
 		run:     profile,
-	})
+	}
 }
 
 type profileCounts struct {

@@ -32,8 +32,8 @@ func runFlags(more ...flag) []flag {
 	}, more...)
 }
 
-func init() {
-	register(&command{
+func runCommand() *command {
+	return &command{
 		name: "run", group: groupRun, usage: "[@f(ARGUMENTS)]", maxArgs: many, complete: completeRun,
 		flags:   runFlags(flag{name: "engine", value: "NAME", help: "use this engine, or with `all` compare them"}, jsonFlag),
 		summary: "run a function, or the whole program",
@@ -42,14 +42,18 @@ func init() {
 			"The checked engine stops at undefined behaviour, and says where the bad value or object came from.",
 		example: "run @work(2, 5, 4)\n;= i32 83",
 		run:     runCode,
-	}, &command{
+	}
+}
+
+func engineCommand() *command {
+	return &command{
 		name: "engine", group: groupRun, usage: "[NAME]", maxArgs: 1, flags: []flag{jsonFlag},
 		complete: func(*Lab, string, []string) []string { return engines.Names() },
 		summary:  "list the engines, or choose the one that `run` uses",
 		help:     "Only the checked engine finds undefined behaviour. `profile`, `check` and the debugger always use it.",
 		example:  "engine\nengine checked",
 		run:      chooseEngine,
-	})
+	}
 }
 
 func completeRun(l *Lab, word string, earlier []string) []string {

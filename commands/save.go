@@ -11,8 +11,8 @@ import (
 	"irlab/internal/view/ipynb"
 )
 
-func init() {
-	register(&command{
+func saveCommand() *command {
+	return &command{
 		name: "save", group: groupFiles, usage: "FILE [COMMAND]", minArgs: 1, maxArgs: many, passFlags: true, unrecorded: true,
 		flags:    []flag{typedFlag},
 		complete: completeFiles(saveExtensions...),
@@ -26,7 +26,7 @@ func init() {
 			"    .svg      what COMMAND shows, or else the latest picture, or else `cfg`",
 		example: "save work.ll\nsave steps.irl\nsave loop.svg cfg @work",
 		run:     save,
-	})
+	}
 }
 
 var saveExtensions = []string{".ll", ".irl", ".ipynb", ".session", ".svg"}

@@ -15,8 +15,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func showCommand() *command {
+	return &command{
 		name: "show", group: groupLook, usage: "[THING]", maxArgs: many,
 		flags: []flag{
 			{name: "source", help: "put the lines of the original program between the instructions"},
@@ -27,7 +27,7 @@ func init() {
 		help:     "With no argument, and no flag, what is printed is a module that LLVM's tools read. " + selectorHelp,
 		example:  "show\nshow @work\nshow --typed @work\nshow loop\nshow %k",
 		run:      show,
-	})
+	}
 }
 
 type showReport struct {

@@ -14,8 +14,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func traceCommand() *command {
+	return &command{
 		name: "trace", group: groupRun, usage: "[@f(ARGUMENTS)] [LOOP] [VALUE...]", maxArgs: many, complete: completeAny(completeValues, completeBlocks),
 		flags:   runFlags(flag{name: "limit", value: "N", help: "stop after N rows, not 50"}, jsonFlag),
 		summary: "run, and tabulate values for each trip round a loop",
@@ -25,7 +25,7 @@ func init() {
 			"With none named, they are the loop's phis, the variables that it changes, and its other values.",
 		example: "trace @work(2, 5, 4) %i %sum @total\n;= 4 3 78 39",
 		run:     traceLoop,
-	})
+	}
 }
 
 type tripReport struct {

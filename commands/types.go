@@ -13,8 +13,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func typesCommand() *command {
+	return &command{
 		name: "types", group: groupLook, usage: "[@f | @g | %v | !N | TYPE]", maxArgs: many,
 		flags: []flag{
 			{name: "heap", help: "list only heap blocks"},
@@ -31,7 +31,7 @@ func init() {
 			"`types !N` and `types struct packet` show a definition.",
 		example: "types\n;! compile with -g",
 		run:     types,
-	})
+	}
 }
 
 func (c *call) sourceTypes() *ditype.Analysis {

@@ -8,15 +8,15 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func usesCommand() *command {
+	return &command{
 		name: "uses", group: groupLook, usage: "THING", minArgs: 1, maxArgs: many, flags: []flag{dotFlag, jsonFlag},
 		complete: completeAny(completeValues, completeBlocks),
 		summary:  "show where a value, block or global is defined, and what uses it",
 		help:     "Debug records are not uses. A notebook also draws the operands that the definition is made from.",
 		example:  "uses %ab\nuses @total",
 		run:      uses,
-	})
+	}
 }
 
 type usesReport struct {

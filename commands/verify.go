@@ -12,8 +12,8 @@ import (
 	"irlab/internal/view"
 )
 
-func init() {
-	register(&command{
+func verifyCommand() *command {
+	return &command{
 		name: "verify", group: groupLook, usage: "[@f...]", maxArgs: many,
 		flags:    []flag{{name: "all", help: fmt.Sprintf("list every finding, not only the first %d", findingsListed)}, jsonFlag},
 		complete: completeFunctions,
@@ -23,7 +23,7 @@ func init() {
 			"a getelementptr without its leading zero or a float passed to printf.",
 		example: "verify\nverify @work",
 		run:     verifyModule,
-	})
+	}
 }
 
 const findingsListed = 100

@@ -10,8 +10,8 @@ import (
 	"irlab/passes"
 )
 
-func init() {
-	register(&command{
+func whyCommand() *command {
+	return &command{
 		name: "why", group: groupTransform, usage: "INSTRUCTION", minArgs: 1, maxArgs: many,
 		flags:    []flag{{name: "pass", value: "NAME", help: "ask only that pass"}, jsonFlag},
 		complete: completeValues,
@@ -21,7 +21,7 @@ func init() {
 			"A value that a pass has deleted can still be asked about by name. For an allocation it also tells how its source type was found.\n\n" + selectorHelp,
 		example: "pass licm\nwhy %i",
 		run:     why,
-	})
+	}
 }
 
 type whyReport struct {
