@@ -111,11 +111,11 @@ func TestInspect(t *testing.T) {
 }
 
 func TestInternalErrorLeavesTheSessionUsable(t *testing.T) {
-	byName["crash"] = &command{name: "crash", run: func(c *call) error {
+	byName()["crash"] = &command{name: "crash", run: func(c *call) error {
 		c.journal().EraseSymbol(c.module().Lookup("last"))
 		panic("on purpose")
 	}}
-	defer delete(byName, "crash")
+	defer delete(byName(), "crash")
 	lab := newTestLab(t, "testdata")
 	play(t, lab, "crash", "open example.ll\ncrash\n;! internal error: on purpose (in commands.Test\n;! please report\nrun @work(2, 5, 4)\n;= i32 83")
 }

@@ -54,7 +54,7 @@ func (c *call) dispatch() error {
 	if name == "" {
 		return c.build()
 	}
-	c.command, c.unrecorded = byName[name], byName[name].unrecorded
+	c.command, c.unrecorded = byName()[name], byName()[name].unrecorded
 	if err := c.parseArgs(c.entry.Start() + len(name)); err != nil {
 		return err
 	}

@@ -143,7 +143,7 @@ func (cs *Cells) reapply(ctx context.Context, cells []cell) (intact bool) {
 		for _, e := range c.entries {
 			if e.edit {
 				c.broken = cs.lab.Execute(ctx, e.Entry, Console{})
-			} else if cmd := byName[script.Command(e.Text(), isCommand)]; cmd == nil || !cmd.unrecorded {
+			} else if cmd := byName()[script.Command(e.Text(), isCommand)]; cmd == nil || !cmd.unrecorded {
 				s.Record(session.Typed{Text: e.Text()})
 			}
 			if c.broken != nil {

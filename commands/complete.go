@@ -30,7 +30,7 @@ func (l *Lab) Complete(text string) (start int, words []string) {
 func (l *Lab) candidates(line string) (word string, words []string) {
 	word = lastWord(line, " \t(),[]{}<>=*")
 	name, rest := script.FirstWord(line)
-	if cmd := byName[name]; cmd != nil && rest != "" {
+	if cmd := byName()[name]; cmd != nil && rest != "" {
 		if whole := lastWord(line, " \t,"); !strings.Contains(whole, "(") {
 			word = whole
 		}

@@ -1,8 +1,6 @@
 package commands
 
 import (
-	"irlab/internal/engine/emit/irbuilder"
-	"irlab/internal/engine/emit/llirgo"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/llirconv"
@@ -12,11 +10,6 @@ import (
 // This file gives the module to readers that may not hold all of it, and says what they lack.
 
 var typedFlag = flag{name: "typed", help: "write typed pointers, for LLVM 14 and llir/llvm"}
-
-func init() {
-	emitKinds["irbuilder"] = builderKind("a C++ program that builds the module with LLVM's IRBuilder", irbuilder.Emit)
-	emitKinds["llir"] = builderKind("a Go program that builds the module with llir/llvm", llirgo.Emit)
-}
 
 func builderKind(summary string, emit func(*ir.Module) (program string, omitted []string, err error)) emitKind {
 	return emitKind{summary: summary, text: func(c *call) (string, error) {

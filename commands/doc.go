@@ -1,7 +1,7 @@
 // Package commands is everything that can be typed, behind one table. The terminal, a notebook and
 // a replay file each hand a [Lab] an entry and a [Console], and know no command themselves.
 //
-// A command is a row given to register, in the file of its topic; history.go has short examples.
+// A command is a row in the file of its topic, which table.go lists; history.go has short examples.
 // Help, completion and docs/commands.md come from the rows. The handler gets a call, which has:
 //
 //   - the words and flags that were typed (args.go), and what they name in the module (lookup.go);

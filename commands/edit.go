@@ -9,28 +9,35 @@ import (
 	"irlab/internal/ir/builder"
 )
 
-func init() {
-	names := completeAny(completeValues, completeBlocks)
-	register(&command{
-		name: "erase", group: groupBuild, usage: "THING", minArgs: 1, maxArgs: many, complete: names,
+func eraseCommand() *command {
+	return &command{
+		name: "erase", group: groupBuild, usage: "THING", minArgs: 1, maxArgs: many, complete: completeAny(completeValues, completeBlocks),
 		summary: "remove an instruction, block, global or function that nothing uses",
 		help:    "If it is still used, the uses are listed and nothing changes. " + selectorHelp,
 		example: "erase store @total",
 		run:     erase,
-	}, &command{
-		name: "replace", group: groupBuild, usage: "THING VALUE | THING = INSTRUCTION", minArgs: 2, maxArgs: many, complete: names, passFlags: true,
+	}
+}
+
+func replaceCommand() *command {
+	return &command{
+		name: "replace", group: groupBuild, usage: "THING VALUE | THING = INSTRUCTION", minArgs: 2, maxArgs: many, complete: completeAny(completeValues, completeBlocks), passFlags: true,
 		summary: "point the uses of a value at another, or put a new instruction in an old one's place",
 		help: "With a value, which may follow the word `with`, the old instruction stays, unused. " +
 			"With `=`, the new instruction is IR or a builder call, and takes over the name and the uses of the old one.",
 		example: "replace %ab 10\nreplace %k = CreateSub(%ab, %s)",
 		run:     replace,
-	}, &command{
-		name: "rename", group: groupBuild, usage: "OLD NEW", minArgs: 2, maxArgs: 4, complete: names,
+	}
+}
+
+func renameCommand() *command {
+	return &command{
+		name: "rename", group: groupBuild, usage: "OLD NEW", minArgs: 2, maxArgs: 4, complete: completeAny(completeValues, completeBlocks),
 		summary: "give a value, block, global or function another name",
 		help:    "The new name must be free. A name in quotes may hold any character.",
 		example: "rename %ab %product\nrename @work @weighted",
 		run:     rename,
-	})
+	}
 }
 
 func usersOf(v ir.Local) []*ir.Instr {

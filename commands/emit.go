@@ -5,6 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"irlab/internal/engine/cabi"
+	"irlab/internal/engine/emit/cpp"
+	"irlab/internal/engine/emit/irbuilder"
+	"irlab/internal/engine/emit/llirgo"
+	"irlab/internal/engine/native"
 	"irlab/internal/view"
 )
 
@@ -28,8 +33,23 @@ type emitKind struct {
 	write   func(c *call, file arg) error // writes what cannot be shown, and confirms it
 }
 
-// emitKinds has the kinds by name. The file of each adds it in init.
-var emitKinds = map[string]emitKind{}
+// emitKinds has the kinds by name.
+var emitKinds = map[string]emitKind{
+	"c++": {
+		summary: "C++ that does what the module does, for plain g++",
+		text:    func(c *call) (string, error) { return cpp.Source(c.module()) },
+	},
+	"header": {
+		summary: "C declarations of what the module exports",
+		text:    func(c *call) (string, error) { return cabi.Header(c.module()) },
+	},
+	"asm":       {summary: "optimised x86-64 assembly, to read", text: emitAssembly},
+	"so":        binaryKind("a shared object, and a C header beside it", native.SharedObject),
+	"obj":       binaryKind("an object file, and a C header beside it", native.Object),
+	"exe":       binaryKind("a program, and a C header beside it", native.Executable),
+	"irbuilder": builderKind("a C++ program that builds the module with LLVM's IRBuilder", irbuilder.Emit),
+	"llir":      builderKind("a Go program that builds the module with llir/llvm", llirgo.Emit),
+}
 
 func emitKindNames() []string { return slices.Sorted(maps.Keys(emitKinds)) }
 

@@ -8,30 +8,13 @@ import (
 	"strings"
 
 	"irlab/internal/engine/cabi"
-	"irlab/internal/engine/emit/cpp"
 	"irlab/internal/engine/native"
 	"irlab/internal/host"
 )
 
-func init() {
-	emitKinds["c++"] = emitKind{
-		summary: "C++ that does what the module does, for plain g++",
-		text:    func(c *call) (string, error) { return cpp.Source(c.module()) },
-	}
-	emitKinds["header"] = emitKind{
-		summary: "C declarations of what the module exports",
-		text:    func(c *call) (string, error) { return cabi.Header(c.module()) },
-	}
-	emitKinds["asm"] = emitKind{
-		summary: "optimised x86-64 assembly, to read",
-		text: func(c *call) (string, error) {
-			text, err := c.machineCode(native.Assembly)
-			return string(text), err
-		},
-	}
-	emitKinds["so"] = binaryKind("a shared object, and a C header beside it", native.SharedObject)
-	emitKinds["obj"] = binaryKind("an object file, and a C header beside it", native.Object)
-	emitKinds["exe"] = binaryKind("a program, and a C header beside it", native.Executable)
+func emitAssembly(c *call) (string, error) {
+	text, err := c.machineCode(native.Assembly)
+	return string(text), err
 }
 
 func (c *call) machineCode(kind native.Output) ([]byte, error) {

@@ -50,7 +50,7 @@ func help(c *call) error {
 }
 
 func inGroup(g group) []*command {
-	return slices.DeleteFunc(slices.Clone(table), func(cmd *command) bool { return cmd.group != g })
+	return slices.DeleteFunc(rows(), func(cmd *command) bool { return cmd.group != g })
 }
 
 func overview() view.View {
@@ -72,7 +72,7 @@ func overview() view.View {
 
 // helpOn returns the help on a command, a builder call or an opcode, or nil.
 func helpOn(topic string) view.View {
-	if cmd := byName[topic]; cmd != nil {
+	if cmd := byName()[topic]; cmd != nil {
 		return cmd.helpView()
 	}
 	if topic == "build" || topic == "define" || topic == "declare" {

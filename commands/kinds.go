@@ -6,7 +6,7 @@ import (
 	"irlab/internal/base/script"
 )
 
-func commandOf(e *script.Entry) *command { return byName[script.Command(e.Text(), isCommand)] }
+func commandOf(e *script.Entry) *command { return byName()[script.Command(e.Text(), isCommand)] }
 
 // Judges reports whether an entry is there to pass or fail: it has expectations, or its command is a test.
 func Judges(e *script.Entry) bool {

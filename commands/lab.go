@@ -78,9 +78,8 @@ func (l *Lab) Execute(ctx context.Context, e *script.Entry, console Console) (er
 		if err := c.dispatch(); err != nil {
 			return err
 		}
-		for _, hook := range afterCommand {
-			hook(c)
-		}
+		endPassOnEdit(c)
+		dropRunsOnEdit(c)
 		if !c.unrecorded {
 			l.session.Record(c.typed)
 		}

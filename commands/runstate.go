@@ -58,8 +58,6 @@ func (c *call) keepRun(run *debug.Run, isOpen bool) {
 	}
 }
 
-func init() { afterCommand = append(afterCommand, dropRunsOnEdit) }
-
 // dropRunsOnEdit says so only of a run that has been stepped, not of every fault that is then put right.
 func dropRunsOnEdit(c *call) {
 	inUse := c.runs.stoppedIn != nil

@@ -65,7 +65,7 @@ func TestScripts(t *testing.T) {
 }
 
 func TestExamples(t *testing.T) {
-	for _, cmd := range table {
+	for _, cmd := range rows() {
 		t.Run(cmd.name, func(t *testing.T) {
 			if cmd.summary == "" || cmd.help == "" || cmd.example == "" && cmd.name != "quit" {
 				t.Error("the row needs a summary, help and an example")

@@ -3,7 +3,74 @@ package commands
 import (
 	"maps"
 	"slices"
+	"sync"
 )
+
+// rows lists every command. Within a group, help keeps this order.
+func rows() []*command {
+	return []*command{
+		// build
+		eraseCommand(),
+		replaceCommand(),
+		renameCommand(),
+
+		// history
+		undoCommand(),
+		redoCommand(),
+		historyCommand(),
+		checkpointCommand(),
+		restoreCommand(),
+		resetCommand(),
+
+		// look
+		allocatorCommand(),
+		assertCommand(),
+		diffCommand(),
+		goalCommand(),
+		cfgCommand(),
+		domCommand(),
+		helpCommand(),
+		layoutCommand(),
+		loopsCommand(),
+		originCommand(),
+		showCommand(),
+		typesCommand(),
+		usesCommand(),
+		verifyCommand(),
+
+		// transform
+		checkCommand(),
+		passCommand(),
+		stepCommand(),
+		backCommand(),
+		statsCommand(),
+		whyCommand(),
+
+		// run
+		benchCommand(),
+		breakCommand(),
+		cacheCommand(),
+		debugCommand(),
+		nextCommand(),
+		intoCommand(),
+		finishCommand(),
+		continueCommand(),
+		whereCommand(),
+		printCommand(),
+		memoryCommand(),
+		profileCommand(),
+		runCommand(),
+		engineCommand(),
+		traceCommand(),
+
+		// files
+		emitCommand(),
+		quitCommand(),
+		openCommand(),
+		sourceCommand(),
+		saveCommand(),
+	}
+}
 
 // A command is a row of the table.
 type command struct {
@@ -66,28 +133,28 @@ func (g group) String() string {
 	return [numGroups]string{"build", "history", "look", "transform", "run", "files"}[g]
 }
 
-var (
-	table  []*command
-	byName = map[string]*command{}
-)
-
-// register adds rows to the table. Within a group, help lists them in the order of registration.
-func register(rows ...*command) {
-	for _, row := range rows {
-		table = append(table, row)
-		for _, name := range append([]string{row.name}, row.aliases...) {
-			if byName[name] != nil {
-				panic("two commands are named " + name)
-			}
-			byName[name] = row
-		}
-	}
+// index is filled on first use. It cannot have an initialiser, since help's row leads back to it.
+var index struct {
+	once   sync.Once
+	byName map[string]*command
 }
 
-func isCommand(word string) bool { return byName[word] != nil }
+// byName returns the rows under their names and aliases.
+func byName() map[string]*command {
+	index.once.Do(func() {
+		index.byName = map[string]*command{}
+		for _, row := range rows() {
+			for _, name := range append([]string{row.name}, row.aliases...) {
+				if index.byName[name] != nil {
+					panic("two commands are named " + name)
+				}
+				index.byName[name] = row
+			}
+		}
+	})
+	return index.byName
+}
 
-func commandNames() []string { return slices.Sorted(maps.Keys(byName)) }
+func isCommand(word string) bool { return byName()[word] != nil }
 
-// afterCommand has what runs after each command that worked, and as a part of it. That is where a
-// pass or a debug run in progress is ended by an edit; see call.edited.
-var afterCommand []func(c *call)
+func commandNames() []string { return slices.Sorted(maps.Keys(byName())) }

@@ -10,13 +10,15 @@ import (
 
 // This is the worked example of docs/extending.md.
 
-var countCommand = &command{
-	name: "count", group: groupLook, usage: "[@f...]", maxArgs: many,
-	flags: []flag{jsonFlag}, complete: completeFunctions,
-	summary: "count the blocks of each function",
-	help:    "With no function named, it is the current one, or else all.",
-	example: "count @work",
-	run:     countBlocks,
+func countCommand() *command {
+	return &command{
+		name: "count", group: groupLook, usage: "[@f...]", maxArgs: many,
+		flags: []flag{jsonFlag}, complete: completeFunctions,
+		summary: "count the blocks of each function",
+		help:    "With no function named, it is the current one, or else all.",
+		example: "count @work",
+		run:     countBlocks,
+	}
 }
 
 type blockCount struct {
@@ -39,7 +41,7 @@ func countBlocks(c *call) error {
 }
 
 func TestWorkedExample(t *testing.T) {
-	byName["count"] = countCommand
-	defer delete(byName, "count")
+	byName()["count"] = countCommand()
+	defer delete(byName(), "count")
 	play(t, newTestLab(t, "testdata"), "count", "open example.ll\ncount\n;= @work 3\n;= @main 1\ncount --json @main\n;= \"blocks\": 1")
 }
