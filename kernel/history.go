@@ -41,7 +41,7 @@ type historyReply struct {
 	History []historyItem `json:"history"`
 }
 
-func (k *kernel) searchHistory(req historyRequest) historyReply {
+func (k *Kernel) searchHistory(req historyRequest) historyReply {
 	wanted := func(historyItem) bool { return true }
 	switch {
 	case req.Access == "range":
@@ -54,13 +54,15 @@ func (k *kernel) searchHistory(req historyRequest) historyReply {
 		pattern, err := regexp.Compile("(?s)^" + glob + "$")
 		wanted = func(h historyItem) bool { return err == nil && pattern.MatchString(h.Input) }
 	}
-	found, seen := []historyItem{}, map[string]bool{}
+	found := []historyItem{}
+	seen := map[string]bool{}
 	for _, h := range slices.Backward(k.history) {
 		if req.N != nil && len(found) >= *req.N {
 			break
 		}
 		if wanted(h) && !seen[h.Input] {
-			h.withOutput, seen[h.Input] = req.Output, req.Unique
+			h.withOutput = req.Output
+			seen[h.Input] = req.Unique
 			found = append(found, h)
 		}
 	}

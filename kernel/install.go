@@ -9,8 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"irlab/internal/host"
 	"irlab/internal/view/ipynb"
 )
+
+// machine is where the kernel is installed. A lab has a host of its own, which may be confined.
+var machine host.Host
 
 // A Location says where to register the kernel. The zero Location is the user's own folder, which
 // the variable JUPYTER_DATA_DIR overrides.
@@ -30,7 +34,7 @@ type spec struct {
 // Install registers the running program as the kernel "irlab", replacing an earlier registration.
 // The flags are for `irlab kernel run`. It returns the folder that it wrote.
 func Install(where Location, flags ...string) (string, error) {
-	data, err := where.dataDir(runtime.GOOS)
+	data, err := where.DataDir()
 	if err != nil {
 		return "", err
 	}
@@ -65,6 +69,9 @@ func lastingPath() (string, error) {
 	}
 	return program, err
 }
+
+// DataDir returns the folder that has Jupyter's kernels and extensions.
+func (where Location) DataDir() (string, error) { return where.dataDir(runtime.GOOS) }
 
 // dataDir follows jupyter_core.paths.
 func (where Location) dataDir(goos string) (string, error) {
@@ -107,8 +114,8 @@ func environmentPrefix() (string, error) {
 		return prefix, nil
 	}
 	if jupyter, err := machine.LookPath("jupyter"); err == nil {
-		if jupyter, err = filepath.EvalSymlinks(jupyter); err == nil {
-			prefix := filepath.Dir(filepath.Dir(jupyter))
+		if target, err := filepath.EvalSymlinks(jupyter); err == nil {
+			prefix := filepath.Dir(filepath.Dir(target))
 			if _, err := machine.Stat(filepath.Join(prefix, "share", "jupyter")); err == nil {
 				return prefix, nil
 			}

@@ -43,9 +43,15 @@ func TestDataDir(t *testing.T) {
 func TestInstallWritesAKernelspec(t *testing.T) {
 	prefix := filepath.Join(t.TempDir(), "née prefix")
 	for range 2 {
-		dir := must[string](t)(Install(Location{Prefix: prefix}))
-		text := must[[]byte](t)(os.ReadFile(filepath.Join(prefix, "share", "jupyter", "kernels", "irlab", "kernel.json")))
-		has(t, dir, prefix)
-		has(t, string(text), filepath.Base(os.Args[0]), `"{connection_file}"`, `"interrupt_mode": "message"`)
+		dir, err := Install(Location{Prefix: prefix})
+		if err != nil || dir != filepath.Join(prefix, "share", "jupyter", "kernels", "irlab") {
+			t.Fatal(dir, err)
+		}
+		text, err := os.ReadFile(filepath.Join(dir, "kernel.json"))
+		for _, want := range []string{filepath.Base(os.Args[0]), `"{connection_file}"`, `"interrupt_mode": "message"`} {
+			if !strings.Contains(string(text), want) {
+				t.Errorf("no %s in %s (%v)", want, text, err)
+			}
+		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"irlab/internal/view"
 	"irlab/internal/view/ipynb"
-	"irlab/kernel/internal/wire"
 )
 
 // What a cell may send. Jupyter's server drops output that comes faster than 1,000 messages a
@@ -70,7 +69,8 @@ func (w streamWriter) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	kept := p[:min(len(p), maxStreamBytes-o.written)]
-	o.written, o.dropped = o.written+len(kept), o.dropped+len(p)-len(kept)
+	o.written += len(kept)
+	o.dropped += len(p) - len(kept)
 	if len(kept) > 0 {
 		o.sendViews()
 		c := o.chunkFor(w.stream)
@@ -139,7 +139,8 @@ func (o *output) sendChunks() {
 		if o.partial == nil {
 			o.partial = map[string][]byte{}
 		}
-		if o.partial[c.stream] = text[whole:]; whole > 0 {
+		o.partial[c.stream] = text[whole:]
+		if whole > 0 {
 			o.to.stream(c.stream, string(text[:whole]))
 		}
 	}
@@ -182,8 +183,8 @@ type executeResult struct {
 
 // publisher is the destination that sends output to the clients.
 type publisher struct {
-	k      *kernel
-	parent *wire.Message
+	k      *Kernel
+	parent *request
 	silent bool
 }
 
@@ -196,5 +197,12 @@ func (p publisher) stream(name, text string) {
 func (p publisher) display(b ipynb.Bundle) {
 	if !p.silent && b != (ipynb.Bundle{}) {
 		publish(p.k, p.parent, "display_data", display{Data: b})
+	}
+}
+
+// result sends a cell's last output, which a notebook shows beside the number of its prompt.
+func (p publisher) result(b ipynb.Bundle) {
+	if !p.silent && b != (ipynb.Bundle{}) {
+		publish(p.k, p.parent, "execute_result", executeResult{display{Data: b}, p.k.count})
 	}
 }

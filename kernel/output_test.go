@@ -49,6 +49,8 @@ func TestAFloodIsBatchedAndCutOff(t *testing.T) {
 		if len(got) > maxSwitches+3 {
 			t.Errorf("%d messages", len(got))
 		}
-		has(t, got[len(got)-1], fmt.Sprint(maxStreamBytes/4, " more bytes were left out"))
+		if last := got[len(got)-1]; !strings.Contains(last, fmt.Sprint(maxStreamBytes/4, " more bytes were left out")) {
+			t.Errorf("the last message is %.200q", last)
+		}
 	})
 }

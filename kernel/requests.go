@@ -7,12 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-zeromq/zmq4"
-
 	"irlab/commands"
 	"irlab/internal/base/diag"
 	"irlab/internal/view/ipynb"
-	"irlab/kernel/internal/wire"
 )
 
 type status struct {
@@ -38,97 +35,60 @@ type failureReply struct {
 	failure
 }
 
-// A request is a message and the socket on which to answer it.
-type request struct {
-	*wire.Message
-	k      *kernel
-	socket zmq4.Socket
-}
-
-func reply[T any](r request, content T) {
-	send(r.k, r.socket, wire.Envelope{Type: strings.TrimSuffix(r.Type, "_request") + "_reply", Route: r.Route, Parent: r.Message}, content)
+func reply[T any](k *Kernel, r *request, content T) {
+	send(k, r.Channel, r, strings.TrimSuffix(r.kind, "_request")+"_reply", content)
 }
 
 // answer replies with what handle makes of the request's content.
-func answer[In, Out any](r request, handle func(In) Out) {
+func answer[In, Out any](k *Kernel, r *request, handle func(In) Out) {
+	refuse := func(err error) { reply(k, r, failureReply{outcome{"error"}, newFailure(err)}) }
 	var content In
 	if err := json.Unmarshal(r.Content, &content); err != nil {
-		reply(r, failureReply{outcome{"error"}, newFailure(fmt.Errorf("this %s cannot be read: %w", r.Type, err))})
+		refuse(fmt.Errorf("this %s cannot be read: %w", r.kind, err))
 		return
 	}
 	defer func() {
-		if p := recover(); p != nil {
-			reply(r, failureReply{outcome{"error"}, newFailure(fmt.Errorf("internal error in %s: %v", r.Type, p))})
+		if cause := recover(); cause != nil {
+			refuse(commands.InternalError(fmt.Sprint(cause)))
 		}
 	}()
-	reply(r, handle(content))
+	reply(k, r, handle(content))
 }
 
-// whileBusy brackets the handling of a request with the two status messages.
-func (k *kernel) whileBusy(m *wire.Message, handle func()) {
-	publish(k, m, "status", status{"busy"})
-	handle()
-	publish(k, m, "status", status{"idle"})
-}
-
-func (k *kernel) handleShell(ctx context.Context, m *wire.Message) {
-	r := request{m, k, k.shell}
-	var queued []*wire.Message
-	k.whileBusy(m, func() {
-		switch m.Type {
-		case "execute_request":
-			answer(r, func(req executeRequest) (out executeReply) {
-				out, queued = k.execute(ctx, m, req)
-				return out
-			})
-		case "complete_request":
-			answer(r, k.complete)
-		case "inspect_request":
-			answer(r, k.inspect)
-		case "is_complete_request":
-			answer(r, k.isComplete)
-		case "history_request":
-			answer(r, k.searchHistory)
-		case "comm_info_request":
-			reply(r, commInfoReply{outcome: ok})
-		case "comm_open":
-			k.refuseComm(m)
-		case "comm_msg", "comm_close":
-		default:
-			k.handleEither(r)
-		}
-	})
-	if m.Type == "shutdown_request" {
-		k.stop()
-	}
-	for _, m := range queued {
-		if m.Type == "execute_request" {
-			k.whileBusy(m, func() { reply(request{m, k, k.shell}, executeReply{outcome: outcome{"aborted"}, Count: k.count}) })
-		} else {
-			k.handleShell(ctx, m)
-		}
-	}
-}
-
-func (k *kernel) handleControl(m *wire.Message) {
-	k.whileBusy(m, func() { k.handleEither(request{m, k, k.control}) })
-	if m.Type == "shutdown_request" {
-		k.stop()
-	}
-}
-
-// handleEither answers the requests that need no lab, which may come on either channel.
-func (k *kernel) handleEither(r request) {
-	switch r.Type {
-	case "kernel_info_request":
-		reply(r, k.info())
-	case "interrupt_request":
-		k.interrupt()
-		reply(r, ok)
-	case "shutdown_request":
-		answer(r, func(req shutdown) shutdown { return shutdown{ok, req.Restart} }) // Jupyter starts the next process
+func (k *Kernel) answerShell(ctx context.Context, r *request) {
+	switch r.kind {
+	case "execute_request":
+		answer(k, r, func(content executeRequest) executeReply { return k.execute(ctx, r, content) })
+	case "complete_request":
+		answer(k, r, func(c cursor) completeReply { return k.complete(r, c) })
+	case "inspect_request":
+		answer(k, r, func(c cursor) inspectReply { return k.inspect(r, c) })
+	case "is_complete_request":
+		answer(k, r, k.isComplete)
+	case "history_request":
+		answer(k, r, k.searchHistory)
+	case "comm_info_request":
+		reply(k, r, commInfoReply{outcome: ok})
+	case "comm_open":
+		k.refuseComm(r)
+	case "comm_msg", "comm_close":
 	default:
-		k.log.Printf("ignored a message of the unknown type %q", r.Type)
+		k.answerEither(r)
+	}
+}
+
+// answerEither answers the requests that need no lab, which may come on the control channel too.
+func (k *Kernel) answerEither(r *request) {
+	switch r.kind {
+	case "kernel_info_request":
+		reply(k, r, k.info())
+	case "interrupt_request":
+		k.Interrupt()
+		reply(k, r, ok)
+	case "shutdown_request":
+		answer(k, r, func(asked shutdown) shutdown { return shutdown{ok, asked.Restart} }) // Jupyter starts the next process
+	default:
+		k.log.Printf("ignored a message of the unknown type %q", r.kind)
 	}
 }
 
@@ -157,9 +117,9 @@ type helpLink struct {
 	URL  string `json:"url"`
 }
 
-func (k *kernel) info() infoReply {
+func (k *Kernel) info() infoReply {
 	return infoReply{
-		ok, wire.ProtocolVersion, "irlab", k.version, languageInfo{ipynb.IRLab(), k.version},
+		ok, protocolVersion, "irlab", k.version, languageInfo{ipynb.IRLab(), k.version},
 		"irlab " + k.version + ", a laboratory for LLVM IR. Type help for the commands.",
 		[]helpLink{{"LLVM Language Reference", "https://llvm.org/docs/LangRef.html"}},
 	}
@@ -171,13 +131,13 @@ type commInfoReply struct {
 }
 
 // refuseComm closes a comm at once, as the protocol asks of a kernel that lacks its target.
-func (k *kernel) refuseComm(m *wire.Message) {
+func (k *Kernel) refuseComm(r *request) {
 	var comm struct {
 		ID   string   `json:"comm_id"`
 		Data struct{} `json:"data"`
 	}
-	if json.Unmarshal(m.Content, &comm) == nil {
-		publish(k, m, "comm_close", comm)
+	if json.Unmarshal(r.Content, &comm) == nil {
+		publish(k, r, "comm_close", comm)
 	}
 }
 
@@ -191,9 +151,10 @@ type cursor struct {
 func (c cursor) offset() int {
 	left := c.Pos
 	for offset := range c.Code {
-		if left--; left < 0 {
+		if left <= 0 {
 			return offset
 		}
+		left--
 	}
 	return len(c.Code)
 }
@@ -206,7 +167,7 @@ type completeReply struct {
 	Metadata struct{} `json:"metadata"`
 }
 
-func (k *kernel) complete(c cursor) completeReply {
+func (k *Kernel) complete(r *request, c cursor) completeReply {
 	end := c.offset()
 	start, matches := k.cells.Complete(c.Code, end)
 	return completeReply{
@@ -221,7 +182,7 @@ type inspectReply struct {
 	display
 }
 
-func (k *kernel) inspect(c cursor) inspectReply {
+func (k *Kernel) inspect(r *request, c cursor) inspectReply {
 	bundle := ipynb.NewBundle(k.lab.Inspect(c.Code, c.offset()))
 	return inspectReply{ok, bundle.Plain != "", display{Data: bundle}}
 }
@@ -231,7 +192,7 @@ type isCompleteReply struct {
 	Indent string `json:"indent,omitempty"`
 }
 
-func (k *kernel) isComplete(c cursor) isCompleteReply {
+func (k *Kernel) isComplete(c cursor) isCompleteReply {
 	if !commands.Split(&diag.Source{Text: c.Code}).Unfinished() {
 		return isCompleteReply{outcome: outcome{"complete"}}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"irlab/commands"
 	"irlab/kernel"
+	"irlab/kernel/zmq"
 )
 
 func init() { subcommands = append(subcommands, (*shell).kernelCommand) }
@@ -76,7 +77,7 @@ func (sh *shell) kernelRunCommand() *cobra.Command {
 	sh.addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		lab := commands.New(sh.optionsIn(".")) // Jupyter starts a kernel in its notebook's folder
-		return kernel.Serve(cmd.Context(), args[0], lab, currentVersion())
+		return zmq.Serve(cmd.Context(), args[0], lab, currentVersion())
 	}
 	return cmd
 }

@@ -1,4 +1,4 @@
-package kernel
+package zmq
 
 import (
 	"os"
@@ -11,6 +11,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 
 	"irlab/internal/base/testenv"
+	"irlab/kernel/jupytertest"
 )
 
 // A speaker is a kernel, and cells in its language.
@@ -26,12 +27,15 @@ type speaker struct {
 // gophernotes is the reference: what our client takes for the protocol must hold for it too.
 var speakers = []speaker{{
 	name:    "irlab",
-	command: func(t testing.TB) *exec.Cmd { return exec.Command(irlabBinary(t), "kernel", "run") },
+	command: func(t testing.TB) *exec.Cmd { return exec.Command(jupytertest.Binary(t), "kernel", "run") },
 	define:  answerIR + helloIR,
 	answer:  "run @answer()", hello: "run @hello()", wrong: "run @nowhere()", prefix: "run @answ", word: "@answer",
 }, {
 	name: "gophernotes",
 	command: func(t testing.TB) *exec.Cmd {
+		if testing.Short() {
+			t.Skip("it builds gophernotes")
+		}
 		cmd := exec.Command(strings.TrimSpace(testenv.Output(t, "", "go", "tool", "-n", "gophernotes")))
 		cmd.Env = append(os.Environ(), "GOROOT="+t.TempDir()) // it cannot read the packages of a newer Go
 		return cmd

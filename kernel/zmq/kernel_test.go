@@ -1,16 +1,19 @@
-package kernel
+package zmq
 
 import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/go-zeromq/zmq4"
+	"github.com/go-zeromq/zmq4/security/null"
+
 	"irlab/commands"
-	"irlab/kernel/internal/wire"
 )
 
 const (
@@ -59,9 +62,9 @@ func (c *client) interrupt() {
 
 func TestBadMessagesAreDropped(t *testing.T) {
 	c := start(t)
-	for _, key := range []string{"another key", ""} {
-		must[string](t)(wire.Send(wire.NewSession(key), c.shell.socket, wire.Envelope{Type: "execute_request"}, object{"code": answerIR}))
-		must[string](t)(wire.Send(wire.NewSession(key), c.control.socket, wire.Envelope{Type: "shutdown_request"}, object{}))
+	for _, wrong := range []key{key("another key"), nil} {
+		c.sendSigned(wrong, c.shell, "execute_request", nil, object{"code": answerIR}, nil)
+		c.sendSigned(wrong, c.control, "shutdown_request", nil, nil, nil)
 	}
 	c.send(c.shell, "unheard_of_request", object{}, nil)
 	c.interrupt()
@@ -107,8 +110,8 @@ func TestShutdownStopsARunningCell(t *testing.T) {
 func TestStdin(t *testing.T) {
 	c := start(t)
 	c.run("", "declare i32 @getchar()")
-	typeIn := func(question *wire.Message, text string) {
-		must[string](t)(wire.Send(c.session, c.stdin.socket, wire.Envelope{Type: "input_reply", Parent: question}, object{"value": text}))
+	typeIn := func(question *message, text string) {
+		c.sendSigned(key(c.conn.Key), c.stdin, "input_reply", question, object{"value": text}, nil)
 	}
 	id := c.submit("", "run @getchar()")
 	unanswered := c.await(c.stdin, id)
@@ -140,6 +143,24 @@ run @flood()`)
 	if n := strings.Count(x.text, "hello\n"); n != 50000 || len(x.kinds) > 1000 {
 		t.Errorf("%d lines in %d messages", n, len(x.kinds))
 	}
+}
+
+func TestASuspendedClientBlocksNobody(t *testing.T) {
+	c := start(t)
+	dial := func() net.Conn {
+		stream := must[net.Conn](t)(net.Dial(c.conn.address(c.conn.IOPub)))
+		t.Cleanup(func() { _ = stream.Close() })
+		return stream
+	}
+	dial() // this one is suspended before its handshake
+	suspended := must[*zmq4.Conn](t)(zmq4.Open(dial(), null.Security(), zmq4.Sub, nil, false, nil))
+	check(t, suspended.SendMsg(zmq4.NewMsgString("\x01"))) // it subscribes to everything, and never reads
+
+	long := "; " + strings.Repeat("x", 1<<20)
+	for range 12 { // each is echoed to all, which is more than the system buffers
+		c.run("", long)
+	}
+	has(t, c.run("", answerIR+"run @answer()").text, "i32 42")
 }
 
 func TestSilentRequests(t *testing.T) {
@@ -210,7 +231,7 @@ func TestBadConnectionFiles(t *testing.T) {
 		strings.Replace(good, "sha256", "md5", 1): "hmac-md5",
 	} {
 		check(t, os.WriteFile(file, []byte(text), 0o600))
-		_, err := wire.ReadConnection(machine, file)
+		_, err := readConnection(file)
 		has(t, fmt.Sprint(err), want)
 	}
 	conn.Shell = conn.IOPub

@@ -1,16 +1,14 @@
-package wire
+package zmq
 
 import (
 	"encoding/json"
 	"fmt"
 	"net"
 	"strconv"
-
-	"irlab/internal/host"
 )
 
-// A Connection is the file in which Jupyter tells a kernel where to listen.
-type Connection struct {
+// A connection is the file in which Jupyter tells a kernel where to listen.
+type connection struct {
 	Transport string `json:"transport"`
 	IP        string `json:"ip"` // for "ipc", the start of the sockets' paths
 	Shell     int    `json:"shell_port"`
@@ -22,10 +20,10 @@ type Connection struct {
 	Key       string `json:"key"`
 }
 
-// ReadConnection reads and checks a connection file.
-func ReadConnection(h host.Host, path string) (Connection, error) {
-	c := Connection{Transport: "tcp", Scheme: "hmac-sha256"}
-	data, err := h.ReadFile(path)
+// readConnection reads and checks a connection file.
+func readConnection(path string) (connection, error) {
+	c := connection{Transport: "tcp", Scheme: "hmac-sha256"}
+	data, err := machine.ReadFile(path)
 	if err != nil {
 		return c, err
 	}
@@ -42,10 +40,10 @@ func ReadConnection(h host.Host, path string) (Connection, error) {
 	return c, nil
 }
 
-// Endpoint returns the ZeroMQ address of one of the ports.
-func (c Connection) Endpoint(port int) string {
+// address returns where one of the ports is, in the terms of package net.
+func (c connection) address(port int) (network, address string) {
 	if c.Transport == "ipc" {
-		return fmt.Sprintf("ipc://%s-%d", c.IP, port)
+		return "unix", fmt.Sprintf("%s-%d", c.IP, port)
 	}
-	return "tcp://" + net.JoinHostPort(c.IP, strconv.Itoa(port))
+	return "tcp", net.JoinHostPort(c.IP, strconv.Itoa(port))
 }

@@ -1,11 +1,10 @@
-package kernel
+package zmq
 
 import (
 	"context"
 	"encoding/json"
 	"io"
 	"log"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,8 +13,10 @@ import (
 	"time"
 
 	"github.com/go-zeromq/zmq4"
+	"github.com/google/uuid"
 
-	"irlab/kernel/internal/wire"
+	"irlab/kernel"
+	"irlab/kernel/jupytertest"
 )
 
 // patience is how long a test waits for what should come at once, even on a busy machine.
@@ -27,17 +28,30 @@ type object = map[string]any
 
 // A client is a Jupyter front end. It can talk to any kernel.
 type client struct {
-	t       testing.TB
-	conn    wire.Connection
-	session *wire.Session
+	t    testing.TB
+	conn connection
 
 	shell, control, stdin, iopub channel
 	exited                       chan error // has the kernel's result once it has ended
 }
 
+// A message is one that a client has received.
+type message struct {
+	kernel.Message
+	Type string `json:"msg_type"`
+}
+
+func (m *message) ParentID() string {
+	var parent struct {
+		ID string `json:"msg_id"`
+	}
+	_ = json.Unmarshal(m.Parent, &parent)
+	return parent.ID
+}
+
 type channel struct {
 	socket zmq4.Socket
-	in     chan *wire.Message
+	in     chan *message
 }
 
 func must[T any](t testing.TB) func(T, error) T {
@@ -57,21 +71,10 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// freePorts returns ports of the loopback address that nothing listens on.
-func freePorts(t testing.TB, n int) []int {
-	var ports []int
-	for range n {
-		listener := must[net.Listener](t)(net.Listen("tcp", "127.0.0.1:0"))
-		defer func() { check(t, listener.Close()) }()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
-}
-
 // newConnection writes a connection file.
-func newConnection(t testing.TB) (wire.Connection, string) {
-	p := freePorts(t, 5)
-	conn := wire.Connection{Transport: "tcp", IP: "127.0.0.1", Scheme: "hmac-sha256", Key: "the tests' key",
+func newConnection(t testing.TB) (connection, string) {
+	p := jupytertest.FreePorts(t, 5)
+	conn := connection{Transport: "tcp", IP: "127.0.0.1", Scheme: "hmac-sha256", Key: "the tests' key",
 		Shell: p[0], Control: p[1], Stdin: p[2], IOPub: p[3], Heartbeat: p[4]}
 	file := filepath.Join(t.TempDir(), "connection.json")
 	check(t, os.WriteFile(file, must[[]byte](t)(json.Marshal(conn)), 0o600))
@@ -90,8 +93,8 @@ func startProcess(t testing.TB, cmd *exec.Cmd) *client {
 }
 
 // connect returns once the kernel has answered on both shell and iopub.
-func connect(t testing.TB, conn wire.Connection, exited chan error) *client {
-	c := &client{t: t, conn: conn, session: wire.NewSession(conn.Key), exited: exited}
+func connect(t testing.TB, conn connection, exited chan error) *client {
+	c := &client{t: t, conn: conn, exited: exited}
 	c.iopub = c.open(zmq4.NewSub, conn.IOPub)
 	check(t, c.iopub.socket.SetOption(zmq4.OptionSubscribe, ""))
 	c.shell, c.control, c.stdin = c.open(zmq4.NewDealer, conn.Shell), c.open(zmq4.NewDealer, conn.Control), c.open(zmq4.NewDealer, conn.Stdin)
@@ -112,12 +115,13 @@ func (c *client) dial(kind func(context.Context, ...zmq4.Option) zmq4.Socket, po
 	socket := kind(context.Background(), zmq4.WithID(zmq4.SocketIdentity("client")), zmq4.WithLogger(log.New(io.Discard, "", 0)),
 		zmq4.WithDialerRetry(retry), zmq4.WithDialerMaxRetries(int(patience/retry)))
 	c.t.Cleanup(func() { _ = socket.Close() })
-	check(c.t, socket.Dial(c.conn.Endpoint(port)))
+	network, address := c.conn.address(port)
+	check(c.t, socket.Dial(network+"://"+address))
 	return socket
 }
 
 func (c *client) open(kind func(context.Context, ...zmq4.Option) zmq4.Socket, port int) channel {
-	ch := channel{c.dial(kind, port), make(chan *wire.Message, 1000)}
+	ch := channel{c.dial(kind, port), make(chan *message, 1000)}
 	go func() {
 		defer close(ch.in)
 		for {
@@ -125,8 +129,9 @@ func (c *client) open(kind func(context.Context, ...zmq4.Option) zmq4.Socket, po
 			if err != nil {
 				return
 			}
-			m, err := c.session.Decode(frames.Frames)
-			if err != nil {
+			m := &message{}
+			m.Message, err = key(c.conn.Key).decode(frames.Frames)
+			if err != nil || json.Unmarshal(m.Header, m) != nil {
 				return
 			}
 			ch.in <- m
@@ -136,14 +141,27 @@ func (c *client) open(kind func(context.Context, ...zmq4.Option) zmq4.Socket, po
 }
 
 func (c *client) send(ch channel, kind string, content, metadata object) string {
-	e := wire.Envelope{Type: kind}
-	if metadata != nil {
-		e.Metadata = must[[]byte](c.t)(json.Marshal(metadata))
-	}
-	return must[string](c.t)(wire.Send(c.session, ch.socket, e, content))
+	return c.sendSigned(key(c.conn.Key), ch, kind, nil, content, metadata)
 }
 
-func (c *client) next(ch channel) *wire.Message {
+func (c *client) sendSigned(signer key, ch channel, kind string, parent *message, content, metadata object) string {
+	marshal := func(part object) []byte {
+		if part == nil {
+			part = object{}
+		}
+		return must[[]byte](c.t)(json.Marshal(part))
+	}
+	id := uuid.NewString()
+	header := object{"msg_id": id, "msg_type": kind, "session": "the tests' session", "version": "5.3"}
+	m := kernel.Message{Header: marshal(header), Parent: marshal(nil), Metadata: marshal(metadata), Content: marshal(content)}
+	if parent != nil {
+		m.Parent = parent.Header
+	}
+	check(c.t, ch.socket.SendMulti(zmq4.NewMsgFrom(signer.encode(m)...)))
+	return id
+}
+
+func (c *client) next(ch channel) *message {
 	c.t.Helper()
 	select {
 	case m, open := <-ch.in:
@@ -158,7 +176,7 @@ func (c *client) next(ch channel) *wire.Message {
 }
 
 // await returns the next message that answers the request id.
-func (c *client) await(ch channel, id string) *wire.Message {
+func (c *client) await(ch channel, id string) *message {
 	c.t.Helper()
 	for {
 		if m := c.next(ch); m.ParentID() == id {
@@ -167,7 +185,7 @@ func (c *client) await(ch channel, id string) *wire.Message {
 	}
 }
 
-func (c *client) content(m *wire.Message) object {
+func (c *client) content(m *message) object {
 	var content object
 	check(c.t, json.Unmarshal(m.Content, &content))
 	return content
@@ -178,7 +196,6 @@ type exchange struct {
 	reply object
 	kinds []string // of the messages on iopub; a status is given by its state
 	text  string   // streams, results and tracebacks, in order
-	html  string
 }
 
 // collect waits for a request's reply and for the kernel to be idle.
@@ -195,10 +212,11 @@ func (c *client) collect(ch channel, id string) exchange {
 			Traceback []string
 		}
 		check(c.t, json.Unmarshal(m.Content, &out))
-		if state = out.State; state != "" {
+		state = out.State
+		if state != "" {
 			m.Type = state
 		}
-		x.kinds, x.html = append(x.kinds, m.Type), x.html+out.Data["text/html"]
+		x.kinds = append(x.kinds, m.Type)
 		text.WriteString(out.Text)
 		if shown := out.Data["text/plain"] + strings.Join(out.Traceback, "\n"); shown != "" {
 			text.WriteString(shown + "\n")
