@@ -31,6 +31,7 @@ func write[T string | []byte](t *testing.T, name string, data T, err error) stri
 
 func build(t *testing.T, m *ir.Module, kind native.Output, name string) string {
 	t.Helper()
+	enginetest.Slow(t)
 	if native.Available() != nil {
 		testenv.Missing(t, "libgccjit")
 	}
@@ -47,6 +48,7 @@ func source(t *testing.T, m *ir.Module) string {
 // outputOf builds a program and runs it.
 func outputOf(t *testing.T, compiler string, args ...string) string {
 	t.Helper()
+	enginetest.Slow(t)
 	program := filepath.Join(t.TempDir(), "program")
 	testenv.Output(t, "", compiler, append(args, "-pthread", "-o", program)...)
 	return run(t, program)

@@ -82,6 +82,7 @@ func Reports(t *testing.T, run engine.Engine) {
 
 // Language runs a tour of C from several clangs, at -O0 and -O2, for each of the target triples.
 func Language(t *testing.T, run engine.Engine, targets ...string) {
+	Slow(t)
 	want := read(t, File(t, "language.out"))
 	for _, target := range targets {
 		for _, clang := range []string{"clang-14", "clang-19", "clang-22"} {
@@ -96,6 +97,7 @@ func Language(t *testing.T, run engine.Engine, targets ...string) {
 
 // STB runs image codecs and containers of Debian's libstb-dev, compiled at a level such as "-O2".
 func STB(t *testing.T, run engine.Engine, level string) {
+	Slow(t)
 	if _, err := os.Stat("/usr/include/stb/stb_image.h"); err != nil {
 		testenv.Missing(t, "libstb-dev")
 	}
@@ -107,6 +109,7 @@ func STB(t *testing.T, run engine.Engine, level string) {
 // Csmith runs generated programs at -O0 and -O2: three, or as many as IRLAB_CSMITH says.
 // Those that lli does not finish in two seconds are passed over.
 func Csmith(t *testing.T, run engine.Engine) {
+	Slow(t)
 	count, err := strconv.Atoi(os.Getenv("IRLAB_CSMITH"))
 	if err != nil {
 		count = 3

@@ -28,6 +28,7 @@ func lliWithin(t *testing.T, text string) (output string, finished bool) {
 
 // Operations compares each instruction and intrinsic with lli, on edge values and random ones.
 func Operations(t *testing.T, run engine.Engine) {
+	Slow(t)
 	for _, typ := range []string{"i1", "i5", "i8", "i16", "i32", "i37", "i64", "i80", "i128", "i256", "float", "double", "x86_fp80", "fp128", "vectors"} {
 		t.Run(typ, func(t *testing.T) {
 			text := OperationsOn(typ)

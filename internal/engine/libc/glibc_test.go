@@ -52,6 +52,9 @@ func inGlibc(t *testing.T, ts trials) []string {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		t.Skip("the judge is glibc on x86-64")
 	}
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	oracle := filepath.Join(t.TempDir(), "oracle")
 	testenv.Output(t, "", "gcc", "-w", "testdata/oracle.c", "-o", oracle, "-ldl")
 	var in strings.Builder

@@ -30,6 +30,7 @@ func expect(t *testing.T, text, input, want string) {
 }
 
 func natively(t *testing.T, compiler, path, input string) string {
+	enginetest.Slow(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("the judge is glibc")
 	}
@@ -53,6 +54,7 @@ func TestTourMatchesGlibc(t *testing.T) {
 }
 
 func TestOtherSystems(t *testing.T) {
+	enginetest.Slow(t)
 	for target, last := range map[string]string{
 		"arm64-apple-macos":      "5000000000 0 1804289383",
 		"x86_64-apple-macos":     "5000000000 0 1804289383",

@@ -24,6 +24,7 @@ func TestMain(m *testing.M) {
 
 func needLibrary(t testing.TB) {
 	t.Helper()
+	enginetest.Slow(t)
 	if Available() != nil {
 		testenv.Missing(t, "libgccjit")
 	}
@@ -55,4 +56,9 @@ func TestSTB(t *testing.T) {
 func TestCsmith(t *testing.T) {
 	needLibrary(t)
 	enginetest.Csmith(t, Run)
+}
+
+func TestArrays(t *testing.T) {
+	needLibrary(t)
+	enginetest.Arrays(t, Run)
 }

@@ -17,3 +17,5 @@ func TestLanguageOnEveryTarget(t *testing.T) {
 func TestSTB(t *testing.T) { enginetest.STB(t, Run, "-O2") }
 
 func TestCsmith(t *testing.T) { enginetest.Csmith(t, Run) }
+
+func TestArrays(t *testing.T) { enginetest.Arrays(t, Run) }

@@ -73,7 +73,11 @@ go#:
 
 func TestAnyControlFlow(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for i := range 400 {
+	rounds := 400
+	if testing.Short() {
+		rounds = 25
+	}
+	for i := range rounds {
 		text := tangle(r, 1+i%25)
 		m := enginetest.Parse(t, text)
 		want, err := checked.Run(t.Context(), m, engine.Call{}, engine.Options{})

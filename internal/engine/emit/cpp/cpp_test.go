@@ -20,6 +20,7 @@ import (
 
 // viaCompiler returns an engine that emits C++, builds it with g++ and runs the program.
 func viaCompiler(t *testing.T, flags ...string) engine.Engine {
+	enginetest.Slow(t)
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		t.Skip("the test programs are for x86-64 Linux")
 	}
@@ -56,6 +57,12 @@ func TestOperationsAgreeWithLLI(t *testing.T) { enginetest.Operations(t, viaComp
 func TestLanguage(t *testing.T) { enginetest.Language(t, viaCompiler(t), "x86_64-pc-linux-gnu") }
 
 func TestCsmith(t *testing.T) { enginetest.Csmith(t, viaCompiler(t, "-w")) }
+
+func TestArraysAtEveryLevel(t *testing.T) {
+	for _, level := range []string{"-O2", "-O3"} {
+		t.Run("g++"+level, func(t *testing.T) { enginetest.Arrays(t, viaCompiler(t, level)) })
+	}
+}
 
 func TestNamesAreKept(t *testing.T) {
 	text, err := Source(enginetest.Parse(t, `

@@ -220,10 +220,14 @@ const trackedSize = 2000
 func (g *generator) options(needed []*lower.Symbol, debug bool) {
 	g.t.Context("set_int_option", jit.OptimizationLevel, jit.Int(2))
 	g.t.Context("set_bool_allow_unreachable_blocks", jit.Int(1))
+	// No flag turns on an optimisation that -O2 lacks: those are the ones that are least tested.
 	flags := []string{
 		"-fno-strict-aliasing", "-fwrapv-pointer", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
 		"-fno-semantic-interposition", "-fno-delete-null-pointer-checks", "-fno-isolate-erroneous-paths-dereference",
-		"-fno-aggressive-loop-optimizations", "-fvect-cost-model=dynamic", "-fpeel-loops", "-funswitch-loops", "-w",
+		"-fno-aggressive-loop-optimizations", "-w",
+		// Even at plain -O2, GCC 12 vectorises wrongly a loop with one induction variable for each
+		// lane, which is what the lowering makes of a loop that LLVM has vectorised.
+		"-fno-tree-loop-vectorize",
 		"-fno-optimize-strlen", // that pass crashes in libgccjit 12
 	}
 	if g.run != nil {
