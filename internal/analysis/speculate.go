@@ -6,6 +6,7 @@ import (
 
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
+	"irlab/internal/sem"
 )
 
 // Speculatable reports whether an instruction can be run where it was not, because it touches no
@@ -19,11 +20,12 @@ func Speculatable(in *ir.Instr) (ok bool, whyNot words.Text) {
 	}
 	switch {
 	case in.Op >= ir.OpUDiv && in.Op <= ir.OpSRem:
-		return safeDivision(in)
+		return cannotTrap(in)
 	case in.Op == ir.OpCall:
 		if !IsPureIntrinsic(in) {
 			return false, words.Say("it is a call, and not of an intrinsic that is marked speculatable")
 		}
+		return cannotTrap(in)
 	case in.IsTerminator(), in.IsPad(), in.Op == ir.OpPhi, in.Op == ir.OpAlloca, in.Op == ir.OpDebug:
 		return false, words.Say("it belongs to its block")
 	case MemoryMode(in) != 0:
@@ -47,7 +49,7 @@ func IsPureIntrinsic(in *ir.Instr) bool {
 // mayTrap finds the constant divisions that LLVM had up to version 14.
 func mayTrap(c *ir.Const) bool {
 	if e := c.Expr; e != nil && e.Op >= ir.OpUDiv && e.Op <= ir.OpSRem {
-		if ok, _ := safeDivision(e); !ok {
+		if ok, _ := cannotTrap(e); !ok {
 			return true
 		}
 	}
@@ -57,29 +59,22 @@ func mayTrap(c *ir.Const) bool {
 	})
 }
 
-// everyLane reports whether v is an integer constant, or a vector of them, that all pass a test.
-func everyLane(v ir.Value, test func(*ir.Const) bool) bool {
-	c, ok := v.(*ir.Const)
+// cannotTrap asks package sem whether an operation is defined whatever its variable operands are.
+func cannotTrap(in *ir.Instr) (ok bool, whyNot words.Text) {
+	op, operands := sem.Of(in)
+	if op == nil {
+		return !in.Type().Scalable || in.Op < ir.OpUDiv || in.Op > ir.OpSRem, words.Say("it may be undefined for some lane")
+	}
+	cause, possible := op.Trap(operands)
 	switch {
-	case !ok:
-		return false
-	case c.Kind == ir.ConstAggregate, c.Kind == ir.ConstSplat:
-		return !slices.ContainsFunc(c.Elems, func(lane ir.Value) bool { return !everyLane(lane, test) })
+	case !possible:
+		return true, words.Text{}
+	case cause == sem.ZeroDivisor, cause == sem.PoisonDivisor:
+		return false, words.Say("it is undefined if its divisor %s is zero", operands[1])
+	case cause == sem.DivideOverflow, cause == sem.PoisonDividend:
+		return false, words.Say("dividing by -1 overflows if %s is the least %s", operands[0], in.Type().Scalar())
 	}
-	return c.Kind == ir.ConstInt && test(c)
-}
-
-func safeDivision(in *ir.Instr) (ok bool, whyNot words.Text) {
-	dividend, divisor := in.Operand(0), in.Operand(1)
-	if !everyLane(divisor, func(c *ir.Const) bool { return !c.IsZero() }) {
-		return false, words.Say("it is undefined if its divisor %s is zero", divisor)
-	}
-	notMinusOne := func(c *ir.Const) bool { n, ok := ir.IntValue(c); return !ok || n != -1 }
-	notLeast := func(c *ir.Const) bool { return int(c.Unsigned().TrailingZeroBits()) != c.Typ.Bits-1 || c.IsZero() }
-	if (in.Op == ir.OpSDiv || in.Op == ir.OpSRem) && !everyLane(divisor, notMinusOne) && !everyLane(dividend, notLeast) {
-		return false, words.Say("dividing by -1 overflows if %s is the least %s", dividend, in.Type().Scalar())
-	}
-	return true, words.Text{}
+	return false, words.Say("it is undefined if %s", cause.Explain(op))
 }
 
 // AlignOf returns the alignment that a load or store promises.

@@ -11,6 +11,7 @@ import (
 	"irlab/internal/base/diag"
 	"irlab/internal/engine/libc"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 // Limits of a run.
@@ -41,8 +42,14 @@ type Options struct {
 	libc.Options          // the host, streams, folder and MaxOutput
 	Args         []string // the program's argv, beginning with its name
 
-	// Lenient makes a use of poison or of an uninitialised value a warning.
+	// Lenient makes a warning of the undefined behaviour that a run can go on from, such as a use
+	// of poison or of an uninitialised value.
 	Lenient bool
+	// Choose, if not nil, is asked by the checked engine wherever LLVM allows several results, in the
+	// order of execution. It returns a number of the given width, or false for the usual result.
+	// For sem.Undef it is asked once for each scalar with undefined bits that an operation computes
+	// with. Those bits take the answer, and still count as undefined.
+	Choose func(at *ir.Instr, kind sem.Choice, width int) (sem.BitVec, bool)
 	// Warn, if not nil, is told of each warning as it arises.
 	Warn func(*Fault)
 	// MaxSteps bounds the number of instructions executed, if it is not zero.

@@ -25,6 +25,8 @@ const (
 	DanglingStack    FaultKind = "dangling stack pointer"
 	StoreToConstant  FaultKind = "store to a constant"
 	OverlappingCopy  FaultKind = "overlapping copy"
+	Misaligned       FaultKind = "misaligned access"
+	FixedOverflow    FaultKind = "fixed-point overflow"
 	ZeroDivisor      FaultKind = "division by zero"
 	DivideOverflow   FaultKind = "division overflow"
 	PoisonUsed       FaultKind = "use of poison"

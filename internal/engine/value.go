@@ -10,6 +10,7 @@ import (
 
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 	"irlab/internal/sem/softfloat"
 )
 
@@ -124,7 +125,7 @@ func (s Scalar) Text(t *ir.Type) string {
 	case t.IsInt():
 		return s.Int(t.Bits, true).String()
 	case t.IsFloat():
-		return floatText(lower.Format(t), softfloat.Bits{Lo: s.Bits[0], Hi: s.Bits[len(s.Bits)-1] * uint64(len(s.Bits)-1)})
+		return floatText(sem.Format(t), softfloat.Bits{Lo: s.Bits[0], Hi: s.Bits[len(s.Bits)-1] * uint64(len(s.Bits)-1)})
 	case s.Place != "":
 		return s.Place
 	case s.Bits[0] == 0:

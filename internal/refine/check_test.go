@@ -115,7 +115,7 @@ func TestAttributes(t *testing.T) {
 		{"noundef range(i32 -1, 1) i32 @f(ptr %p, ptr %q)", counts, ""},
 		{"noundef range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "the result in %0 of @f is marked noundef"},
 		{"range(i32 1, 0) i32 @f(ptr %p, ptr %q)", counts, "returns i32 poison"},
-		{"i32 @f(ptr noundef nonnull %p, ptr %q)", counts, "%p in %0 of @f is marked noundef"},
+		{"i32 @f(ptr noundef nonnull %p, ptr %q)", counts, "the parameter %p of @f, which is noundef"},
 	} {
 		body := " {\n" + strings.ReplaceAll(c.body, ";", "\n") + "\n}\n"
 		reports, err := Modules(t.Context(), prelude+"define i32 @f(ptr %p, ptr %q)"+body, prelude+"define "+c.header+body, Options{})

@@ -9,8 +9,8 @@ import (
 	"irlab/internal/engine"
 	"irlab/internal/engine/checked"
 	"irlab/internal/engine/libc"
-	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 	"irlab/internal/sem/softfloat"
 )
 
@@ -187,7 +187,7 @@ func (w *standIns) write(o checked.Object, offset uint64, old engine.Scalar, c c
 		bits += old.Bits[0]
 	}
 	if c.typ.IsFloat() {
-		f := lower.Format(c.typ)
+		f := sem.Format(c.typ)
 		bits = f.Add(f.FromInt64(1), softfloat.Bits{Lo: bits - 1}).Lo
 	}
 	end := offset + uint64(c.typ.Bits/8)
@@ -218,7 +218,7 @@ func (w *standIns) answer(attrs *ir.CallAttrs, args []engine.Value, t *ir.Type, 
 				w.scratch = 0
 			}
 		case part.Type.IsFloat():
-			bits := lower.Format(part.Type).FromInt64(n)
+			bits := sem.Format(part.Type).FromInt64(n)
 			v = value{lo: bits.Lo, hi: bits.Hi}
 		default:
 			v = intValue(part.Type, big.NewInt(n))

@@ -10,9 +10,9 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/engine"
-	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
+	"irlab/internal/sem"
 )
 
 // mostNumbers is how many of the integers that the code compares with are tried, with their neighbours.
@@ -34,7 +34,7 @@ func (pl *plan) offerNumbers(s *slot, attrs ir.Attrs) {
 	}
 	if s.typ.IsFloat() {
 		for i, x := range []float64{0, 1, 2, -1, 0.5, 0.1, math.Copysign(0, -1), 1e30, math.Inf(1), math.NaN()} {
-			bits := lower.Format(s.typ).FromFloat64(x)
+			bits := sem.Format(s.typ).FromFloat64(x)
 			if i < 6 || !attrs.Has("nofpclass") {
 				offer(value{lo: bits.Lo, hi: bits.Hi})
 				s.edges = max(i-5, 0)
@@ -88,7 +88,7 @@ func fill(data []byte, elem *ir.Type, how uint64) {
 		}
 		bits := uint64(n)
 		if elem.IsFloat() {
-			bits = lower.Format(elem).FromInt64(n).Lo
+			bits = sem.Format(elem).FromInt64(n).Lo
 		}
 		putBits(data[i*size:][:size], bits)
 	}

@@ -42,6 +42,7 @@ type context struct {
 	domain   termDomain
 	layout   *ir.Layout
 	rounding softfloat.Mode
+	usual    bool
 	operands [][]value
 	results  []value
 

@@ -89,6 +89,17 @@ const (
 	FloatLibrary      // a function such as sin, whose last bit is up to the C library
 )
 
+// Arity returns the number of the operands.
+func (op FloatOp) Arity() int {
+	switch {
+	case op.Kind == FloatFMA:
+		return 3
+	case op.Kind <= FloatRem, op.Kind == FloatScale, op.Name == "pow", op.Name == "powi", op.Name == "atan2":
+		return 2
+	}
+	return 1
+}
+
 // Format returns the encoding of a scalar float type other than ppc_fp128.
 func Format(t *ir.Type) softfloat.Format {
 	switch t.Kind {

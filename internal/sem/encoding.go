@@ -83,6 +83,9 @@ func (x float) payloadAs(width int) term {
 // anyNaN replaces a result that is a NaN by any that LLVM allows: it has either sign, and no
 // payload or that of an operand that is a NaN. It is quiet, unless it copies one that signals.
 func (c *context) anyNaN(result float, operands ...float) term {
+	if c.usual {
+		return result.term
+	}
 	isNaN := result.isNaN()
 	pick, chosen := c.choose(NaNBits, isNaN, 4)
 	if !chosen {

@@ -29,6 +29,8 @@ type Evaluator[T any] struct {
 	ObjectOf func(operand, lane int) Object[T]
 	// Rounding is the mode that "round.dynamic" stands for.
 	Rounding softfloat.Mode
+	// Usual says that the domain would decline every choice, which saves the work of asking it.
+	Usual bool
 
 	Poison    []Condition[T] // the poison that the operation makes, as against what it passes on
 	Undefined []Condition[T] // if any of these holds, the operation is undefined behaviour
@@ -56,6 +58,7 @@ func (e *Evaluator[T]) Eval(op *Operation, operands ...[]Value[T]) []Value[T] {
 	e.Offsets = e.Offsets[:0]
 	c := &e.context
 	c.begin(op, e.Rounding)
+	c.usual = e.Usual
 	for i, scalars := range operands {
 		first := len(c.scalars)
 		for j, v := range scalars {

@@ -117,6 +117,9 @@ func (c *context) convert(x float, to *ir.Type) term {
 
 func multiplyAdd(c *context, a []term) term {
 	result := c.calculate(FloatAdd, c.calculate(FloatMul, a[0], a[1]).term, a[2])
+	if c.usual {
+		return result.term
+	}
 	fused := c.calculate(FloatFMA, a...)
 	differ := fused.ne(result.term).and(fused.isNaN().and(result.isNaN()).not())
 	fuse, chosen := c.choose(Fusion, differ, 1)

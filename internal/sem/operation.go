@@ -209,13 +209,21 @@ func (op *Operation) IsApproximate() bool {
 		strings.HasPrefix(op.Name, "llvm.vector.partial.")
 }
 
+// maxTrapLanes bounds the vectors that Trap looks into.
+const maxTrapLanes = 1 << 12
+
 // Trap returns a way in which an operation may be undefined behaviour, whatever the values of
 // those operands that are not constants.
-func (op *Operation) Trap(layout *ir.Layout, operands []ir.Value) (cause Cause, possible bool) {
+func (op *Operation) Trap(operands []ir.Value) (cause Cause, possible bool) {
 	if op.traits&mayTrap == 0 {
 		return Cause{}, false
 	}
+	if NumScalars(op.Result) > maxTrapLanes {
+		return Cause{text: "some lane is"}, true
+	}
+	layout, _ := ir.ParseLayout("") // the width of a pointer has no bearing
 	e := NewEvaluator(KnownBits{}, layout)
+	e.Usual = true
 	args := make([][]Value[Partial], len(operands))
 	for i, v := range operands {
 		for lane := range lanes(v.Type()) {

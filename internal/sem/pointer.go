@@ -54,7 +54,7 @@ func elementPointer(c *context, a []term) term {
 	if bounded {
 		inBounds = isInBounds(a[0], object)
 	}
-	wraps := map[signedness]term{signed: c.boolean(false), unsigned: c.boolean(false)}
+	signedWrap, unsignedWrap := c.boolean(false), c.boolean(false)
 	t := c.instr.Elem
 	for i, index := range a[1:] {
 		// A field's offset is a constant. Any other index counts elements.
@@ -67,8 +67,11 @@ func elementPointer(c *context, a []term) term {
 			count, size = base.number(int64(c.layout.Struct(outer).Offsets[field])), base.number(1)
 		}
 		offset := count.resize(width, signed).mul(size)
-		for _, s := range c.noWrapRules() {
-			wraps[s] = wraps[s].or(stepWraps(s, base, total, count, size))
+		if c.Flags&(ir.FlagInBounds|ir.FlagNUSW) != 0 {
+			signedWrap = signedWrap.or(stepWraps(signed, base, total, count, size))
+		}
+		if c.Flags.Has(ir.FlagNUW) {
+			unsignedWrap = unsignedWrap.or(stepWraps(unsigned, base, total, count, size))
 		}
 		total = total.add(offset)
 		if bounded {
@@ -79,24 +82,13 @@ func elementPointer(c *context, a []term) term {
 	const wrapped = "the address wraps around, which {flag} rules out"
 	if c.Flags.Has(ir.FlagInBounds) {
 		c.poisonIf(inBounds.or(allZero).not(), OutOfBounds)
-		c.poisonIf(wraps[signed], Cause{"inbounds", wrapped})
+		c.poisonIf(signedWrap, Cause{"inbounds", wrapped})
 	} else {
-		c.poisonIf(wraps[signed], Cause{"nusw", wrapped})
+		c.poisonIf(signedWrap, Cause{"nusw", wrapped})
 	}
-	c.poisonIf(wraps[unsigned], Cause{"nuw", wrapped})
+	c.poisonIf(unsignedWrap, Cause{"nuw", wrapped})
 	c.domain.noteOffset(total.id)
 	return a[0].withLowBits(base.add(total))
-}
-
-// noWrapRules returns the ways of reading offsets in which the flags say that nothing wraps.
-func (c *context) noWrapRules() (rules []signedness) {
-	if c.Flags&(ir.FlagInBounds|ir.FlagNUSW) != 0 {
-		rules = append(rules, signed)
-	}
-	if c.Flags.Has(ir.FlagNUW) {
-		rules = append(rules, unsigned)
-	}
-	return rules
 }
 
 // stepWraps reports whether adding count times size to base plus total breaks nusw or nuw.

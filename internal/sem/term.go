@@ -171,6 +171,9 @@ func (a term) immediate() int {
 
 // choose asks the domain for a choice that matters only when a condition holds.
 func (c *context) choose(kind Choice, when term, width int) (pick term, ok bool) {
+	if c.usual {
+		return term{}, false
+	}
 	id, ok := c.domain.choose(kind, when.id, width)
 	return term{c, id, width}, ok
 }

@@ -23,8 +23,11 @@ type link struct {
 	symbol *lower.Symbol
 
 	fn    *function
-	exact bool  // fn takes and returns just the scalars of sig, with no extra arguments
-	area  *site // for the extra arguments, if fn is variadic
+	exact bool // fn takes and returns just the scalars of sig, with no extra arguments
+	// wrongConvention says that the call and the callee differ in their calling conventions.
+	wrongConvention bool
+	noReturn        bool
+	area            *site // for the extra arguments, if fn is variadic
 
 	binding *libc.Binding
 	builtin func(m *Machine, l *link, args []reg)
@@ -52,7 +55,7 @@ func (m *Machine) call() {
 	if symbol == nil {
 		callee := at(caller.base, site.callee)
 		if callee.u != 0 {
-			m.undefinedUse(callee.origin, "a call through")
+			m.undefinedUse(callee.cause, "a call through")
 		}
 		symbol = m.functionAt(callee.v)
 	}
@@ -63,14 +66,23 @@ func (m *Machine) call() {
 	}
 	if l.exact {
 		f := m.prepare(l)
+		var undefined uint64
 		for i, offset := range site.args {
-			f.regs[i].set(at(caller.base, offset))
+			arg := at(caller.base, offset)
+			undefined |= arg.u
+			f.regs[i].set(arg)
+		}
+		if undefined != 0 {
+			m.checkNoUndef(l, f.regs)
 		}
 		if site.tailSteps > 0 {
 			m.replace(f, site.tailSteps)
 		}
 		m.enter(f)
 		return
+	}
+	if l.wrongConvention {
+		m.stopOrWarn(conventionFault(l))
 	}
 	first := len(m.args)
 	for _, offset := range site.args {
@@ -106,16 +118,21 @@ func (p *Program) link(from *callSite, sig *lower.Signature, symbol *lower.Symbo
 		return l
 	}
 	l := &link{site: from, sig: sig, symbol: symbol}
+	l.noReturn = l.promisesNoReturn()
+	callee, _ := symbol.IR.(*ir.Func)
+	if from != nil && callee != nil && !l.isIntrinsic() {
+		l.wrongConvention = conventionName(l.instr().CallAttrs()) != conventionName(&callee.Attrs)
+	}
 	if symbol.Defined {
 		l.fn = p.compiled(symbol)
-		l.exact = !l.fn.Sig.Variadic && sig.SameParts(l.fn.Sig)
+		l.exact = !l.fn.Sig.Variadic && sig.SameParts(l.fn.Sig) && !l.wrongConvention && !l.noReturn
 		if l.fn.Sig.Variadic {
 			l.area = &site{kind: Arguments, instr: l.instr(), area: p.Lowered.Area(sig, l.fn.Sig.Fixed)}
 		}
 		if fault := engine.Mismatch(sig, l.fn.Func); fault != nil {
 			panic(fault)
 		}
-	} else if l.builtin = builtin(symbol.Name); l.builtin == nil {
+	} else {
 		l.bind(p)
 	}
 	p.links[linkKey{sig, symbol}] = l
@@ -123,12 +140,15 @@ func (p *Program) link(from *callSite, sig *lower.Signature, symbol *lower.Symbo
 }
 
 func (l *link) bind(p *Program) {
-	var err error
+	l.builtin = builtin(l.symbol.Name)
 	switch f := p.Lowered.Target.Lookup(l.symbol.Name); {
+	case l.builtin != nil:
 	case f != nil:
-		if l.binding, err = l.sig.Bind(f); err != nil {
+		binding, err := l.sig.Bind(f)
+		if err != nil {
 			panic(engine.Faultf(engine.BadCall, "%v", err))
 		}
+		l.binding = binding
 	case p.options.StandIns:
 		l.builtin = standIn
 	default:
@@ -137,25 +157,29 @@ func (l *link) bind(p *Program) {
 }
 
 // convert copies a scalar to the registers of an interchangeable type.
-func convert(dst []reg, t *ir.Type, src []reg) {
+func (p *Program) convert(dst []reg, t *ir.Type, src []reg) {
 	for i := range dst {
 		mask := lower.WordMask(t, i)
-		dst[i] = reg{src[i].v & mask, src[i].u & mask, src[i].origin}
+		dst[i] = reg{src[i].v & mask, src[i].u & mask, src[i].cause}
+	}
+	if p.isPoison(src) {
+		undefine(dst, t, src[0].cause)
 	}
 }
 
 // enterWith starts a call whose type may differ from the callee's, or that has extra arguments.
 // A parameter that gets no argument is undefined.
 func (m *Machine) enterWith(l *link, args []reg) {
+	m.checkNoUndef(l, args)
 	f := m.prepare(l)
 	rest := args
 	for _, r := range l.fn.Params {
 		dst, t := f.register(r), l.fn.Regs[r].Type
 		if len(rest) < len(dst) {
-			undefine(dst, t, m.program.intern(origin{kind: fromNoArgument, instr: l.instr()}))
+			undefine(dst, t, m.program.intern(cause{kind: fromNoArgument, instr: l.instr()}))
 			continue
 		}
-		convert(dst, t, rest)
+		m.program.convert(dst, t, rest)
 		rest = rest[len(dst):]
 	}
 	if l.area != nil {
@@ -168,11 +192,13 @@ func (m *Machine) enterWith(l *link, args []reg) {
 func (m *Machine) passExtra(l *link, args []reg) uint64 {
 	area := l.area.area
 	base := m.pushObject(l.area, area.Size, 16)
-	places, n := area.Places, 0
+	places := area.Places
+	n := 0 // counts the scalars of the call
 	for _, param := range l.sig.Params {
 		for _, part := range param.Parts {
 			value := args[:lower.Words(part.Type)]
-			if args = args[len(value):]; len(places) > 0 && places[0].Arg == n {
+			args = args[len(value):]
+			if len(places) > 0 && places[0].Arg == n {
 				if place := places[0]; param.ByVal == nil {
 					m.store(base+place.Offset, value, part.Type)
 				} else if place.Copy > 0 {
@@ -196,10 +222,10 @@ func (l *link) convertResults(m *Machine, returned []reg) []reg {
 		results = append(results, make([]reg, n)...)
 		dst := results[len(results)-n:]
 		if i < len(l.fn.Sig.Results) && len(returned) >= n && lower.Interchangeable(part.Type, l.fn.Sig.Results[i].Type) {
-			convert(dst, part.Type, returned)
+			m.program.convert(dst, part.Type, returned)
 			returned = returned[n:]
 		} else {
-			undefine(dst, part.Type, m.program.intern(origin{kind: fromNoResult, instr: l.instr()}))
+			undefine(dst, part.Type, m.program.intern(cause{kind: fromNoResult, instr: l.instr()}))
 			returned = nil
 		}
 	}
@@ -221,9 +247,11 @@ func (m *Machine) invoke(symbol *lower.Symbol, sig *lower.Signature, args []reg)
 		panic(engine.Faultf(engine.StackOverflow, "the library has called back into the program %d levels deep", maxNesting))
 	}
 	doing := m.doing
-	m.nesting, m.doing = m.nesting+1, ""
+	m.doing = ""
+	m.nesting++
 	m.enterWith(l, args)
 	m.run()
-	m.nesting, m.doing = m.nesting-1, doing
+	m.nesting--
+	m.doing = doing
 	return m.results
 }

@@ -8,9 +8,9 @@ import (
 
 // A reg holds one 64-bit word of a scalar. A wider scalar takes consecutive regs.
 type reg struct {
-	v      uint64 // unused bits are zero
-	u      uint64 // the bits of v that are undefined
-	origin originID
+	v     uint64 // unused bits are zero
+	u     uint64 // the bits of v that are undefined
+	cause causeID
 }
 
 const regSize = uint32(unsafe.Sizeof(reg{}))
@@ -20,7 +20,7 @@ const regSize = uint32(unsafe.Sizeof(reg{}))
 type instr struct {
 	op      opcode
 	up      uint8 // 64 less the width of the operands
-	strict  bool  // a flag makes some results poison
+	strict  bool  // a flag makes some results poison, or leaves a choice
 	pred    uint8
 	d, a, b uint32 // the result and the operands
 	c       uint32 // a third operand, an index into a table, or the steps that a terminator pays for
@@ -59,7 +59,9 @@ const (
 	opMin // mask is the sign bit for a signed operation, else 0
 	opMax
 	opAbs
-	opFunnel // fshl, or with pred set fshr
+	opFunnel    // fshl, or with pred set fshr
+	opCountBits // pred is the lower.Code: CtPop, Ctlz, Cttz or BSwap
+	opOverflows // likewise
 
 	// Comparisons; mask is as for opMin. Each of the first four has a twin that also does the branch that follows it.
 	opEq
@@ -76,7 +78,14 @@ const (
 	opTruncNSW // b is 64 less the result's width
 	opKeep     // a cast that keeps the bits; mask has those that must be zero
 	opSExt
-	opIndex // mask is the scale
+	opIndex         // mask is the scale
+	opIndexInBounds // likewise; c is what must be added to the least index to make it 0
+	opFieldInBounds // mask is the offset
+
+	// Promises, and llvm.assume.
+	opInRange  // b and c hold the least value and the size of the range
+	opPointsTo // a is not null, has the bits of c clear, and leads to mask bytes
+	opAssume
 
 	opFAdd64
 	opFSub64
@@ -84,18 +93,23 @@ const (
 	opFDiv64
 	opFCmp64
 	opSqrt64
+	opMulAdd64
 	opFAdd32
 	opFSub32
 	opFMul32
 	opFDiv32
 	opFCmp32
 	opSqrt32
-	opFlip    // fneg; mask is the sign bit
+	opMulAdd32
+	opFlip    // flips the bits of mask, as fneg does, or with pred set clears them
+	opExtreme // minnum, or with pred set maxnum
+	opRound   // pred is the lower.Code
 	opFromInt // to a double, or with pred set a float; mask has the bits that must be zero
 	opToInt   // from a double, or with pred set a float; strict means signed
 	opWiden
 	opNarrow
 
+	// c is one less than the alignment.
 	opLoad8
 	opLoad16
 	opLoad32
@@ -109,6 +123,8 @@ const (
 	opCopy
 	opFill
 	opLifetime
+	opWide      // an operation on two words
+	opHideStack // or with pred clear, shows it again
 
 	opJump   // to d
 	opBranch // to d if a, else to b
@@ -136,9 +152,9 @@ type function struct {
 
 // A constant is a register that is filled when a frame is made, and never written again.
 type constant struct {
-	word   uint32
-	value  lower.Value
-	origin originID
+	word  uint32
+	value lower.Value
+	cause causeID
 }
 
 // A local is a stack object that every call has.
@@ -147,6 +163,7 @@ type local struct {
 	size, align uint64
 	site        *site
 	byVal       bool // reg holds, on entry, the address of what to copy
+	startsDead  bool // until llvm.lifetime.start
 }
 
 // A switchTable sends a value to a target, which is a byte offset from the instr.
@@ -178,6 +195,6 @@ func (pc *instr) next() *instr { return pc.plus(int32(instrSize)) }
 func at(regs unsafe.Pointer, offset uint32) *reg { return (*reg)(unsafe.Add(regs, offset)) }
 
 // set copies a register field by field, which unlike a block copy does not stall after a store to one field.
-func (r *reg) set(from *reg) { r.v, r.u, r.origin = from.v, from.u, from.origin }
+func (r *reg) set(from *reg) { r.v, r.u, r.cause = from.v, from.u, from.cause }
 
 func (r *reg) define(v uint64) { r.v, r.u = v, 0 }

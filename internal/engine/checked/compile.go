@@ -12,9 +12,10 @@ import (
 type compiler struct {
 	*Program
 	*function
-	pool   map[constant]uint32 // by value and origin, the index of the first reg
-	starts []int               // by block, the index of its first instr
-	exits  []exit
+	pool     map[constant]uint32 // by value and cause, the index of the first reg
+	starts   []int               // by block, the index of its first instr
+	exits    []exit
+	hasStack bool // the function has an alloca or a byval parameter
 }
 
 // An exit is a terminator whose targets are filled in once every block has its place.
@@ -33,11 +34,14 @@ func (p *Program) compiled(s *lower.Symbol) *function {
 	p.functions[s] = f
 	c := compiler{Program: p, function: f, pool: map[constant]uint32{}, starts: make([]int, len(f.Blocks))}
 	c.placeRegisters()
+	c.hasStack = len(c.locals) > 0
 	n := 0
 	for _, b := range f.Blocks {
 		n += len(b.Ops) + 1
+		c.hasStack = c.hasStack || slices.ContainsFunc(b.Ops, func(op lower.Op) bool { return op.Code == lower.Alloca })
 	}
-	f.code, f.source = make([]instr, 0, n), make([]*lower.Op, 0, n)
+	f.code = make([]instr, 0, n)
+	f.source = make([]*lower.Op, 0, n)
 	for _, b := range f.Blocks {
 		c.block(b)
 	}
@@ -61,7 +65,7 @@ func (c *compiler) placeRegisters() {
 		c.size += lower.Words(r.Type)
 	}
 	for _, l := range c.Locals {
-		c.addLocal(local{reg: c.offset(l.Reg), size: l.Size, align: l.Align, site: &site{kind: Stack, instr: l.Instr}})
+		c.addLocal(local{reg: c.offset(l.Reg), size: l.Size, align: l.Align, site: &site{kind: Stack, instr: l.Instr}, startsDead: lower.StartsDead(l.Instr)})
 	}
 	part := 0
 	for i, param := range c.Sig.Params {
@@ -86,11 +90,11 @@ func (c *compiler) operand(op *lower.Op, v lower.Value) uint32 {
 	if v.Kind == lower.InReg {
 		return c.offset(v.Reg)
 	}
-	return c.constant(v, c.originOfConstant(op, v))
+	return c.constant(v, c.causeOfConstant(op, v))
 }
 
-func (c *compiler) constant(v lower.Value, from originID) uint32 {
-	k := constant{value: v, origin: from}
+func (c *compiler) constant(v lower.Value, from causeID) uint32 {
+	k := constant{value: v, cause: from}
 	word, ok := c.pool[k]
 	if !ok {
 		word = uint32(c.size)
@@ -103,7 +107,8 @@ func (c *compiler) constant(v lower.Value, from originID) uint32 {
 }
 
 func (c *compiler) add(in instr, op *lower.Op) {
-	c.code, c.source = append(c.code, in), append(c.source, op)
+	c.code = append(c.code, in)
+	c.source = append(c.source, op)
 }
 
 func (c *compiler) block(b *lower.Block) {
@@ -113,9 +118,10 @@ func (c *compiler) block(b *lower.Block) {
 	}
 	last := &b.Ops[len(b.Ops)-1]
 	for i := range b.Ops[:len(b.Ops)-1] {
-		c.operation(&b.Ops[i])
-		if op := &b.Ops[i]; op.Code == lower.Call && c.mayReplaceCaller(op) {
-			c.calls[len(c.calls)-1].tailSteps = uint32(b.Steps)
+		if op := &b.Ops[i]; op.Code == lower.Call {
+			c.call(op, b)
+		} else {
+			c.operation(op)
 		}
 	}
 	in := instr{c: uint32(b.Steps)}
@@ -124,9 +130,11 @@ func (c *compiler) block(b *lower.Block) {
 		c.moves(b.Edges[0])
 		in.op = opJump
 	case lower.Branch:
-		in.op, in.a = opBranch, c.operand(last, last.Args[0])
+		in.op = opBranch
+		in.a = c.operand(last, last.Args[0])
 	case lower.Switch:
-		in.op, in.a = opSwitch, c.operand(last, last.Args[0])
+		in.op = opSwitch
+		in.a = c.operand(last, last.Args[0])
 		if lower.Words(last.Args[0].Type) > 1 {
 			c.wideSwitch(&in, last)
 		}
@@ -139,10 +147,22 @@ func (c *compiler) block(b *lower.Block) {
 	c.add(in, last)
 }
 
-// mayReplaceCaller reports whether a call is musttail, and needs nothing of the caller's frame.
-func (c *compiler) mayReplaceCaller(call *lower.Op) bool {
-	return call.Instr.Flags.Has(ir.FlagMustTail) && call.Call.Sig.Result == c.Sig.Result &&
-		!slices.ContainsFunc(call.Call.Sig.Params, func(p lower.Param) bool { return p.ByVal != nil })
+func (c *compiler) call(op *lower.Op, b *lower.Block) {
+	site := c.callSite(op)
+	// A tail call needs nothing of the caller's frame, except to copy a byval argument.
+	needsFrame := op.Instr.Callee().IsIntrinsic() || slices.ContainsFunc(op.Call.Sig.Params, func(p lower.Param) bool { return p.ByVal != nil })
+	if op.Instr.Flags.Has(ir.FlagMustTail) && op.Call.Sig.Result == c.Sig.Result && !needsFrame {
+		site.tailSteps = uint32(b.Steps)
+	}
+	hides := op.Instr.Flags.Has(ir.FlagTail) && !needsFrame && c.hasStack
+	if hides {
+		c.add(instr{op: opHideStack, pred: 1}, op)
+	}
+	c.add(instr{op: opCall, c: uint32(len(c.calls))}, op)
+	c.calls = append(c.calls, site)
+	if hides {
+		c.add(instr{op: opHideStack}, op)
+	}
 }
 
 // wideSwitch has the general interpreter find the number of the case, and switches on that.
@@ -159,11 +179,13 @@ func (c *compiler) result(in *instr, op *lower.Op) {
 		return
 	}
 	if len(op.Args) == 1 {
-		in.a, in.b = c.operand(op, op.Args[0]), uint32(lower.Words(op.Args[0].Type))
+		in.a = c.operand(op, op.Args[0])
+		in.b = uint32(lower.Words(op.Args[0].Type))
 		return
 	}
 	from := c.operandWords(op)
-	in.a, in.b = uint32(c.size)*regSize, uint32(len(from))
+	in.a = uint32(c.size) * regSize
+	in.b = uint32(len(from))
 	c.size += len(from)
 	for i, offset := range from {
 		c.add(instr{op: opMove, d: in.a + uint32(i)*regSize, a: offset}, op)
@@ -194,14 +216,11 @@ func (c *compiler) moves(e lower.Edge) {
 
 func (c *compiler) operation(op *lower.Op) {
 	switch {
-	case op.Code == lower.Call:
-		c.add(instr{op: opCall, c: uint32(len(c.calls))}, op)
-		c.calls = append(c.calls, c.callSite(op))
 	case op.Code == lower.Move:
 		c.move(op, c.operand(op, op.Args[0]))
 	case op.Code == lower.Unset:
 		variable := c.Regs[op.Dst].Value.(*ir.Instr)
-		c.move(op, c.constant(lower.Value{Kind: lower.Undef, Type: op.Type}, c.intern(origin{kind: fromVariable, instr: variable})))
+		c.move(op, c.constant(lower.Value{Kind: lower.Undef, Type: op.Type}, c.intern(cause{kind: fromVariable, instr: variable})))
 	case c.options.generalOnly:
 		c.add(instr{}, op)
 	default:
@@ -264,7 +283,8 @@ func newSwitchTable(op *lower.Op, targets []int32) switchTable {
 		least, most = min(least, v.Bits), max(most, v.Bits)
 	}
 	if most-least < uint64(8*len(targets)+64) {
-		t.least, t.dense = least, slices.Repeat(targets[:1], int(most-least+1))
+		t.least = least
+		t.dense = slices.Repeat(targets[:1], int(most-least+1))
 	} else {
 		t.sparse = make(map[uint64]int32, len(targets))
 	}

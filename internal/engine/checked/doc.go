@@ -8,16 +8,17 @@
 // A function is lowered and compiled to register bytecode when it is first called. The loop in
 // run.go knows only the easy case of each common operation: narrow types, every bit defined, no
 // overflow, an access that is in bounds. For anything else it hands the lowered operation to the
-// general interpreter in general.go, which has all the rules (by way of a few more short cuts in
-// partial.go). Tests run that one alone as a twin.
+// general interpreter in general.go, by way of a few more short cuts in partial.go and rare.go. That
+// has the rules for memory and control, and leaves all that computes to package sem (compute.go).
+// Tests run it alone as a twin.
 //
 // # Definedness
 //
 // Every bit of every register and every byte of memory has a shadow bit, which is set while it has
 // no defined value. Computing with such bits, copying them and making poison are not faults. Only
 // a use that decides something is: a branch, an address, a divisor, a size, an argument of the C
-// library. An undefined value carries its origin, so the fault can say where it arose. A value is
-// poison when all its bits are undefined and its origin is of that kind.
+// library or one that is noundef. An undefined value carries its cause, so the fault can say where it arose. A value is
+// poison when all its bits are undefined and its cause is of that kind.
 //
 // # Memory
 //
@@ -26,6 +27,5 @@
 // is used again, the new object gets a higher address within the slot's window. No address is ever
 // used twice, so a stale pointer is always caught.
 //
-// Not checked: alignment, type-based aliasing, noalias, and attributes and metadata such as noundef
-// and !range. A getelementptr that leaves its object is not poison; an access through it is caught.
+// Not checked: type-based aliasing, noalias, and the attributes that say how a function uses memory.
 package checked

@@ -1,41 +1,43 @@
 package checked
 
 import (
+	"slices"
+
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 // fast returns the instr that does the easy case of op, or one that leaves it all to the general interpreter.
 func (c *compiler) fast(op *lower.Op) instr {
-	if len(op.Args) == 0 || op.Type != nil && lower.Words(op.Type) > 1 {
+	if len(op.Args) == 0 || len(op.Args) > 3 {
 		return instr{}
 	}
-	for _, v := range op.Args {
-		if lower.Words(v.Type) > 1 {
-			return instr{}
-		}
-	}
-	in := instr{up: uint8(64 - lower.Bits(op.Args[0].Type)), strict: op.Flags&ir.PoisonFlags != 0}
+	in := instr{up: uint8(64 - lower.Bits(op.Args[0].Type)), strict: op.Flags&^ir.FlagVolatile != 0}
+	words := 1
 	if op.Type != nil {
-		in.d, in.mask = c.offset(op.Dst), lower.WordMask(op.Type, 0)
+		in.d = c.offset(op.Dst)
+		in.mask = lower.WordMask(op.Type, 0)
+		words = lower.Words(op.Type)
+	}
+	for _, v := range op.Args {
+		words = max(words, lower.Words(v.Type))
 	}
 	args := op.Args
 	switch code := op.Code; {
-	case code == lower.Load:
-		in.op = accessOpcode(opLoad8, op.Type)
-	case code == lower.Store:
-		in.op = accessOpcode(opStore8, args[1].Type)
-	case code == lower.Copy:
-		in.op, in.pred = opCopy, uint8(op.N)
-	case code == lower.Fill:
-		in.op = opFill
-	case code == lower.LifeStart || code == lower.LifeEnd:
-		in.op, in.pred = opLifetime, uint8(bit(code == lower.LifeStart))
+	case words > 1:
+		if words == 2 && hasWideShortCut(op) {
+			in.op = opWide
+		}
+	case code == lower.Apply:
+		args = c.apply(&in, op)
+	case !code.IsPure():
+		in.memory(op)
 	case code == lower.ICmp:
 		args = in.compare(op)
-	case code == lower.Index && args[1].Kind == lower.Constant && args[1].Type == ir.I64:
-		in.op, args = opAdd, []lower.Value{args[0], lower.Const(ir.I64, args[1].Bits*op.N)}
-	case code == lower.FCmp || code >= lower.FAdd && code <= lower.FMA || code >= lower.FConvert && code <= lower.SIToFP:
+	case code == lower.Index:
+		args = in.index(op)
+	case code == lower.FCmp || code >= lower.FAdd && code <= lower.FMA || code >= lower.FConvert:
 		in.float(op)
 	default:
 		in.integer(op)
@@ -47,6 +49,33 @@ func (c *compiler) fast(op *lower.Op) instr {
 		*field = c.operand(op, args[i])
 	}
 	return in
+}
+
+func hasWideShortCut(op *lower.Op) bool {
+	switch op.Code {
+	case lower.Trunc, lower.ZExt, lower.SExt, lower.FCmp, lower.FAdd, lower.FSub, lower.FMul, lower.FDiv:
+		return op.Flags == 0
+	}
+	return wideOpcodes[op.Code] != ir.OpInvalid
+}
+
+func (in *instr) memory(op *lower.Op) {
+	switch op.Code {
+	case lower.Load:
+		in.op = accessOpcode(opLoad8, op.Type)
+		in.c = uint32(max(op.N, 1) - 1)
+	case lower.Store:
+		in.op = accessOpcode(opStore8, op.Args[1].Type)
+		in.c = uint32(max(op.N, 1) - 1)
+	case lower.Copy:
+		in.op = opCopy
+		in.pred = uint8(op.N)
+	case lower.Fill:
+		in.op = opFill
+	case lower.LifeStart, lower.LifeEnd:
+		in.op = opLifetime
+		in.pred = uint8(bit(op.Code == lower.LifeStart))
+	}
 }
 
 func accessOpcode(first opcode, t *ir.Type) opcode {
@@ -65,13 +94,44 @@ func accessOpcode(first opcode, t *ir.Type) opcode {
 
 func (in *instr) signBit() uint64 { return 1 << 63 >> in.up }
 
-// compare sets up an icmp, and returns its arguments in the order that the opcode wants.
+// The methods that return values give the arguments that the opcode wants, in its order.
+
+func (in *instr) index(op *lower.Op) []lower.Value {
+	base, index := op.Args[0], op.Args[1]
+	in.up = uint8(64 - lower.Bits(index.Type))
+	in.mask = op.N
+	n := signed(index.Bits, in.up)
+	isConstant := index.Kind == lower.Constant
+	switch {
+	case op.Flags == 0 && isConstant:
+		in.op = opAdd
+		in.mask = ^uint64(0)
+		return []lower.Value{base, lower.Const(ir.I64, uint64(n)*op.N)}
+	case op.Flags == 0:
+		in.op = opIndex
+	case op.N >= maxEasyIndex:
+	case isConstant && n >= 0 && n < maxEasyIndex:
+		in.op = opFieldInBounds
+		in.mask = uint64(n) * op.N
+		return op.Args[:1]
+	default:
+		// To stay in bounds is to keep nusw too, and nuw if the index is not negative.
+		in.op = opIndexInBounds
+		if !op.Flags.Has(ir.FlagNUW) {
+			in.c = maxEasyIndex / 2
+		}
+	}
+	return op.Args
+}
+
 func (in *instr) compare(op *lower.Op) []lower.Value {
 	pred, args := op.Pred, op.Args
 	if pred == ir.IntUGT || pred == ir.IntUGE || pred == ir.IntSGT || pred == ir.IntSGE {
-		pred, args = pred.Swapped(), []lower.Value{args[1], args[0]}
+		pred = pred.Swapped()
+		args = []lower.Value{args[1], args[0]}
 	}
-	if in.mask = 0; pred.IsSigned() || in.strict {
+	in.mask = 0
+	if pred.IsSigned() || in.strict {
 		in.mask = in.signBit()
 	}
 	switch pred {
@@ -82,7 +142,8 @@ func (in *instr) compare(op *lower.Op) []lower.Value {
 	case ir.IntULT, ir.IntSLT:
 		in.op = opLess
 	default:
-		in.op, in.pred = opLessEq, 1
+		in.op = opLessEq
+		in.pred = 1
 	}
 	if in.strict && in.op >= opLess {
 		in.op = opLessSameSign
@@ -92,16 +153,68 @@ func (in *instr) compare(op *lower.Op) []lower.Value {
 	return args
 }
 
+func (c *compiler) apply(in *instr, op *lower.Op) []lower.Value {
+	meaning := op.Meaning()
+	t := meaning.Result
+	if meaning.Name == "llvm.assume" && len(op.Args) == 1 {
+		in.op = opAssume
+	}
+	if len(meaning.Results) != 1 {
+		return op.Args
+	}
+	in.d = c.offset(meaning.Results[0])
+	in.strict = meaning.Flags&(ir.FlagNNaN|ir.FlagNInf|ir.FlagNSZ) != 0
+	switch {
+	case meaning.Promise() != nil:
+		return in.promise(meaning.Promise(), op.Args[0])
+	case meaning.Name != "llvm.fmuladd" || meaning.Constrained:
+	case t == ir.Double:
+		in.op = opMulAdd64
+	case t == ir.Float:
+		in.op = opMulAdd32
+	}
+	return op.Args
+}
+
+func (in *instr) promise(p *sem.Promise, v lower.Value) []lower.Value {
+	const nanOrInfinite = 1 | 2 | 4 | 512
+	switch t := v.Type; {
+	case p.OnlyNoUndef():
+		in.op = opKeep
+	case t == ir.Ptr && p.Align < 1<<32 && p.Dereferenceable|p.DereferenceableOrNull < lower.MaxObject:
+		in.op = opPointsTo
+		in.c = uint32(max(p.Align, 1) - 1)
+		in.mask = max(p.Dereferenceable, p.DereferenceableOrNull)
+	case t.IsInt() && len(p.Ranges) > 0 && len(p.Ranges[0]) > 0:
+		r := p.Ranges[0][0]
+		differs := func(union []sem.Range) bool { return len(union) == 0 || union[0] != r }
+		if !slices.ContainsFunc(p.Ranges, differs) {
+			in.op = opInRange
+			in.mask = lower.WordMask(t, 0)
+			return []lower.Value{v, lower.Const(t, r.Low.Word(0)), lower.Const(t, r.High.Sub(r.Low).Word(0))}
+		}
+	case (t == ir.Float || t == ir.Double) && p.NoFPClass&^nanOrInfinite == 0:
+		in.op = opFlip
+		in.strict = true
+	}
+	return []lower.Value{v}
+}
+
 var integerOpcodes = [lower.NumCodes]opcode{
 	lower.Add: opAdd, lower.Sub: opSub, lower.Mul: opMul, lower.UDiv: opUDiv, lower.SDiv: opSDiv, lower.URem: opURem, lower.SRem: opSRem,
 	lower.Shl: opShl, lower.LShr: opLShr, lower.AShr: opAShr, lower.And: opAnd, lower.Or: opOr, lower.Xor: opXor,
 	lower.SMin: opMin, lower.UMin: opMin, lower.SMax: opMax, lower.UMax: opMax, lower.Abs: opAbs, lower.FShl: opFunnel, lower.FShr: opFunnel,
+	lower.CtPop: opCountBits, lower.Ctlz: opCountBits, lower.Cttz: opCountBits, lower.BSwap: opCountBits,
+	lower.SAddOverflows: opOverflows, lower.UAddOverflows: opOverflows, lower.SSubOverflows: opOverflows,
+	lower.USubOverflows: opOverflows, lower.SMulOverflows: opOverflows, lower.UMulOverflows: opOverflows,
 	lower.Select: opSelect, lower.Freeze: opKeep, lower.Bitcast: opKeep, lower.ZExt: opKeep, lower.Trunc: opTrunc, lower.SExt: opSExt,
-	lower.Index: opIndex,
 }
 
 func (in *instr) integer(op *lower.Op) {
 	in.op = integerOpcodes[op.Code]
+	if in.op == opCountBits || in.op == opOverflows {
+		in.pred = uint8(op.Code)
+	}
 	nsw, nuw := op.Flags.Has(ir.FlagNSW), op.Flags.Has(ir.FlagNUW)
 	switch op.Code {
 	case lower.Add, lower.Sub, lower.Mul:
@@ -111,7 +224,8 @@ func (in *instr) integer(op *lower.Op) {
 			in.op += opAddNSW - opAdd
 		}
 	case lower.Shl:
-		in.strict, in.pred = nsw, uint8(bit(nuw))
+		in.strict = nsw
+		in.pred = uint8(bit(nuw))
 	case lower.SMin, lower.SMax:
 		in.mask = in.signBit()
 	case lower.UMin, lower.UMax, lower.Freeze, lower.Bitcast:
@@ -120,13 +234,13 @@ func (in *instr) integer(op *lower.Op) {
 		in.pred = 1
 	case lower.ZExt:
 		in.mask = in.signBit() * bit(in.strict)
-	case lower.Index:
-		in.up, in.mask = uint8(64-lower.Bits(op.Args[1].Type)), op.N
 	case lower.Trunc:
 		if nuw {
-			in.op, in.mask = opKeep, ^(in.mask >> bit(nsw))
+			in.op = opKeep
+			in.mask = ^(in.mask >> bit(nsw))
 		} else if nsw {
-			in.op, in.b = opTruncNSW, uint32(64-lower.Bits(op.Type))
+			in.op = opTruncNSW
+			in.b = uint32(64 - lower.Bits(op.Type))
 		}
 	}
 }
@@ -144,35 +258,41 @@ func (in *instr) float(op *lower.Op) {
 	if !single && t != ir.Double {
 		return
 	}
-	if in.op = doubleOpcodes[op.Code]; in.op != opGeneral {
-		in.op += (opFAdd32 - opFAdd64) * opcode(bit(single))
-		in.pred = uint8(op.Pred)
-		return
-	}
-	in.pred = uint8(bit(single))
 	switch op.Code {
-	case lower.FNeg:
-		in.op, in.mask = opFlip, in.signBit()
-	case lower.FAbs:
-		in.op, in.mask = opTrunc, in.mask>>1
+	case lower.FAdd, lower.FSub, lower.FMul, lower.FDiv, lower.FCmp, lower.Sqrt:
+		in.op = doubleOpcodes[op.Code] + (opFAdd32-opFAdd64)*opcode(bit(single))
+		in.pred = uint8(op.Pred)
+	case lower.FNeg, lower.FAbs:
+		in.op = opFlip
+		in.mask = in.signBit()
+		in.pred = uint8(bit(op.Code == lower.FAbs))
+	case lower.MinNum, lower.MaxNum:
+		in.op = opExtreme
+		in.pred = uint8(op.Code - lower.MinNum)
+	case lower.Floor, lower.Ceil, lower.FTrunc, lower.Round, lower.RoundEven:
+		in.op = opRound
+		in.pred = uint8(op.Code)
 	case lower.SIToFP, lower.UIToFP:
+		in.op = opFromInt
+		in.pred = uint8(bit(single))
+		in.mask = 0
 		// An unsigned value is easy when its top bit is clear, or when it has room for a sign.
-		if in.op, in.mask = opFromInt, 0; op.Code == lower.UIToFP && (in.strict || in.up == 0) {
+		if op.Code == lower.UIToFP && (in.strict || in.up == 0) {
 			in.mask = in.signBit()
 		} else if op.Code == lower.UIToFP {
 			in.up = 0
 		}
 	case lower.FPToSI, lower.FPToUI:
-		in.op, in.up, in.strict = opToInt, uint8(64-lower.Bits(op.Type)), op.Code == lower.FPToSI
+		in.op = opToInt
+		in.pred = uint8(bit(single))
+		in.up = uint8(64 - lower.Bits(op.Type))
+		in.strict = op.Code == lower.FPToSI
 	case lower.FConvert:
 		if op.Type == ir.Double && single {
 			in.op = opWiden
 		} else if op.Type == ir.Float && !single {
 			in.op = opNarrow
 		}
-	}
-	if op.Flags&(ir.FlagNNaN|ir.FlagNInf) != 0 {
-		in.op = opGeneral
 	}
 }
 

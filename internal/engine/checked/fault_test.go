@@ -163,7 +163,7 @@ func TestCorrectCodeRuns(t *testing.T) {
 		unset + "%a = or i32 %v, 1 | call void @zero(i32 %a) | udiv i32 1, %a",
 		unset + "%a = and i32 %v, 255 | %c = icmp slt i32 %a, 256 | call void @test(i1 %c)",
 		unset + "%a = shl i32 %v, 8 | %b = add i32 %a, 3 | %c = mul i32 %b, 5 | %d = and i32 %c, 255 | call void @zero(i32 %d)",
-		unset + "%a = sdiv i32 %v, -1 | call double @llvm.sin.f64(double undef)",
+		unset + "%a = sdiv i32 %v, -2 | call double @llvm.sin.f64(double undef)",
 		scoped + "load i32, ptr %x | call void @llvm.lifetime.start.p0(i64 8, ptr %x) | store i32 2, ptr %x",
 		"%a = getelementptr i8, ptr @table, i64 -5000000000000 | %b = getelementptr i8, ptr %a, i64 5000000000004 | load i32, ptr %b",
 		"%v = insertelement <2 x i32> poison, i32 1, i32 0 | %w = add <2 x i32> %v, %v | %x = extractelement <2 x i32> %w, i32 0 | call void @zero(i32 %x)",

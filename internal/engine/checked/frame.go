@@ -72,7 +72,7 @@ func (m *Machine) stateOf(fn *function) *funcState {
 	if m.states[fn.id] == nil {
 		s := &funcState{fn: fn, template: make([]reg, fn.size)}
 		for _, c := range fn.constants {
-			m.fillConstant(s.template[c.word:][:lower.Words(c.value.Type)], c.value, c.origin)
+			m.fillConstant(s.template[c.word:][:lower.Words(c.value.Type)], c.value, c.cause)
 		}
 		if m.program.options.Profile {
 			s.counts = make([]uint64, len(fn.Blocks))
@@ -122,7 +122,8 @@ func (m *Machine) prepare(l *link) *frame {
 		s.idle = f.parent
 		m.idleBytes -= fn.bytes
 	}
-	f.link, f.dynamic = l, len(m.dynamic)
+	f.link = l
+	f.dynamic = len(m.dynamic)
 	return f
 }
 
@@ -153,9 +154,13 @@ func (m *Machine) enter(f *frame) {
 			m.need([]reg{*r}, "a byval argument at")
 			m.copy(o.base, r.v, l.size, true)
 		}
+		if l.startsDead {
+			o.close()
+		}
 		r.define(o.base)
 	}
-	f.pc, f.parent = &f.fn.code[0], m.frame
+	f.pc = &f.fn.code[0]
+	f.parent = m.frame
 	m.frame = f
 	m.depth++
 }
@@ -166,7 +171,8 @@ func (m *Machine) replace(f *frame, steps uint32) {
 		m.refuel(int64(steps))
 	}
 	m.fuel -= int64(steps)
-	f.link, f.dynamic = m.frame.link, m.frame.dynamic
+	f.link = m.frame.link
+	f.dynamic = m.frame.dynamic
 	m.pop()
 }
 
@@ -179,7 +185,9 @@ func (m *Machine) pop() {
 	if len(m.dynamic) > f.dynamic {
 		m.popObjects(f.dynamic)
 	}
-	f.area, f.jumpID, f.lists = 0, 0, f.lists[:0]
+	f.area = 0
+	f.jumpID = 0
+	f.lists = f.lists[:0]
 	if m.idleBytes > maxIdleBytes && f.state.idle != nil {
 		for _, slot := range f.slots {
 			m.bury(&m.deadStack, slot)
@@ -190,16 +198,22 @@ func (m *Machine) pop() {
 		m.objects[slot].kill()
 	}
 	m.idleBytes += f.fn.bytes
-	f.parent, f.state.idle = f.state.idle, f
+	f.parent = f.state.idle
+	f.state.idle = f
 }
 
 // leave returns from the top frame, and reports whether that was entered from Go.
 func (m *Machine) leave(ret *instr) bool {
 	f := m.frame
 	l := f.link
+	returned := f.regs[ret.a/regSize:][:ret.b]
+	if !l.exact || firstUndefined(returned) != nil {
+		f.pc = ret
+		m.checkReturn(l, returned)
+	}
 	m.pop()
 	if !l.exact || l.site == nil {
-		m.results = l.convertResults(m, f.regs[ret.a/regSize:][:ret.b])
+		m.results = l.convertResults(m, returned)
 		if l.site == nil {
 			return true
 		}

@@ -37,9 +37,10 @@ func (m *Machine) Frames() iter.Seq[Frame] {
 func (f Frame) Value(v ir.Value) (engine.Value, bool) {
 	parts, ok := f.f.fn.Values[v]
 	if !ok {
-		if parts, ok = f.m.program.Lowered.Constant(v); !ok {
-			return engine.Value{}, false
-		}
+		parts, ok = f.m.program.Lowered.Constant(v)
+	}
+	if !ok {
+		return engine.Value{}, false
 	}
 	var words []reg
 	for _, part := range parts {
@@ -47,7 +48,7 @@ func (f Frame) Value(v ir.Value) (engine.Value, bool) {
 			words = append(words, f.f.register(part.Reg)...)
 			continue
 		}
-		from, n := unknownOrigin, lower.Words(part.Type)
+		from, n := unknownUndef, lower.Words(part.Type)
 		if part.Kind == lower.Poison {
 			from = unknownPoison
 		}
@@ -96,7 +97,9 @@ func (f Frame) Variadic() (args []engine.Value, lists []List) {
 		return nil, nil
 	}
 	area, _ := f.m.Object(f.f.area)
-	layout, places, n := f.f.link.area.area, f.f.link.area.area.Places, 0
+	layout := f.f.link.area.area
+	places := layout.Places
+	n := 0 // counts the scalars of the call
 	for _, param := range f.f.link.sig.Params {
 		for _, part := range param.Parts {
 			if len(places) > 0 && places[0].Arg == n {
@@ -104,7 +107,8 @@ func (f Frame) Variadic() (args []engine.Value, lists []List) {
 				if param.ByVal != nil {
 					t = ir.ArrayOf(min(param.Size, 32), ir.I8)
 				}
-				args, places = append(args, f.m.valueAt(t, area, places[0].Offset)), places[1:]
+				args = append(args, f.m.valueAt(t, area, places[0].Offset))
+				places = places[1:]
 			}
 			n++
 		}
@@ -141,5 +145,5 @@ func (m *Machine) IsPoison(address uint64) bool {
 	d, _ := m.Object(address)
 	offset := address - d.Address
 	return offset < uint64(len(d.Undefined)) && d.Undefined[offset] != 0 &&
-		m.program.origins[m.originAt(m.find(address), offset)].kind >= fromUnknownPoison
+		m.program.causes[m.causeAt(m.find(address), offset)].isPoison()
 }

@@ -18,13 +18,13 @@ func (m *Machine) general() {
 		return
 	}
 	m.poll()
-	m.scratchRegs, m.scratchWords = m.scratchRegs[:0], m.scratchWords[:0]
+	m.scratchRegs = m.scratchRegs[:0]
 	op := f.op()
 	switch {
 	case f.pc.op >= opJump:
 		m.unblock(op)
 		return
-	case op.Code.IsPure():
+	case op.Code.IsPure(), op.Code == lower.Apply:
 		m.compute(op)
 	case op.Code.IsTerminator():
 		m.terminator(op)
@@ -47,11 +47,11 @@ func (m *Machine) operand(op *lower.Op, v lower.Value) []reg {
 	at, n := len(m.scratchRegs), lower.Words(v.Type)
 	m.scratchRegs = slices.Grow(m.scratchRegs, n)[:at+n]
 	words := m.scratchRegs[at:]
-	m.fillConstant(words, v, m.program.originOfConstant(op, v))
+	m.fillConstant(words, v, m.program.causeOfConstant(op, v))
 	return words
 }
 
-func (m *Machine) fillConstant(words []reg, v lower.Value, from originID) {
+func (m *Machine) fillConstant(words []reg, v lower.Value, from causeID) {
 	for i := range words {
 		words[i] = reg{v: v.Word(i)}
 	}
@@ -70,6 +70,16 @@ func (m *Machine) decisive(op *lower.Op, i int, use string) uint64 {
 	return words[0].v
 }
 
+// pointer is like decisive, for the address of an access of n bytes. If a getelementptr made it
+// poison by leaving its object, then the access itself tells the story best.
+func (m *Machine) pointer(op *lower.Op, i int, n uint64, verb, use string) uint64 {
+	address := m.operand(op, op.Args[i])[0]
+	if address.u != 0 && m.program.causes[address.cause].isAddressing() {
+		m.access(address.v, n, verb, false)
+	}
+	return m.decisive(op, i, use)
+}
+
 // unblock deals with what kept the loop from leaving a block: an undefined condition, or no fuel.
 func (m *Machine) unblock(op *lower.Op) {
 	f := m.frame
@@ -79,9 +89,7 @@ func (m *Machine) unblock(op *lower.Op) {
 		m.refuel(int64(pc.c))
 		return
 	}
-	if !m.switchIsDecided(op, cond) {
-		m.undefinedUse(cond.origin, "a "+op.Code.String()+" on")
-	}
+	m.undefinedUse(cond.cause, "a "+op.Code.String()+" on")
 	if !m.pay(pc) {
 		m.refuel(int64(pc.c))
 		m.pay(pc)
@@ -96,12 +104,6 @@ func (m *Machine) unblock(op *lower.Op) {
 	}
 }
 
-// switchIsDecided reports whether the defined bits of a switch's value already rule out every case.
-func (m *Machine) switchIsDecided(op *lower.Op, cond *reg) bool {
-	return op.Code == lower.Switch && len(op.Args) > 1 &&
-		!slices.ContainsFunc(op.Args[1:], func(v lower.Value) bool { return (v.Bits^cond.v)&^cond.u == 0 })
-}
-
 func (m *Machine) switchOn(v uint64) {
 	f := m.frame
 	f.pc = f.pc.plus(f.fn.switches[f.pc.b].target(v))
@@ -112,8 +114,8 @@ func (m *Machine) terminator(op *lower.Op) {
 	case lower.Switch: // on a wide value; see compiler.wideSwitch
 		words := m.operand(op, op.Args[0])
 		m.need(words, "a switch on")
-		value := lower.Const(op.Args[0].Type, m.number(words).v...)
-		matches := func(v lower.Value) bool { return lower.Const(v.Type, m.number(m.operand(op, v)).v...) == value }
+		value := m.partial(words, op.Args[0].Type).Bits
+		matches := func(v lower.Value) bool { return v.BitVec().Equal(value) }
 		at(m.frame.base, m.frame.pc.d).define(uint64(slices.IndexFunc(op.Args[1:], matches) + 1))
 	case lower.Unreachable:
 		if op.Instr.Op == ir.OpIndirectBr {
@@ -130,16 +132,21 @@ func (m *Machine) terminator(op *lower.Op) {
 func (m *Machine) effect(op *lower.Op) {
 	switch op.Code {
 	case lower.Load:
-		m.load(m.register(op.Dst), op.Type, m.decisive(op, 0, "a load through"))
+		address := m.pointer(op, 0, lower.Bytes(op.Type), "load", "a load through")
+		m.checkAlignment(op, address, op.Type)
+		m.load(m.register(op.Dst), op.Type, address)
 	case lower.Store:
-		m.store(m.decisive(op, 0, "a store through"), m.operand(op, op.Args[1]), op.Args[1].Type)
+		t := op.Args[1].Type
+		address := m.pointer(op, 0, lower.Bytes(t), "store", "a store through")
+		m.checkAlignment(op, address, t)
+		m.store(address, m.operand(op, op.Args[1]), t)
 	case lower.Copy:
 		if n := m.decisive(op, 2, "a copy whose length is"); n > 0 {
-			m.copy(m.decisive(op, 0, "a copy to"), m.decisive(op, 1, "a copy from"), n, op.N != 0)
+			m.copy(m.pointer(op, 0, n, "write", "a copy to"), m.pointer(op, 1, n, "read", "a copy from"), n, op.N != 0)
 		}
 	case lower.Fill:
 		if n := m.decisive(op, 2, "a memset whose length is"); n > 0 {
-			m.fill(m.decisive(op, 0, "a memset through"), n, m.operand(op, op.Args[1])[0])
+			m.fill(m.pointer(op, 0, n, "write", "a memset through"), n, m.operand(op, op.Args[1])[0])
 		}
 	case lower.Alloca:
 		size := m.decisive(op, 0, "an alloca whose size is")
@@ -151,10 +158,6 @@ func (m *Machine) effect(op *lower.Op) {
 	case lower.LifeStart, lower.LifeEnd:
 		if address := m.operand(op, op.Args[0])[0]; address.u == 0 {
 			m.setLifetime(address.v, op.Code == lower.LifeStart)
-		}
-	case lower.Assume:
-		if cond := m.operand(op, op.Args[0])[0]; cond.v|cond.u == 0 {
-			panic(engine.Faultf(engine.FalseAssumption, "the condition of llvm.assume is false"))
 		}
 	default:
 		m.variadic(op)
@@ -180,7 +183,7 @@ func (m *Machine) variadic(op *lower.Op) {
 		m.copy(list, m.decisive(op, 1, "a va_list at"), abi.ListSize(), true)
 		m.frame.noteList(list)
 	case lower.VAEnd:
-		m.fill(list, abi.ListSize(), reg{u: 0xff, origin: m.program.intern(origin{kind: fromVAEnd, instr: op.Instr})})
+		m.fill(list, abi.ListSize(), reg{u: 0xff, cause: m.program.intern(cause{kind: fromVAEnd, instr: op.Instr})})
 	case lower.VAArg:
 		address, err := abi.Next(m.host(), list, m.program.Lowered.VAType(op.Instr.Type()))
 		if err != nil {

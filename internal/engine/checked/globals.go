@@ -60,8 +60,8 @@ func (m *Machine) define(slot uint32, s *lower.Symbol) {
 	o := m.occupy(slot, at, d.Size, d.Align)
 	data, _ := o.bytes()
 	copy(data, d.Bytes)
-	if d.Undefined {
-		o.forget()
+	for _, hole := range d.Holes {
+		m.makeHole(o, hole)
 	}
 	if s.ReadOnly {
 		o.storeEnd = 0
@@ -69,6 +69,23 @@ func (m *Machine) define(slot uint32, s *lower.Symbol) {
 	if len(d.Relocs) > 0 {
 		m.unrelocated = append(m.unrelocated, s)
 	}
+}
+
+func (m *Machine) makeHole(o *object, hole lower.Hole) {
+	_, shadow := o.bytes()
+	fillBytes(shadow[hole.Offset:][:hole.Size], 0xff)
+	from := cause{kind: fromInitialiser, site: o.site}
+	switch {
+	case hole.Poison:
+		from.kind = fromPoisonInitialiser
+	case hole.Padding:
+		from.kind = fromPadding
+	}
+	id := m.program.intern(from)
+	if o.site.cause == 0 {
+		o.site.cause = id // which saves a table of causes while all the holes are alike
+	}
+	o.setCauses(hole.Offset, hole.Size, id)
 }
 
 func (p *Program) symbolSite(s *lower.Symbol) *site {

@@ -26,18 +26,20 @@ func (m *Machine) value(t *ir.Type, words []reg) engine.Value {
 	v := engine.Value{Type: t, Parts: make([]engine.Scalar, len(parts))}
 	for i, part := range parts {
 		n := lower.Words(part.Type)
-		v.Parts[i], words = m.scalar(part.Type, words[:n]), words[n:]
+		v.Parts[i] = m.scalar(part.Type, words[:n])
+		words = words[n:]
 	}
 	return v
 }
 
 func (m *Machine) scalar(t *ir.Type, words []reg) engine.Scalar {
-	s := engine.Scalar{Bits: make([]uint64, len(words)), Poison: m.program.isPoison(words, t)}
+	s := engine.Scalar{Bits: make([]uint64, len(words)), Poison: m.program.isPoison(words)}
 	if firstUndefined(words) != nil {
 		s.Undefined = make([]uint64, len(words))
 	}
 	for i, w := range words {
-		if s.Bits[i] = w.v; s.Undefined != nil {
+		s.Bits[i] = w.v
+		if s.Undefined != nil {
 			s.Undefined[i] = w.u
 		}
 	}
@@ -50,14 +52,16 @@ func (m *Machine) scalar(t *ir.Type, words []reg) engine.Scalar {
 }
 
 func (m *Machine) appendWords(words []reg, v engine.Value) []reg {
-	for _, s := range v.Parts {
+	parts, _ := m.program.Lowered.Parts(v.Type)
+	for k, s := range v.Parts {
 		for i, bits := range s.Bits {
-			w := reg{v: bits, origin: unknownOrigin}
+			w := reg{v: bits, cause: unknownUndef}
 			if s.Undefined != nil {
 				w.u = s.Undefined[i]
 			}
 			if s.Poison {
-				w.origin = unknownPoison
+				w.u = lower.WordMask(parts[k].Type, i)
+				w.cause = unknownPoison
 			}
 			words = append(words, w)
 		}
@@ -107,14 +111,17 @@ func (m *Machine) Object(address uint64) (Object, bool) {
 	d := Object{Kind: s.kind, Name: s.label(), Address: o.base, Size: o.size, Made: s.instr, Freed: m.program.frees[o.freedBy], Param: s.param}
 	switch {
 	case s.symbol != nil:
-		d.Symbol, d.ReadOnly = s.symbol.IR, s.symbol.ReadOnly
+		d.Symbol = s.symbol.IR
+		d.ReadOnly = s.symbol.ReadOnly
 	case s.kind == Heap:
-		d.Name, d.Number = fmt.Sprint("heap#", o.number), int(o.number)
+		d.Name = fmt.Sprint("heap#", o.number)
+		d.Number = int(o.number)
 	}
 	switch {
 	case s.kind == Function || s.broken != nil:
 	case o.isStale(address) && s.isLocal:
-		d.Dead, d.Address = true, o.base-(o.base-address+o.size)/o.stride()*o.stride()
+		d.Dead = true
+		d.Address = o.base - (o.base-address+o.size)/o.stride()*o.stride()
 	case o.isStale(address):
 		d = Object{Kind: s.kind, Name: "a dead object", Address: address, Dead: true}
 	case o.isDead() || o.isExpired():

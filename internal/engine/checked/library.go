@@ -23,18 +23,24 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 			words := args[:lower.Words(part.Type)]
 			args = args[len(words):]
 			if r := firstUndefined(words); r != nil && l.isIntrinsic() {
-				undefined = r // llvm.pow and its like only compute, and may be called early
+				// llvm.pow and its like only compute, and may be called early.
+				if undefined == nil || m.program.isPoison(words) {
+					undefined = r
+				}
 			} else if r != nil {
-				m.undefinedUse(r.origin, fmt.Sprintf("argument %d of @%s is", i+1, l.symbol.Name))
+				m.undefinedUse(r.cause, fmt.Sprintf("argument %d of @%s is", i+1, l.symbol.Name))
 			}
 			m.libraryArgs = append(m.libraryArgs, libc.Value{Lo: words[0].v, Hi: words[len(words)-1].v * bit(len(words) > 1)})
 		}
 	}
 	outer, doing := m.calling, m.doing
 	m.calling, m.doing = l, l.symbol.Name
+	m.lib.KeepErrno = l.isIntrinsic()
 	r := l.binding.Call(m.lib, m.libraryArgs[first:])
 	m.poll() // a read that was cut short must not be taken for the end of the input
-	m.calling, m.doing, m.libraryArgs = outer, doing, m.libraryArgs[:first]
+	m.lib.KeepErrno = false
+	m.calling, m.doing = outer, doing
+	m.libraryArgs = m.libraryArgs[:first]
 
 	m.results = append(m.results[:0], reg{v: r.Lo}, reg{v: r.Hi})
 	if len(l.sig.Results) == 1 {
@@ -42,7 +48,7 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 		m.results = m.results[:lower.Words(t)]
 		m.results[0].v &= lower.WordMask(t, 0)
 		if undefined != nil {
-			undefine(m.results, t, undefined.origin)
+			undefine(m.results, t, undefined.cause)
 		}
 	}
 	return m.results
@@ -64,7 +70,7 @@ func (h *host) Read(p, n uint64) []byte {
 	m := (*Machine)(h)
 	s := m.access(p, n, "read", false)
 	if i := firstSet(s.shadow); i >= 0 {
-		m.undefinedUse(m.originAt(s.object, s.offset+uint64(i)), fmt.Sprintf("%s reads byte %d of %s, which holds", m.doing, s.offset+uint64(i), s.site.describe()))
+		m.undefinedUse(m.causeAt(s.object, s.offset+uint64(i)), fmt.Sprintf("%s reads byte %d of %s, which holds", m.doing, s.offset+uint64(i), s.site.describe()))
 	}
 	return s.data
 }
@@ -111,7 +117,8 @@ func (h *host) Alloc(size, align uint64, by string) uint64 {
 	o := m.occupy(m.takeSlot(&m.deadHeap), l.heap, size, align)
 	o.forget()
 	m.allocations++
-	if o.number = m.allocations; m.OnAlloc != nil {
+	o.number = m.allocations
+	if m.OnAlloc != nil {
 		m.OnAlloc(o.base)
 	}
 	return o.base
@@ -140,8 +147,8 @@ func (h *host) Resize(p, size uint64) uint64 {
 	}
 	_, shadow := o.bytes()
 	fillBytes(shadow[old.size:], 0xff)
-	if old.origins != nil {
-		o.origins = new(append(*old.origins, make([]originID, size-old.size)...))
+	if old.causes != nil {
+		o.causes = new(append(*old.causes, make([]causeID, size-old.size)...))
 	}
 	o.open()
 	return o.base
@@ -152,7 +159,8 @@ func (h *host) Free(p uint64) {
 	m.used -= h.BlockSize(p) + objectOverhead
 	if l := m.calling; l != nil {
 		if l.free == 0 {
-			l.free, m.program.frees = uint32(len(m.program.frees)), append(m.program.frees, m.frame.instr())
+			l.free = uint32(len(m.program.frees))
+			m.program.frees = append(m.program.frees, m.frame.instr())
 		}
 		m.find(p).freedBy = l.free
 	}
@@ -181,7 +189,7 @@ func (h *host) BlockSize(p uint64) uint64 {
 }
 
 func (h *host) Static(size uint64, name string) uint64 {
-	m, s := (*Machine)(h), &site{kind: Static, name: name}
+	m, s := (*Machine)(h), &site{kind: Static, name: name, isLibrary: true}
 	m.reserve(size, s)
 	return m.occupy(m.newSlot(), s, size, 16).base
 }
@@ -199,7 +207,7 @@ func (h *host) Call(fn uint64, args ...uint64) uint64 {
 		return 0
 	}
 	if results[0].u != 0 && len(args) >= 2 { // a comparison; what an exit handler returns does not matter
-		m.undefinedUse(results[0].origin, fmt.Sprintf("@%s gives %s", symbol.Name, m.doing))
+		m.undefinedUse(results[0].cause, fmt.Sprintf("@%s gives %s", symbol.Name, m.doing))
 	}
 	return results[0].v
 }

@@ -11,6 +11,7 @@ import (
 	"irlab/internal/engine/libc"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem/softfloat"
 )
 
 // Options say what a Program's machines can do besides running.
@@ -38,13 +39,13 @@ type Program struct {
 	sites       map[*lower.Op]*site
 	symbolSites map[*lower.Symbol]*site
 	frees       []*ir.Instr // the calls that have freed a block, after a nil
-	origins     []origin
-	originIDs   map[origin]originID
+	causes      []cause
+	causeIDs    map[cause]causeID
 }
 
 // New prepares a module. It fails only for a target that cannot be run.
 func New(m *ir.Module, options Options) (*Program, error) {
-	lowered, err := lower.New(m, lower.Options{Promote: !options.Debug && !options.generalOnly, Marks: options.Debug})
+	lowered, err := lower.New(m, lower.Options{Promote: !options.Debug && !options.generalOnly, Marks: options.Debug, Checks: true})
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +54,8 @@ func New(m *ir.Module, options Options) (*Program, error) {
 		functions: map[*lower.Symbol]*function{}, links: map[linkKey]*link{},
 		callbacks: map[callbackKey]*lower.Signature{}, callTypes: map[*ir.Func]*lower.Signature{},
 		sites: map[*lower.Op]*site{}, symbolSites: map[*lower.Symbol]*site{},
-		frees:   []*ir.Instr{nil},
-		origins: []origin{unknownOrigin: {kind: fromUnknown}, unknownPoison: {kind: fromUnknownPoison}}, originIDs: map[origin]originID{},
+		frees:  []*ir.Instr{nil},
+		causes: []cause{unknownUndef: {kind: fromUnknown}, unknownPoison: {kind: fromUnknownPoison}}, causeIDs: map[cause]causeID{},
 	}, nil
 }
 
@@ -76,6 +77,10 @@ type Machine struct {
 	fuel    int64    // the steps left before the next look at the limits
 	frame   *frame
 
+	choosing bool // Options.Choose is set, so no fast path may take the usual result of a choice
+	computer *computer
+	rounding softfloat.Mode // of the constrained intrinsics
+
 	// OnStep is called before each instruction if the program has Options.Debug. It may inspect the
 	// machine, and end the run by panicking with an *exec.Fault.
 	OnStep func(next *ir.Instr)
@@ -84,14 +89,14 @@ type Machine struct {
 	// OnAlloc and OnFree, if not nil, are called when a heap block has been made or freed.
 	OnAlloc, OnFree func(address uint64)
 
-	program   *Program
-	options   engine.Options
-	gate      *libc.Gateway
-	lib       *libc.Lib
-	cancelled <-chan struct{}
-	wake      func() // ends a sleep of the program
-	granted   uint64 // all the fuel so far
-	started   bool
+	program     *Program
+	options     engine.Options
+	gate        *libc.Gateway
+	lib         *libc.Lib
+	interrupted func() error // the context's Err, which in a browser also lets events in
+	wake        func()       // ends a sleep of the program
+	granted     uint64       // all the fuel so far
+	started     bool
 
 	limit, used, stackUsed, idleBytes uint64
 	garbage                           uint64 // bytes of large blocks freed since the collector was last asked to run
@@ -131,6 +136,7 @@ func (p *Program) NewMachineOn(gate *libc.Gateway, options engine.Options) *Mach
 	m := &Machine{
 		program: p, options: options, gate: gate, limit: min(options.MemoryLimit(), engine.Headroom()),
 		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {}, wake: func() {},
+		choosing: options.Choose != nil,
 	}
 	m.lib = libc.New(p.Lowered.Target, m.host(), gate)
 	return m
@@ -142,26 +148,26 @@ func (m *Machine) Close() error { return m.gate.Close() }
 // Steps returns how many instructions the blocks that have been completed hold.
 func (m *Machine) Steps() uint64 { return m.granted - uint64(m.fuel) }
 
-// fuelPerPoll is a few milliseconds' worth of steps.
-const fuelPerPoll = 1 << 18
+// fuelPerPoll is under a millisecond's worth of steps.
+const fuelPerPoll = 1 << 16
 
 // refuel makes sure of fuel for a number of steps, unless the run must stop.
 func (m *Machine) refuel(needed int64) {
 	m.poll()
 	more := uint64(max(needed, fuelPerPoll))
 	if limit := m.options.MaxSteps; limit != 0 {
-		if more = min(more, limit-m.granted); m.fuel+int64(more) < needed {
+		more = min(more, limit-m.granted)
+		if m.fuel+int64(more) < needed {
 			panic(engine.OutOfSteps(limit))
 		}
 	}
-	m.fuel, m.granted = m.fuel+int64(more), m.granted+more
+	m.fuel += int64(more)
+	m.granted += more
 }
 
 func (m *Machine) poll() {
-	select {
-	case <-m.cancelled:
+	if m.interrupted != nil && m.interrupted() != nil {
 		panic(engine.Faultf(engine.Interrupted, "the run was stopped"))
-	default:
 	}
 }
 
@@ -172,7 +178,8 @@ func (m *Machine) warn(f *engine.Fault) {
 	if m.warned == nil {
 		m.warned = map[*ir.Instr]bool{}
 	}
-	if m.warned[m.frame.instr()] = true; len(m.warnings) == maxWarnings {
+	m.warned[m.frame.instr()] = true
+	if len(m.warnings) == maxWarnings {
 		return
 	}
 	f.Stack = m.Stack()
@@ -214,7 +221,7 @@ func (m *Machine) guard(body func()) (exit *libc.Exit, fault *engine.Fault) {
 
 // execute runs each stage in turn, until one faults or calls _exit.
 func (m *Machine) execute(ctx context.Context, result *engine.Result, stages ...func()) (*engine.Result, error) {
-	m.cancelled = ctx.Done()
+	m.interrupted = ctx.Err
 	defer context.AfterFunc(ctx, m.wake)()
 	start, compiling := time.Now(), m.program.compiling
 	var err error
@@ -223,7 +230,7 @@ func (m *Machine) execute(ctx context.Context, result *engine.Result, stages ...
 		if fault != nil {
 			err = fault
 		} else if exit != nil {
-			result.Value, result.Exited, result.Status = engine.Value{}, true, exit.Status
+			*result = engine.Result{Exited: true, Status: exit.Status}
 		}
 		if fault != nil || exit != nil && exit.Immediate {
 			break
@@ -233,7 +240,9 @@ func (m *Machine) execute(ctx context.Context, result *engine.Result, stages ...
 		err = engine.Faultf(engine.OutputFailed, "%v", failed)
 	}
 	result.Compile = m.program.compiling - compiling
-	result.Steps, result.Elapsed, result.Warnings = m.Steps(), time.Since(start)-result.Compile, m.warnings
+	result.Elapsed = time.Since(start) - result.Compile
+	result.Steps = m.Steps()
+	result.Warnings = m.warnings
 	return result, err
 }
 
@@ -285,12 +294,13 @@ func (m *Machine) runMain(main *ir.Func, result *engine.Result) {
 		return
 	}
 	status := m.results[0]
-	if result.Status = int(int32(status.v)); status.u != 0 {
+	result.Status = int(int32(status.v))
+	if status.u != 0 && m.program.causes[status.cause].kind != fromPadding {
 		f := engine.Faultf(engine.Uninitialised, "@main returns an uninitialised value")
-		if m.program.isPoison(m.results, main.Result()) {
+		if m.program.isPoison(m.results) {
 			f = engine.Faultf(engine.PoisonUsed, "@main returns poison")
 		}
-		m.warn(m.program.origins[status.origin].explain(f))
+		m.warn(m.program.causes[status.cause].explain(f))
 	}
 }
 
@@ -311,7 +321,8 @@ func (m *Machine) callWith(f *ir.Func, args []engine.Value) engine.Value {
 	var words []reg
 	types := make([]*ir.Type, len(args))
 	for i, arg := range args {
-		types[i], words = arg.Type, m.appendWords(words, arg)
+		types[i] = arg.Type
+		words = m.appendWords(words, arg)
 	}
 	return m.value(f.Result(), m.invoke(m.program.Lowered.Symbol(f), m.program.callType(f, types), words))
 }
@@ -325,7 +336,8 @@ func (p *Program) callType(f *ir.Func, args []*ir.Type) *lower.Signature {
 	}
 	if !same {
 		var err *lower.Failure
-		if sig, err = p.Lowered.CallSignature(f.Sig, args); err != nil {
+		sig, err = p.Lowered.CallSignature(f.Sig, args)
+		if err != nil {
 			panic(engine.FaultOf(err))
 		}
 		p.callTypes[f] = sig

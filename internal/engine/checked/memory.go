@@ -22,8 +22,13 @@ type span struct {
 func (m *Machine) access(address, n uint64, verb string, writes bool) span {
 	o := m.find(address)
 	if o == nil || o.isDead() || address < o.base || n > o.size || address-o.base > o.size-n ||
-		writes && o.storeEnd == 0 || o.isExpired() && verb != "load" {
+		writes && o.storeEnd == 0 && o.site.kind != Stack {
 		panic(m.accessFault(address, n, verb))
+	}
+	// The program's own read of an expired object gives poison, since LLVM may load early.
+	byProgram := !writes && m.doing == ""
+	if (o.hidden || o.isExpired() && !byProgram) && !m.hasWarned() {
+		m.stopOrWarn(m.accessFault(address, n, verb))
 	}
 	data, shadow := o.bytes()
 	offset := address - o.base
@@ -71,7 +76,11 @@ func (m *Machine) accessFault(address, n uint64, verb string) *engine.Fault {
 		f := engine.Faultf(engine.OutOfBounds, "%s at offset %d of %s, which has %s", what, offset, o.site.describe(), words.Count(int(o.size), "byte"))
 		return o.site.noteOn(f)
 	case o.isExpired():
-		return o.site.noteOn(engine.Faultf(engine.DanglingStack, "%s %s, whose lifetime has ended", whatIn, o.site.describe()))
+		return o.site.noteOn(engine.Faultf(engine.DanglingStack, "%s %s, whose lifetime has ended or not yet begun", whatIn, o.site.describe()))
+	case o.hidden:
+		f := engine.Faultf(engine.DanglingStack, "%s %s, during a tail call from there", whatIn, o.site.describe())
+		f.Hint = "`tail` promises that the callee does not touch the caller's stack"
+		return o.site.noteOn(f)
 	}
 	return engine.Faultf(engine.StoreToConstant, "%s %s, which is constant", whatIn, o.site.describe())
 }
@@ -106,25 +115,25 @@ func (s *site) noteOn(f *engine.Fault) *engine.Fault {
 	return f.Note(s.instr, "the object was made here:")
 }
 
-// originAt returns the origin of an undefined byte.
-func (m *Machine) originAt(o *object, offset uint64) originID {
-	if o.origins != nil && (*o.origins)[offset] != 0 {
-		return (*o.origins)[offset]
+// causeAt returns the cause of an undefined byte.
+func (m *Machine) causeAt(o *object, offset uint64) causeID {
+	if o.causes != nil && (*o.causes)[offset] != 0 {
+		return (*o.causes)[offset]
 	}
-	return m.program.originOfSite(o.site)
+	return m.program.causeOfSite(o.site)
 }
 
-// setOrigins gives n bytes an origin, which means nothing for those that are defined.
-func (o *object) setOrigins(offset, n uint64, id originID) {
-	if o.origins == nil {
-		if id == o.site.origin {
+// setCauses gives n bytes a cause, which means nothing for those that are defined.
+func (o *object) setCauses(offset, n uint64, id causeID) {
+	if o.causes == nil {
+		if id == o.site.cause {
 			return
 		}
-		o.origins = new(make([]originID, o.size))
+		o.causes = new(make([]causeID, o.size))
 	}
-	origins := (*o.origins)[offset:][:n]
-	for i := range origins {
-		origins[i] = id
+	causes := (*o.causes)[offset:][:n]
+	for i := range causes {
+		causes[i] = id
 	}
 }
 
@@ -144,6 +153,19 @@ func firstSet(shadow []byte) int {
 	return -1
 }
 
+// checkAlignment reports an access whose address is not a multiple of what the instruction promises.
+func (m *Machine) checkAlignment(op *lower.Op, address uint64, t *ir.Type) {
+	if op.N <= 1 || address%op.N == 0 || m.hasWarned() {
+		return
+	}
+	// Being out of bounds is the worse fault.
+	s := m.access(address, lower.Bytes(t), op.Code.String(), op.Code == lower.Store)
+	f := engine.Faultf(engine.Misaligned, "a %s that promises an alignment of %d, at offset %d of %s, where the address is only a multiple of %d",
+		op.Code, op.N, s.offset, s.site.describe(), address&-address)
+	f.Hint = "in C, use memcpy to read or write a value at an address that may not suit its type"
+	m.stopOrWarn(s.site.noteOn(f))
+}
+
 func (m *Machine) load(dst []reg, t *ir.Type, address uint64) {
 	if o := m.find(address); o != nil && o.site.kind == Arguments && !o.isDead() && address >= o.base {
 		if err := o.site.area.CheckLoad(address-o.base, m.program.Lowered.VAType(t)); err != nil {
@@ -152,8 +174,8 @@ func (m *Machine) load(dst []reg, t *ir.Type, address uint64) {
 	}
 	s := m.access(address, lower.Bytes(t), "load", false)
 	m.decode(dst, t, s)
-	if s.isExpired() { // LLVM may load early from such an object, so only a use of the value is wrong
-		undefine(dst, t, m.program.intern(origin{kind: fromExpired, site: s.site}))
+	if s.isExpired() {
+		undefine(dst, t, m.program.intern(cause{kind: fromExpired, site: s.site}))
 	}
 }
 
@@ -172,17 +194,27 @@ func (m *Machine) loadFault(err *varargs.Error, area uint64, t *ir.Type) *engine
 	return argumentFault(err)
 }
 
-// decode reads the scalar that a span holds.
+// decode reads the scalar that a span holds. One byte of poison makes it all poison.
 func (m *Machine) decode(dst []reg, t *ir.Type, s span) {
 	clear(dst)
+	var poison causeID
 	for i, b := range s.data {
 		word, shift := &dst[i/8], i%8*8
-		if word.v |= uint64(b) << shift; s.shadow[i] != 0 {
-			if word.u == 0 {
-				word.origin = m.originAt(s.object, s.offset+uint64(i))
-			}
-			word.u |= uint64(s.shadow[i]) << shift
+		word.v |= uint64(b) << shift
+		if s.shadow[i] == 0 {
+			continue
 		}
+		from := m.causeAt(s.object, s.offset+uint64(i))
+		if poison == 0 && m.program.causes[from].isPoison() {
+			poison = from
+		}
+		if word.u == 0 {
+			word.cause = from
+		}
+		word.u |= uint64(s.shadow[i]) << shift
+	}
+	if poison != 0 {
+		undefine(dst, t, poison)
 	}
 	last := len(dst) - 1
 	dst[last].v &= lower.WordMask(t, last)
@@ -193,8 +225,10 @@ func (m *Machine) store(address uint64, value []reg, t *ir.Type) {
 	s := m.access(address, lower.Bytes(t), "store", true)
 	for i := range s.data {
 		word, shift := value[i/8], i%8*8
-		if s.data[i], s.shadow[i] = byte(word.v>>shift), byte(word.u>>shift); s.shadow[i] != 0 {
-			s.setOrigins(s.offset+uint64(i), 1, word.origin)
+		s.data[i] = byte(word.v >> shift)
+		s.shadow[i] = byte(word.u >> shift)
+		if s.shadow[i] != 0 {
+			s.setCauses(s.offset+uint64(i), 1, word.cause)
 		}
 	}
 }
@@ -204,33 +238,40 @@ func (m *Machine) fill(address, n uint64, with reg) {
 	fillBytes(s.data, byte(with.v))
 	fillBytes(s.shadow, byte(with.u))
 	if with.u != 0 {
-		s.setOrigins(s.offset, n, with.origin)
+		s.setCauses(s.offset, n, with.cause)
 	}
 }
 
-// originsWorthCopying bounds the objects that are given a table of origins only to remember which
+// causesWorthCopying bounds the objects that are given a table of causes only to remember which
 // other object their padding came from. In a larger one, such bytes count as its own.
-const originsWorthCopying = 4096
+const causesWorthCopying = 4096
 
 // copy moves bytes with their definedness. A memcpy may copy an object onto itself, but not overlap in part.
 func (m *Machine) copy(dst, src, n uint64, mayOverlap bool) {
-	from, to := m.access(src, n, "read", false), m.access(dst, n, "write", true)
+	from := m.access(src, n, "read", false)
+	to := m.access(dst, n, "write", true)
 	if !mayOverlap && dst != src && max(dst, src)-min(dst, src) < n {
 		f := engine.Faultf(engine.OverlappingCopy, "a memcpy of %d bytes within %s, from offset %d to offset %d", n, to.site.describe(), from.offset, to.offset)
 		f.Hint = "memmove allows the two to overlap"
 		panic(f)
 	}
+	if from.isExpired() {
+		copy(to.data, from.data)
+		fillBytes(to.shadow, 0xff)
+		to.setCauses(to.offset, n, m.program.intern(cause{kind: fromExpired, site: from.site}))
+		return
+	}
 	if first := firstSet(from.shadow); first >= 0 {
 		switch {
-		case from.object == to.object && to.origins != nil:
-			copy((*to.origins)[to.offset:][:n], (*to.origins)[from.offset:])
+		case from.object == to.object && to.causes != nil:
+			copy((*to.causes)[to.offset:][:n], (*to.causes)[from.offset:])
 		case from.object == to.object:
-		case from.origins == nil && (to.origins != nil || to.size <= originsWorthCopying):
-			to.setOrigins(to.offset, n, m.program.originOfSite(from.site))
-		case from.origins != nil:
+		case from.causes == nil && (to.causes != nil || to.size <= causesWorthCopying || from.site.kind == Global):
+			to.setCauses(to.offset, n, m.program.causeOfSite(from.site))
+		case from.causes != nil:
 			for i := uint64(first); i < n; i++ {
 				if from.shadow[i] != 0 {
-					to.setOrigins(to.offset+i, 1, m.originAt(from.object, from.offset+i))
+					to.setCauses(to.offset+i, 1, m.causeAt(from.object, from.offset+i))
 				}
 			}
 		}

@@ -3,6 +3,7 @@ package checked
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
@@ -51,9 +52,16 @@ type site struct {
 	name   string        // of a Static, or of the function that made a Heap block
 	area   *lower.Area
 	broken *engine.Fault // why a Global cannot be used
-	origin originID
+	cause  causeID
 	// isLocal says that its objects are among a function's locals, and so keep their slots from call to call.
 	isLocal bool
+	// isLibrary says that the C library laid its objects out, and that they may be smaller than its headers say.
+	isLibrary bool
+}
+
+// hasNoBounds reports whether the size of a site's objects says nothing of how far pointers into them may go.
+func (s *site) hasNoBounds() bool {
+	return s.isLibrary || s.broken != nil || s.kind == Function || s.kind == Arguments
 }
 
 // An object is a slot's present or latest occupant.
@@ -64,9 +72,10 @@ type object struct {
 	size, room uint64         // room is more than size once realloc has made the block grow
 	data       unsafe.Pointer // room bytes, and then as many of shadow
 	site       *site
-	origins    *[]originID // of each undefined byte; nil while all are the object's own
-	number     uint32      // of a heap block, in the order of allocation
-	freedBy    uint32      // an index into Program.frees
+	causes     *[]causeID // of each undefined byte; nil while all are the object's own
+	number     uint32     // of a heap block, in the order of allocation
+	freedBy    uint32     // an index into Program.frees
+	hidden     bool       // a stack object whose function is making a tail call
 }
 
 func (o *object) bytes() (data, shadow []byte) {
@@ -76,10 +85,19 @@ func (o *object) bytes() (data, shadow []byte) {
 
 func (o *object) isDead() bool { return o.loadEnd == 0 }
 
-// isExpired reports whether llvm.lifetime.end has been called on the object.
-func (o *object) isExpired() bool { return o.site.kind == Stack && o.storeEnd == 0 && !o.isDead() }
+// isExpired reports whether the object's lifetime markers say that it is dead.
+func (o *object) isExpired() bool {
+	return o.storeEnd == 0 && o.site.kind == Stack && !o.isDead() && !o.hidden
+}
 
-func (o *object) open() { o.loadEnd, o.storeEnd = o.base+o.size, o.base+o.size }
+func (o *object) open() {
+	o.loadEnd = o.base + o.size
+	o.storeEnd = o.loadEnd
+	o.hidden = false
+}
+
+// close keeps the fast paths from the object, so that each access gets a closer look.
+func (o *object) close() { o.loadEnd, o.storeEnd = o.base, 0 }
 
 func (o *object) kill() { o.loadEnd, o.storeEnd = 0, 0 }
 
@@ -87,8 +105,8 @@ func (o *object) kill() { o.loadEnd, o.storeEnd = 0, 0 }
 func (o *object) forget() {
 	_, shadow := o.bytes()
 	fillBytes(shadow, 0xff)
-	if o.origins != nil {
-		clear(*o.origins)
+	if o.causes != nil {
+		clear(*o.causes)
 	}
 }
 
@@ -97,7 +115,8 @@ func fillBytes(b []byte, with byte) {
 		clear(b)
 		return
 	}
-	n, word := 0, uint64(with)*0x0101010101010101
+	word := uint64(with) * 0x0101010101010101
+	n := 0
 	for ; n+8 <= len(b) && n < 128; n += 8 {
 		*(*uint64)(unsafe.Pointer(&b[n])) = word
 	}
@@ -161,8 +180,10 @@ type graveyard struct {
 func (m *Machine) takeSlot(g *graveyard) uint32 {
 	for len(g.slots)-g.first > quarantine {
 		slot := g.slots[g.first]
-		if g.first++; g.first > len(g.slots)/2 {
-			g.slots, g.first = g.slots[:copy(g.slots, g.slots[g.first:])], 0
+		g.first++
+		if g.first > len(g.slots)/2 {
+			g.slots = slices.Delete(g.slots, 0, g.first)
+			g.first = 0
 		}
 		if m.objects[slot].advance() {
 			return slot
@@ -177,7 +198,8 @@ func (m *Machine) bury(g *graveyard, slot uint32) {
 		m.garbage += o.size
 	}
 	o.kill()
-	o.data, o.origins = nil, nil
+	o.data = nil
+	o.causes = nil
 	g.slots = append(g.slots, slot)
 }
 
@@ -246,7 +268,22 @@ func (m *Machine) setLifetime(address uint64, alive bool) {
 		o.open()
 		o.forget()
 	default:
-		o.loadEnd, o.storeEnd = o.base, 0
+		o.close()
+	}
+}
+
+// hideStack hides the top frame's stack objects for the time of a tail call, or shows them again.
+func (m *Machine) hideStack(hide bool) {
+	for _, slots := range [][]uint32{m.frame.slots, m.dynamic[m.frame.ownObjects():]} {
+		for _, slot := range slots {
+			switch o := &m.objects[slot]; {
+			case hide && !o.isExpired():
+				o.close()
+				o.hidden = true
+			case o.hidden:
+				o.open()
+			}
+		}
 	}
 }
 

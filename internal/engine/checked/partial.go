@@ -1,6 +1,7 @@
 package checked
 
 import (
+	"cmp"
 	"math/bits"
 	"unsafe"
 )
@@ -15,9 +16,9 @@ func (m *Machine) shortCut(regs unsafe.Pointer, pc *instr) bool {
 	a := at(regs, pc.a)
 	switch op := pc.op; {
 	case op >= opLoad8 && op <= opLoad64:
-		return m.loadPartial(at(regs, pc.d), a, 1<<(op-opLoad8), pc.mask)
+		return m.loadPartial(at(regs, pc.d), a, 1<<(op-opLoad8), pc)
 	case op >= opStore8 && op <= opStore64:
-		return m.storePartial(a, at(regs, pc.b), 1<<(op-opStore8))
+		return m.storePartial(a, at(regs, pc.b), 1<<(op-opStore8), pc)
 	case op == opCopy || op == opFill:
 		b, n := at(regs, pc.b), at(regs, pc.c)
 		if a.u|b.u|n.u != 0 || n.v == 0 {
@@ -33,14 +34,20 @@ func (m *Machine) shortCut(regs unsafe.Pointer, pc *instr) bool {
 		}
 		return true
 	case op == opLifetime:
-		if m.poll(); a.u == 0 {
+		m.poll()
+		if a.u == 0 {
 			m.setLifetime(a.v, pc.pred != 0)
 		}
 		return true
-	case a.u == 0 || pc.strict || m.program.origins[a.origin].kind >= fromUnknownPoison:
+	case op == opHideStack:
+		m.hideStack(pc.pred != 0)
+		return true
+	case a.u == 0 && m.computeRare(regs, pc):
+		return true
+	case a.u == 0 || pc.strict || m.choosing || m.program.causes[a.cause].isPoison():
 		return false
 	case op == opTrunc:
-		*at(regs, pc.d) = reg{a.v & pc.mask, a.u & pc.mask, a.origin}
+		*at(regs, pc.d) = reg{a.v & pc.mask, a.u & pc.mask, a.cause}
 		return true
 	case op >= opShl && op <= opOr:
 		return maskPartial(at(regs, pc.d), a, at(regs, pc.b), pc)
@@ -50,7 +57,7 @@ func (m *Machine) shortCut(regs unsafe.Pointer, pc *instr) bool {
 
 // maskPartial shifts or masks a by a defined b.
 func maskPartial(d, a, b *reg, pc *instr) bool {
-	r := reg{origin: a.origin}
+	r := reg{cause: a.cause}
 	switch inRange := b.v < uint64(64-pc.up); {
 	case b.u != 0:
 		return false
@@ -58,7 +65,7 @@ func maskPartial(d, a, b *reg, pc *instr) bool {
 		r.v, r.u = a.v&b.v, a.u&b.v
 	case pc.op == opOr:
 		r.v, r.u = a.v|b.v, a.u&^b.v
-	case pc.op == opShl && inRange:
+	case pc.op == opShl && inRange && pc.pred == 0:
 		r.v, r.u = a.v<<b.v&pc.mask, a.u<<b.v&pc.mask
 	case pc.op == opLShr && inRange:
 		r.v, r.u = a.v>>b.v, a.u>>b.v
@@ -95,25 +102,32 @@ func setWord(p unsafe.Pointer, n, v uint64) {
 	}
 }
 
-func (m *Machine) loadPartial(d, address *reg, n, mask uint64) bool {
-	data, shadow := m.readable(address, n)
+func (m *Machine) loadPartial(d, address *reg, n uint64, pc *instr) bool {
+	data, shadow := m.readable(address, n, pc)
 	if data == nil {
 		return false
 	}
 	o, u := &m.objects[address.v>>slotShift], word(shadow, n)
-	d.origin = m.originAt(o, address.v-o.base+uint64(bits.TrailingZeros64(u))/8%n)
-	d.v, d.u = word(data, n)&mask, u&mask
+	var first causeID
+	for rest := u; rest != 0; rest &^= 0xff << (bits.TrailingZeros64(rest) &^ 7) {
+		from := m.causeAt(o, address.v-o.base+uint64(bits.TrailingZeros64(rest))/8)
+		if from != first && m.program.causes[from].isPoison() {
+			return false
+		}
+		first = cmp.Or(first, from)
+	}
+	*d = reg{word(data, n) & pc.mask, u & pc.mask, first}
 	return true
 }
 
-func (m *Machine) storePartial(address, value *reg, n uint64) bool {
-	data, shadow := m.writable(address, n)
+func (m *Machine) storePartial(address, value *reg, n uint64, pc *instr) bool {
+	data, shadow := m.writable(address, n, pc)
 	if data == nil {
 		return false
 	}
 	o := &m.objects[address.v>>slotShift]
 	setWord(data, n, value.v)
 	setWord(shadow, n, value.u)
-	o.setOrigins(address.v-o.base, n, value.origin)
+	o.setCauses(address.v-o.base, n, value.cause)
 	return true
 }

@@ -10,6 +10,14 @@ func f64(r *reg) float64 { return math.Float64frombits(r.v) }
 
 func f32(r *reg) float32 { return math.Float32frombits(uint32(r.v)) }
 
+// number reads a double, or a float if up is not zero.
+func number(r *reg, up uint8) float64 {
+	if up != 0 {
+		return float64(f32(r))
+	}
+	return f64(r)
+}
+
 // signed reads a register whose width is 64 less up.
 func signed(v uint64, up uint8) int64 { return int64(v<<(up&63)) >> (up & 63) }
 
@@ -104,10 +112,9 @@ resume:
 			}
 		case opMulNSW:
 			b := at(regs, pc.b)
-			x, y := int64(a.v<<(pc.up&63)), signed(b.v, pc.up)
-			high, low := bits.Mul64(uint64(x), uint64(y))
-			if a.u|b.u == 0 && int64(high)-x>>63&y-y>>63&x == int64(low)>>63 {
-				at(regs, pc.d).define(low >> (pc.up & 63))
+			product, fits := signedProduct(int64(a.v<<(pc.up&63)), signed(b.v, pc.up))
+			if a.u|b.u == 0 && fits {
+				at(regs, pc.d).define(product >> (pc.up & 63))
 				pc = pc.next()
 				continue
 			}
@@ -292,12 +299,43 @@ resume:
 				pc = pc.next()
 				continue
 			}
+		case opIndexInBounds:
+			b := at(regs, pc.b)
+			n := uint64(signed(b.v, pc.up))
+			to := a.v + n*pc.mask
+			if a.u|b.u == 0 && n+uint64(pc.c) < maxEasyIndex && m.inOneObject(a.v, to) {
+				at(regs, pc.d).define(to)
+				pc = pc.next()
+				continue
+			}
+		case opFieldInBounds:
+			if a.u == 0 && m.inOneObject(a.v, a.v+pc.mask) {
+				at(regs, pc.d).define(a.v + pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opInRange:
+			if a.u == 0 && (a.v-at(regs, pc.b).v)&pc.mask < at(regs, pc.c).v {
+				at(regs, pc.d).define(a.v)
+				pc = pc.next()
+				continue
+			}
+		case opPointsTo:
+			if p, _ := m.readable(a, pc.mask, pc); p != nil {
+				at(regs, pc.d).define(a.v)
+				pc = pc.next()
+				continue
+			}
+		case opAssume:
+			if a.u == 0 && a.v != 0 {
+				pc = pc.next()
+				continue
+			}
 
-		// With fast-math flags the easy case is a finite result from finite operands.
 		case opFAdd64:
 			b := at(regs, pc.b)
 			r := f64(a) + f64(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+			if a.u|b.u == 0 && m.isPlain(r, pc) {
 				at(regs, pc.d).define(math.Float64bits(r))
 				pc = pc.next()
 				continue
@@ -305,7 +343,7 @@ resume:
 		case opFSub64:
 			b := at(regs, pc.b)
 			r := f64(a) - f64(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+			if a.u|b.u == 0 && m.isPlain(r, pc) {
 				at(regs, pc.d).define(math.Float64bits(r))
 				pc = pc.next()
 				continue
@@ -313,7 +351,7 @@ resume:
 		case opFMul64:
 			b := at(regs, pc.b)
 			r := f64(a) * f64(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+			if a.u|b.u == 0 && m.isPlain(r, pc) {
 				at(regs, pc.d).define(math.Float64bits(r))
 				pc = pc.next()
 				continue
@@ -321,7 +359,7 @@ resume:
 		case opFDiv64:
 			b := at(regs, pc.b)
 			r := f64(a) / f64(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r+f64(b))) {
+			if a.u|b.u == 0 && m.isPlain(r, pc) && (!pc.strict || finite(f64(b))) {
 				at(regs, pc.d).define(math.Float64bits(r))
 				pc = pc.next()
 				continue
@@ -335,7 +373,15 @@ resume:
 			}
 		case opSqrt64:
 			r := math.Sqrt(f64(a))
-			if a.u == 0 && finite(r) {
+			if a.u == 0 && m.isPlain(r, pc) {
+				at(regs, pc.d).define(math.Float64bits(r))
+				pc = pc.next()
+				continue
+			}
+		case opMulAdd64:
+			b, c := at(regs, pc.b), at(regs, pc.c)
+			r := float64(f64(a)*f64(b)) + f64(c) // the conversion keeps Go from fusing
+			if a.u|b.u|c.u == 0 && m.isPlain(r, pc) && !m.choosing {
 				at(regs, pc.d).define(math.Float64bits(r))
 				pc = pc.next()
 				continue
@@ -343,7 +389,7 @@ resume:
 		case opFAdd32:
 			b := at(regs, pc.b)
 			r := f32(a) + f32(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+			if a.u|b.u == 0 && m.isPlain(float64(r), pc) {
 				at(regs, pc.d).define(uint64(math.Float32bits(r)))
 				pc = pc.next()
 				continue
@@ -351,7 +397,7 @@ resume:
 		case opFSub32:
 			b := at(regs, pc.b)
 			r := f32(a) - f32(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+			if a.u|b.u == 0 && m.isPlain(float64(r), pc) {
 				at(regs, pc.d).define(uint64(math.Float32bits(r)))
 				pc = pc.next()
 				continue
@@ -359,7 +405,7 @@ resume:
 		case opFMul32:
 			b := at(regs, pc.b)
 			r := f32(a) * f32(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r)) {
+			if a.u|b.u == 0 && m.isPlain(float64(r), pc) {
 				at(regs, pc.d).define(uint64(math.Float32bits(r)))
 				pc = pc.next()
 				continue
@@ -367,7 +413,7 @@ resume:
 		case opFDiv32:
 			b := at(regs, pc.b)
 			r := f32(a) / f32(b)
-			if a.u|b.u == 0 && (!pc.strict || finite(r+f32(b))) {
+			if a.u|b.u == 0 && m.isPlain(float64(r), pc) && (!pc.strict || finite(f32(b))) {
 				at(regs, pc.d).define(uint64(math.Float32bits(r)))
 				pc = pc.next()
 				continue
@@ -381,26 +427,46 @@ resume:
 			}
 		case opSqrt32:
 			r := float32(math.Sqrt(float64(f32(a))))
-			if a.u == 0 && finite(r) {
+			if a.u == 0 && m.isPlain(float64(r), pc) {
+				at(regs, pc.d).define(uint64(math.Float32bits(r)))
+				pc = pc.next()
+				continue
+			}
+		case opMulAdd32:
+			b, c := at(regs, pc.b), at(regs, pc.c)
+			r := float32(f32(a)*f32(b)) + f32(c)
+			if a.u|b.u|c.u == 0 && m.isPlain(float64(r), pc) && !m.choosing {
 				at(regs, pc.d).define(uint64(math.Float32bits(r)))
 				pc = pc.next()
 				continue
 			}
 		case opFlip:
-			if a.u == 0 {
-				at(regs, pc.d).define(a.v ^ pc.mask)
+			if a.u == 0 && (!pc.strict || m.isPlain(number(a, pc.up), pc)) {
+				at(regs, pc.d).define((a.v | pc.mask*uint64(pc.pred)) ^ pc.mask)
+				pc = pc.next()
+				continue
+			}
+		case opExtreme:
+			b := at(regs, pc.b)
+			x, y := number(a, pc.up), number(b, pc.up)
+			if a.u|b.u == 0 && m.isPlain(x-y, pc) && (x != y || a.v == b.v) {
+				if x < y == (pc.pred == 0) {
+					b = a
+				}
+				at(regs, pc.d).define(b.v)
 				pc = pc.next()
 				continue
 			}
 		case opWiden:
-			if a.u == 0 {
+			if a.u == 0 && m.isPlain(float64(f32(a)), pc) {
 				at(regs, pc.d).define(math.Float64bits(float64(f32(a))))
 				pc = pc.next()
 				continue
 			}
 		case opNarrow:
-			if a.u == 0 {
-				at(regs, pc.d).define(uint64(math.Float32bits(float32(f64(a)))))
+			r := float32(f64(a))
+			if a.u == 0 && m.isPlain(float64(r), pc) {
+				at(regs, pc.d).define(uint64(math.Float32bits(r)))
 				pc = pc.next()
 				continue
 			}
@@ -428,53 +494,53 @@ resume:
 			}
 
 		case opLoad8:
-			if p, shadow := m.readable(a, 1); p != nil && *(*uint8)(shadow) == 0 {
+			if p, shadow := m.readable(a, 1, pc); p != nil && *(*uint8)(shadow) == 0 {
 				at(regs, pc.d).define(uint64(*(*uint8)(p)) & pc.mask)
 				pc = pc.next()
 				continue
 			}
 		case opLoad16:
-			if p, shadow := m.readable(a, 2); p != nil && *(*uint16)(shadow) == 0 {
+			if p, shadow := m.readable(a, 2, pc); p != nil && *(*uint16)(shadow) == 0 {
 				at(regs, pc.d).define(uint64(*(*uint16)(p)))
 				pc = pc.next()
 				continue
 			}
 		case opLoad32:
-			if p, shadow := m.readable(a, 4); p != nil && *(*uint32)(shadow) == 0 {
+			if p, shadow := m.readable(a, 4, pc); p != nil && *(*uint32)(shadow) == 0 {
 				at(regs, pc.d).define(uint64(*(*uint32)(p)))
 				pc = pc.next()
 				continue
 			}
 		case opLoad64:
-			if p, shadow := m.readable(a, 8); p != nil && *(*uint64)(shadow) == 0 {
+			if p, shadow := m.readable(a, 8, pc); p != nil && *(*uint64)(shadow) == 0 {
 				at(regs, pc.d).define(*(*uint64)(p))
 				pc = pc.next()
 				continue
 			}
 		case opStore8:
 			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 1); p != nil && b.u == 0 {
+			if p, shadow := m.writable(a, 1, pc); p != nil && b.u == 0 {
 				*(*uint8)(p), *(*uint8)(shadow) = uint8(b.v), 0
 				pc = pc.next()
 				continue
 			}
 		case opStore16:
 			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 2); p != nil && b.u == 0 {
+			if p, shadow := m.writable(a, 2, pc); p != nil && b.u == 0 {
 				*(*uint16)(p), *(*uint16)(shadow) = uint16(b.v), 0
 				pc = pc.next()
 				continue
 			}
 		case opStore32:
 			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 4); p != nil && b.u == 0 {
+			if p, shadow := m.writable(a, 4, pc); p != nil && b.u == 0 {
 				*(*uint32)(p), *(*uint32)(shadow) = uint32(b.v), 0
 				pc = pc.next()
 				continue
 			}
 		case opStore64:
 			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 8); p != nil && b.u == 0 {
+			if p, shadow := m.writable(a, 8, pc); p != nil && b.u == 0 {
 				*(*uint64)(p), *(*uint64)(shadow) = b.v, 0
 				pc = pc.next()
 				continue
@@ -488,7 +554,8 @@ resume:
 			}
 		case opMoveJump:
 			at(regs, pc.d).set(a)
-			if pc = pc.next(); m.pay(pc) {
+			pc = pc.next()
+			if m.pay(pc) {
 				pc = pc.plus(int32(pc.d))
 				continue
 			}
@@ -578,6 +645,28 @@ resume:
 	}
 }
 
+// isPlain reports whether the result of a float operation is neither poison nor a matter of choice.
+// Under fast-math flags it must be finite, which shows that the operands were too.
+func (m *Machine) isPlain(r float64, pc *instr) bool {
+	if pc.strict {
+		return finite(r) && !m.choosing
+	}
+	return !math.IsNaN(r)
+}
+
+// maxEasyIndex keeps the product of an index and a scale from overflowing.
+const maxEasyIndex = 1 << 31
+
+// inOneObject reports whether two addresses are inside one object, or at its end.
+func (m *Machine) inOneObject(from, to uint64) bool {
+	slot := from >> slotShift
+	if slot >= uint64(len(m.objects)) {
+		return false
+	}
+	o := &m.objects[slot]
+	return from-o.base <= o.size && to-o.base <= o.size
+}
+
 func finite[T float32 | float64](x T) bool { return x*0 == 0 }
 
 func (m *Machine) pay(terminator *instr) bool {
@@ -590,8 +679,8 @@ func (m *Machine) pay(terminator *instr) bool {
 }
 
 // readable returns where n bytes and their shadow are, or nil unless a load of them is plainly in order.
-func (m *Machine) readable(address *reg, n uint64) (data, shadow unsafe.Pointer) {
-	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u == 0 {
+func (m *Machine) readable(address *reg, n uint64, pc *instr) (data, shadow unsafe.Pointer) {
+	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u|address.v&uint64(pc.c) == 0 {
 		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.loadEnd {
 			data = unsafe.Add(o.data, address.v-o.base)
 			return data, unsafe.Add(data, o.room)
@@ -601,8 +690,8 @@ func (m *Machine) readable(address *reg, n uint64) (data, shadow unsafe.Pointer)
 }
 
 // writable is like readable, for a store.
-func (m *Machine) writable(address *reg, n uint64) (data, shadow unsafe.Pointer) {
-	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u == 0 {
+func (m *Machine) writable(address *reg, n uint64, pc *instr) (data, shadow unsafe.Pointer) {
+	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u|address.v&uint64(pc.c) == 0 {
 		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.storeEnd {
 			data = unsafe.Add(o.data, address.v-o.base)
 			return data, unsafe.Add(data, o.room)

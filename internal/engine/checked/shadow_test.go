@@ -11,6 +11,7 @@ import (
 	"irlab/internal/engine/enginetest"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 	"irlab/internal/sem/softfloat"
 )
 
@@ -63,7 +64,7 @@ func randomValue(r *rand.Rand, t *ir.Type) engine.Value {
 		return engine.ScalarValue(t, r.Uint64N(uint64(width)+2))
 	case 3:
 		if t.IsFloat() {
-			x := lower.Format(t).FromFloat64(float64(int64(near(1<<r.IntN(63)))) * []float64{1, -1, 2, 0.5, 1e300}[r.IntN(5)])
+			x := sem.Format(t).FromFloat64(float64(int64(near(1<<r.IntN(63)))) * []float64{1, -1, 2, 0.5, 1e300}[r.IntN(5)])
 			return engine.ScalarValue(t, x.Lo)
 		}
 		return engine.ScalarValue(t, r.Uint64()>>r.IntN(64))
@@ -96,8 +97,8 @@ func TestEasyCasesAgreeWithTheGeneralInterpreter(t *testing.T) {
 			}
 			got, gotFault := apply(t, fast, a, b)
 			want, wantFault := apply(t, general, a, b)
-			if r := m.Func("f").Result(); r.IsFloat() && got.Poison == want.Poison && lower.Format(r).IsNaN(softfloat.Bits{Lo: want.Bits[0]}) &&
-				lower.Format(r).IsNaN(softfloat.Bits{Lo: got.Bits[0]}) {
+			if r := m.Func("f").Result(); r.IsFloat() && got.Poison == want.Poison && sem.Format(r).IsNaN(softfloat.Bits{Lo: want.Bits[0]}) &&
+				sem.Format(r).IsNaN(softfloat.Bits{Lo: got.Bits[0]}) {
 				continue // which NaN is not settled
 			}
 			if !reflect.DeepEqual(got, want) || gotFault != wantFault {

@@ -8,17 +8,21 @@ import (
 
 // standIn is the body of a function that is only declared, when the program has Options.StandIns.
 func standIn(m *Machine, l *link, args []reg) {
+	m.checkNoUndef(l, args)
 	var values []engine.Value
 	for _, param := range l.sig.Params {
 		n := 0
 		for _, part := range param.Parts {
 			n += lower.Words(part.Type)
 		}
-		values, args = append(values, m.value(param.Type, args[:n])), args[n:]
+		values = append(values, m.value(param.Type, args[:n]))
+		args = args[n:]
 	}
 	callee, _ := l.symbol.IR.(*ir.Func)
 	if callee == nil {
 		panic(engine.Faultf(engine.UnknownSymbol, "the C library does not have %s", l.symbol.Name))
 	}
-	m.deliver(l.site, m.appendWords(nil, m.OnStandIn(callee, values, l.sig.Result)))
+	results := m.appendWords(nil, m.OnStandIn(callee, values, l.sig.Result))
+	m.checkReturn(l, results)
+	m.deliver(l.site, results)
 }

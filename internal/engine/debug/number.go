@@ -11,6 +11,7 @@ import (
 	"irlab/internal/engine"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 	"irlab/internal/sem/softfloat"
 )
 
@@ -86,7 +87,7 @@ func (d Datum) number() (number, error) {
 	case s.Undefined != nil:
 		return number{}, fmt.Errorf("a value in it is %s", d.scalarText(t))
 	case t.IsFloat():
-		return number{float: lower.Format(t).Float64(softfloat.Bits{Lo: s.Bits[0], Hi: s.Bits[len(s.Bits)-1] * uint64(len(s.Bits)-1)})}, nil
+		return number{float: sem.Format(t).Float64(softfloat.Bits{Lo: s.Bits[0], Hi: s.Bits[len(s.Bits)-1] * uint64(len(s.Bits)-1)})}, nil
 	case d.Source != nil:
 		return number{integer: s.Int(lower.Bits(t), d.Source.IsSigned())}, nil
 	}

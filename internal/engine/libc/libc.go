@@ -95,6 +95,8 @@ type Lib struct {
 	// Forgiving lets pass two mistakes that hardware usually does: a variadic integer of the wrong
 	// width, and a copy between regions that overlap.
 	Forgiving bool
+	// KeepErrno is set during a call that stands for an intrinsic such as llvm.log, which leaves errno alone.
+	KeepErrno bool
 
 	m       Machine
 	gate    *Gateway

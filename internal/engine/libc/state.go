@@ -128,7 +128,11 @@ func (l *Lib) errnoAddr() uint64 {
 
 func (l *Lib) errno() errno { return errno(l.load(l.errnoAddr(), 4)) }
 
-func (l *Lib) setErrno(e errno) { l.store(l.errnoAddr(), 4, uint64(e)) }
+func (l *Lib) setErrno(e errno) {
+	if !l.KeepErrno {
+		l.store(l.errnoAddr(), 4, uint64(e))
+	}
+}
 
 // fail sets errno and returns -1.
 func (l *Lib) fail(e errno) Value {

@@ -21,7 +21,8 @@ func (l *lowerer) call(in *ir.Instr) []Value {
 	types := make([]*ir.Type, len(in.Args()))
 	var args []Value
 	for i, arg := range in.Args() {
-		types[i], args = arg.Type(), append(args, l.values(arg)...)
+		types[i] = arg.Type()
+		args = append(args, l.argument(in, i)...)
 	}
 	if in.Elem.Elem != in.Type() {
 		panic(invalid("the call's result is not of the type that the function returns"))

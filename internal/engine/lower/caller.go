@@ -26,6 +26,7 @@ func (p *Program) Caller(f *ir.Func, args []ir.Value) (*Symbol, *Failure) {
 		}
 		l.at = ir.NewInstr(ir.OpCall, f.Result(), operands...)
 		l.at.Elem = f.Sig
+		l.at.Extra = &ir.Extra{Attrs: ir.CallAttrs{Conv: f.Attrs.Conv}}
 		l.fn.Sig = &Signature{Result: f.Result(), Results: p.split(f.Result())}
 		results := l.call(l.at)
 		if n := len(l.ops); n == 0 || !l.ops[n-1].Code.IsTerminator() {

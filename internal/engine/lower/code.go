@@ -4,7 +4,7 @@ package lower
 // they and the result have one type, and the meaning is that of LLVM's instruction or intrinsic.
 type Code uint8
 
-// The pure operations, which [Eval] computes.
+// The pure operations, which an [Evaluator] computes.
 const (
 	Move Code = iota
 
@@ -46,7 +46,7 @@ const (
 	FCmp   // an i1, by Pred
 	Select // b if the i1 a is true, else c
 	Freeze // a Move after which every bit is defined
-	Index  // the pointer a plus N times b, an integer of at most 64 bits that is sign-extended; wraps
+	Index  // the pointer a plus N times b, which is sign-extended; wraps. Only with Flags may b be wide
 
 	FAdd
 	FSub
@@ -64,7 +64,7 @@ const (
 	CopySign
 	MinNum // C's fmin
 	MaxNum
-	FMA // a*b+c, rounded once; llvm.fmuladd is an FMul and an FAdd
+	FMA // a*b+c, rounded once
 
 	// The conversions go from the type of a to Type.
 	Trunc
@@ -82,8 +82,8 @@ const (
 
 // The operations on memory, and calls.
 const (
-	Load  Code = firstImpure + iota // Bytes(Type) from the address a, which need not be aligned
-	Store                           // b to the address a
+	Load  Code = firstImpure + iota // Bytes(Type) from the address a; with Options.Checks, that must be a multiple of N
+	Store                           // b to the address a, likewise
 	Copy                            // c bytes, an i64, from the address b to a; N is 1 if they may overlap
 	Fill                            // c bytes, an i64, at the address a with the i8 b
 
@@ -96,12 +96,14 @@ const (
 	VACopy  // to the va_list at a from that at b
 	VAArg   // advances the va_list at a past one argument of Program.VAType(Instr.Type()), and gives its address
 
+	// Only with Options.Checks: any operation of package sem. See Op.Meaning for which, and for the results.
+	Apply
+
 	// A back end that checks nothing may skip these.
 	VAEnd     // on the va_list at a
 	LifeStart // of the stack object at a
 	LifeEnd   //
 	Unset     // Dst, a variable, holds nothing yet
-	Assume    // undefined unless the i1 a is true
 	Mark      // Instr is next; see Options.Marks
 
 	// The terminators.
@@ -130,8 +132,8 @@ var codeNames = [NumCodes]string{
 	"fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "fabs", "sqrt", "floor", "ceil", "ftrunc", "round", "roundeven",
 	"copysign", "minnum", "maxnum", "fma",
 	"trunc", "zext", "sext", "bitcast", "fconvert", "fptoui", "fptosi", "uitofp", "sitofp",
-	"load", "store", "copy", "fill", "alloca", "stacksave", "stackrestore", "call", "va_start", "va_copy", "va_arg",
-	"va_end", "lifetime.start", "lifetime.end", "unset", "assume", "mark",
+	"load", "store", "copy", "fill", "alloca", "stacksave", "stackrestore", "call", "va_start", "va_copy", "va_arg", "apply",
+	"va_end", "lifetime.start", "lifetime.end", "unset", "mark",
 	"jump", "branch", "switch", "return", "unreachable", "trap", "fail",
 }
 

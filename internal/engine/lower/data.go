@@ -14,11 +14,18 @@ type Data struct {
 	Size, Align uint64
 	Bytes       []byte // the first bytes; the rest, up to Size, are zero
 	Relocs      []Reloc
-	// Undefined says that the whole initialiser is undef or poison. A part of one that is, such as
-	// padding, counts as zero, which is what C promises.
-	Undefined bool
+	Holes       []Hole
 	// Fail is set if the initialiser could not be lowered, which is an error when the variable is used.
 	Fail *Failure
+}
+
+// A Hole is a part of an initialiser that is undef or poison. Its bytes are zero.
+type Hole struct {
+	Offset, Size uint64
+	Poison       bool
+	// Padding says that the hole is undef bytes in a struct. That is how clang before version 20
+	// writes padding and the rest of a union, both of which C promises to be zero.
+	Padding bool
 }
 
 // A Reloc says that the eight bytes at Offset are the address of Symbol plus Addend.
@@ -60,24 +67,29 @@ func (w *dataWriter) variable() {
 	if g.Init.Type() != g.ValueType {
 		panic(invalid("the initialiser of %s is not of type %s", ir.Ref(g), g.ValueType))
 	}
-	w.Size, w.Align = size, max(g.Align, w.Layout.Align(g.ValueType))
-	c, _ := g.Init.(*ir.Const)
-	w.Undefined = c != nil && (c.Kind == ir.ConstUndef || c.Kind == ir.ConstPoison)
-	w.write(0, g.Init)
+	w.Size = size
+	w.Align = max(g.Align, w.Layout.Align(g.ValueType))
+	w.write(0, g.Init, false)
 }
 
-func (w *dataWriter) write(offset uint64, v ir.Value) {
+func (w *dataWriter) write(offset uint64, v ir.Value, inStruct bool) {
 	c, _ := v.(*ir.Const)
 	switch t := v.Type(); {
 	case c == nil:
-	case c.Kind == ir.ConstZero || c.Kind == ir.ConstUndef || c.Kind == ir.ConstPoison:
+	case c.Kind == ir.ConstZero:
+		return
+	case c.Kind == ir.ConstUndef || c.Kind == ir.ConstPoison:
+		isBytes := t == ir.I8 || t.Kind == ir.ArrayKind && t.Elem == ir.I8
+		poison := c.Kind == ir.ConstPoison
+		w.Holes = append(w.Holes, Hole{offset, w.Layout.StoreSize(t), poison, inStruct && isBytes && !poison})
 		return
 	case c.Kind == ir.ConstString:
 		copy(w.span(offset, uint64(len(c.Text))), c.Text)
 		return
 	case c.Kind == ir.ConstAggregate && t.IsAggregate():
 		for i, member := range c.Elems {
-			w.write(offset+w.memberOffset(t, uint64(i)), member)
+			expect(member.Type() == t.Member(uint64(i)))
+			w.write(offset+w.memberOffset(t, uint64(i)), member, t.Kind == ir.StructKind)
 		}
 		return
 	case c.Kind == ir.ConstInt && c.Big == nil && t.IsInt():
@@ -99,6 +111,8 @@ func (w *dataWriter) scalar(offset uint64, v Value) {
 	switch v.Kind {
 	case InReg:
 		panic(unsupported("the initialiser of %s computes with an address in a way that is not supported", ir.Ref(w.self.IR)))
+	case Undef, Poison:
+		w.Holes = append(w.Holes, Hole{Offset: offset, Size: Bytes(v.Type), Poison: v.Kind == Poison})
 	case Address:
 		w.Relocs = append(w.Relocs, Reloc{offset, v.Symbol, v.Bits})
 	case Constant:

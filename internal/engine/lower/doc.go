@@ -16,7 +16,10 @@
 // Lowering a function never fails. What is unsupported or ill-formed becomes a [Fail], which is an
 // error only when it is reached. A back end starts with [New], and asks for [Program.Func] and
 // [Program.Data] of the symbols that it needs, when it needs them. It may hand any operation for which
-// [Code.IsPure] holds to [Eval], and need not implement rare widths itself.
+// [Code.IsPure] holds to an [Evaluator], and need not implement rare widths itself.
+//
+// What an operation means is not stated here. One that has no [Code] of its own is written out by
+// package sem (expand.go) or, for an engine that checks, handed to it as an [Apply].
 //
 // A Program reads its module lazily, so it is good only until the module is next edited.
 package lower

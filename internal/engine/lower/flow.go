@@ -13,15 +13,17 @@ func (l *lowerer) terminator(in *ir.Instr) {
 		}
 		l.effect(Return)
 	case in.Op == ir.OpRet:
-		l.effect(Return, l.typed(operands[0], l.fn.Sig.Result)...)
+		l.effect(Return, l.returned(operands[0])...)
 	case in.IsCondBr():
 		l.terminate(Branch, l.typed(operands[0], ir.I1), operands[1:]...)
 	case in.Op == ir.OpBr:
 		l.terminate(Jump, nil, operands[0])
 	case in.Op == ir.OpSwitch:
-		args, targets := []Value{l.value(operands[0])}, []ir.Value{operands[1]}
+		args := []Value{l.value(operands[0])}
+		targets := []ir.Value{operands[1]}
 		for i := 2; i < len(operands); i += 2 {
-			args, targets = append(args, l.typed(operands[i], operands[0].Type())[0]), append(targets, operands[i+1])
+			args = append(args, l.typed(operands[i], operands[0].Type())[0])
+			targets = append(targets, operands[i+1])
 		}
 		l.terminate(Switch, args, targets...)
 	default:
@@ -39,7 +41,8 @@ func (l *lowerer) indirectBr(in *ir.Instr) {
 	for b := range in.Succs() {
 		if !seen[b] && b.Func() == l.fn.IR {
 			seen[b] = true
-			args, targets = append(args, Const(ir.I64, blockAddress(b).Bits)), append(targets, b)
+			args = append(args, Const(ir.I64, blockAddress(b).Bits))
+			targets = append(targets, b)
 		}
 	}
 	l.terminate(Switch, args, targets...)
@@ -51,8 +54,10 @@ func (l *lowerer) terminate(code Code, args []Value, targets ...ir.Value) {
 	for _, target := range targets {
 		l.spent -= allowanceEach
 		var edge Edge
-		if err := attempt(func() { edge = l.edge(target.(*ir.Block)) }); err != nil {
-			edge, l.folding = Edge{To: l.failBlock(err)}, 0
+		err := attempt(func() { edge = l.edge(target.(*ir.Block)) })
+		if err != nil {
+			edge = Edge{To: l.failBlock(err)}
+			l.folding = 0
 		}
 		l.at = from
 		l.block.Edges = append(l.block.Edges, edge)
@@ -126,11 +131,15 @@ func (l *lowerer) inSequence(moves []Op) []Op {
 	ordered := make([]Op, 0, len(moves))
 	// release makes move i if it may, then the move that it was the last to hold up, and so on.
 	release := func(i int) {
-		for ok := true; ok && readers[i] == 0; {
-			ordered, readers[i] = append(ordered, moves[i]), done
-			if i, ok = source(i); ok {
-				readers[i]--
+		for readers[i] == 0 {
+			ordered = append(ordered, moves[i])
+			readers[i] = done
+			next, ok := source(i)
+			if !ok {
+				return
 			}
+			i = next
+			readers[i]--
 		}
 	}
 	for i := range moves {
@@ -141,8 +150,10 @@ func (l *lowerer) inSequence(moves []Op) []Op {
 			continue
 		}
 		j, _ := source(i)
-		save, temp := moves[i], l.reg(moves[i].Type)
-		save.Dst, moves[i].Args = temp.Reg, l.list(temp)
+		temp := l.reg(moves[i].Type)
+		save := moves[i]
+		save.Dst = temp.Reg
+		moves[i].Args = l.list(temp)
 		ordered = append(ordered, save)
 		readers[j]--
 		release(j)

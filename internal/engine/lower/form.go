@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 // A Func is a lowered function.
@@ -62,7 +63,7 @@ type Edge struct {
 type Op struct {
 	Code  Code
 	Pred  ir.Predicate
-	Flags ir.Flags // those that make poison, which a back end may ignore, and FlagVolatile
+	Flags ir.Flags // those that make poison and nsz, which a back end may ignore, and FlagVolatile
 	Dst   Reg      // may be among the Args: read them first
 	Type  *ir.Type // of Dst, or nil
 	Args  []Value
@@ -70,6 +71,8 @@ type Op struct {
 	Call  *CallSite
 	Fail  *Failure
 	Instr *ir.Instr // where it came from; nil only in the Fail of an empty block
+
+	meaning *Meaning
 }
 
 // A CallSite is the rest of a [Call].
@@ -126,7 +129,8 @@ func Const(t *ir.Type, words ...uint64) Value {
 	v := Value{Kind: Constant, Type: t}
 	var high []byte
 	for i, w := range words[:min(len(words), Words(t))] {
-		if w &= WordMask(t, i); i == 0 {
+		w &= WordMask(t, i)
+		if i == 0 {
 			v.Bits = w
 		} else {
 			high = binary.LittleEndian.AppendUint64(high, w)
@@ -134,6 +138,26 @@ func Const(t *ir.Type, words ...uint64) Value {
 	}
 	v.high = string(high)
 	return v
+}
+
+// BitVec returns the bits of a constant.
+func (v Value) BitVec() sem.BitVec {
+	if v.high == "" {
+		return sem.Uint(Bits(v.Type), v.Bits)
+	}
+	words := make([]uint64, Words(v.Type))
+	for i := range words {
+		words[i] = v.Word(i)
+	}
+	return sem.FromWords(Bits(v.Type), words...)
+}
+
+func constOf(t *ir.Type, bits sem.BitVec) Value {
+	words := make([]uint64, Words(t))
+	for i := range words {
+		words[i] = bits.Word(i)
+	}
+	return Const(t, words...)
 }
 
 // Bits returns the width of a scalar type.

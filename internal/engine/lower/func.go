@@ -18,6 +18,8 @@ type lowerer struct {
 	blocks    []*Block         // by the index of the IR block
 	incoming  map[*ir.Instr]map[*ir.Block]ir.Value
 
+	frameAddress Value // what llvm.frameaddress gives, once it has been asked
+
 	block   *Block
 	ops     []Op      // of the block in hand
 	at      *ir.Instr // the instruction in hand
@@ -56,7 +58,8 @@ func attempt(lower func()) (err *Failure) {
 func (l *lowerer) function() {
 	f := l.fn.IR
 	if err := attempt(l.parameters); err != nil {
-		l.fn.Sig, l.fn.Params = &Signature{Result: ir.Void}, nil
+		l.fn.Sig = &Signature{Result: ir.Void}
+		l.fn.Params = nil
 		l.at = f.Entry().First()
 		l.fn.Blocks = []*Block{l.failBlock(err)}
 		return
@@ -89,15 +92,21 @@ func (l *lowerer) parameters() {
 }
 
 func (l *lowerer) lowerBlock(b *Block) {
-	l.block, l.ops, l.at = b, l.ops[:0], nil
-	start := 0
+	l.block = b
+	l.ops = l.ops[:0]
+	l.at = b.IR.First()
+	start := 0 // where the operations of the instruction in hand begin
 	err := attempt(func() {
+		if b.IR == l.fn.IR.Entry() && l.options.Checks && l.at != nil {
+			l.promiseParameters()
+		}
 		for in := range b.IR.Instrs() {
 			l.at = in
 			if l.options.Marks {
 				l.effect(Mark)
 			}
-			if start = len(l.ops); in.Op == ir.OpDebug {
+			start = len(l.ops)
+			if in.Op == ir.OpDebug {
 				continue
 			}
 			b.Steps++
@@ -114,8 +123,9 @@ func (l *lowerer) lowerBlock(b *Block) {
 		})
 	})
 	if err != nil {
-		l.ops, l.folding, b.Edges = l.ops[:start], 0, nil
-		l.ops = append(l.ops, Op{Code: Fail, Dst: NoReg, Fail: err, Instr: l.at})
+		l.folding = 0
+		b.Edges = nil
+		l.ops = append(l.ops[:start], Op{Code: Fail, Dst: NoReg, Fail: err, Instr: l.at})
 	}
 	b.Ops = slices.Clone(l.ops)
 }
@@ -230,13 +240,22 @@ func (l *lowerer) effect(code Code, args ...Value) *Op {
 
 // emit adds an operation with a result of type t, taking its other fields from op.
 func (l *lowerer) emit(op Op, t *ir.Type, args ...Value) Value {
-	op.Type, op.Args, op.Instr = t, l.list(args...), l.at
 	if l.folding > 0 {
+		op.Type = t
+		op.Args = l.list(args...)
 		if v, ok := fold(op); ok {
 			return v
 		}
 	}
+	return l.emitNow(op, t, args...)
+}
+
+// emitNow is like emit, but does not fold even in a constant expression.
+func (l *lowerer) emitNow(op Op, t *ir.Type, args ...Value) Value {
 	result := l.reg(t)
+	op.Type = t
+	op.Args = l.list(args...)
+	op.Instr = l.at
 	op.Dst = result.Reg
 	l.ops = append(l.ops, op)
 	return result
@@ -255,6 +274,7 @@ func (l *lowerer) convert(code Code, to *ir.Type, v Value) Value {
 		v.Type = to
 		return v
 	}
+	expect(code != Bitcast || Bits(to) == Bits(v.Type))
 	return l.emit(Op{Code: code}, to, v)
 }
 
@@ -270,6 +290,7 @@ func (l *lowerer) resize(code Code, to *ir.Type, v Value) Value {
 }
 
 func (l *lowerer) compare(pred ir.Predicate, a, b Value) Value {
+	expect(a.Type == b.Type)
 	code := ICmp
 	if pred.Opcode() == ir.OpFCmp {
 		code = FCmp
@@ -278,20 +299,9 @@ func (l *lowerer) compare(pred ir.Predicate, a, b Value) Value {
 }
 
 func (l *lowerer) choose(cond, a, b Value) Value {
+	expect(cond.Type == ir.I1 && a.Type == b.Type)
 	if cond.Kind == Constant {
 		return [2]Value{b, a}[cond.Bits&1]
 	}
 	return l.emit(Op{Code: Select}, a.Type, cond, a, b)
-}
-
-// offset returns an address plus a constant.
-func (l *lowerer) offset(address Value, by uint64) Value {
-	switch {
-	case by == 0:
-	case address.Kind == Address || address.Kind == Constant:
-		address.Bits += by
-	default:
-		return l.emit(Op{Code: Index, N: 1}, ir.Ptr, address, Const(ir.I64, by))
-	}
-	return address
 }

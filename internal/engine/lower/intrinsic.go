@@ -7,34 +7,63 @@ import (
 	"sync"
 
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
-// An expansion lowers a call to an intrinsic, and returns the scalars of its result.
-type expansion func(l *lowerer, in *ir.Instr) []Value
+// This file has the intrinsics that do more than compute. The rest are package sem's.
+
+// An expansion lowers a call to an intrinsic, given the scalars of each argument, and returns those of its result.
+type expansion func(l *lowerer, in *ir.Instr, args [][]Value) []Value
 
 // expansions holds them by name, with neither "llvm." nor the suffixes for types.
 type expansions map[string]expansion
 
 var intrinsics = sync.OnceValue(func() expansions {
-	t := make(expansions, 256)
+	t := make(expansions, 128)
 	t.addHints()
-	t.addMemory()
-	t.addIntegers()
-	t.addFloats()
-	t.addVectors()
+	t.addBlocks()
+	t.addStack()
+	t.addMasked()
 	return t
 })
 
 // typeSuffixes matches the part of an intrinsic's name that spells its types: words with digits, and names of structs.
 var typeSuffixes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.[^.]*\d[^.]*)*(\.(p\d+)?sl?_.*)?$`) })
 
+func expansionOf(name string) expansion {
+	stem := strings.TrimPrefix(name, "llvm.")
+	stem = strings.TrimPrefix(stem, "experimental.")
+	return intrinsics()[typeSuffixes().ReplaceAllString(stem, "")]
+}
+
 func (l *lowerer) intrinsic(in *ir.Instr, name string) []Value {
-	stem := typeSuffixes().ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(name, "llvm."), "experimental."), "")
-	if intrinsics()[stem] == nil {
-		panic(unsupported("the intrinsic @%s is not supported", name))
+	expand := expansionOf(name)
+	var args [][]Value
+	for i, arg := range in.Args() {
+		_, isVariable := l.variables[arg]
+		_, isMetadata := arg.(*ir.MetaValue)
+		switch {
+		case isVariable:
+			args = append(args, nil)
+		case !isMetadata:
+			args = append(args, l.argument(in, i))
+		}
 	}
-	values := intrinsics()[stem](l, in)
-	if !slices.EqualFunc(values, l.split(in.Type()), func(v Value, p Part) bool { return v.Type == p.Type }) {
+	parts := l.split(in.Type())
+	var values []Value
+	if expand != nil {
+		values = expand(l, in, args)
+	} else {
+		operation, operands := sem.Of(in)
+		if operation == nil {
+			panic(unsupported("the intrinsic @%s is not supported", name))
+		}
+		for _, inBundle := range operands[len(args):] {
+			args = append(args, l.values(inBundle))
+		}
+		values = l.apply(operation, args...)
+	}
+	if !slices.EqualFunc(values, parts, func(v Value, p Part) bool { return v.Type == p.Type }) {
 		panic(invalid("@%s cannot return %s", name, in.Type()))
 	}
 	return values
@@ -46,136 +75,155 @@ func (t expansions) def(names string, e expansion) {
 	}
 }
 
-// lanewise defines an intrinsic by what it does to one lane of each argument; to is a lane's result type.
-func (t expansions) lanewise(names string, scalar func(l *lowerer, to *ir.Type, a []Value) Value) {
-	t.def(names, func(l *lowerer, in *ir.Instr) []Value {
-		parts, args := l.split(in.Type()), l.arguments(in)
-		return l.each(len(parts), func(i int) Value { return scalar(l, parts[i].Type, l.lanes(args, i)) })
-	})
+// only returns the one scalar of an argument, which must have the type t.
+func only(t *ir.Type, arg []Value) Value {
+	expect(len(arg) == 1 && arg[0].Type == t)
+	return arg[0]
 }
 
-// paired is like lanewise, for an intrinsic that returns a struct of two scalars or vectors.
-func (t expansions) paired(names string, scalar func(l *lowerer, a []Value) (Value, Value)) {
-	t.def(names, func(l *lowerer, in *ir.Instr) []Value {
-		args := l.arguments(in)
-		n := len(args[0])
-		values := l.slice(2 * n)
-		for i := range n {
-			values[i], values[n+i] = scalar(l, l.lanes(args, i))
-		}
-		return values
-	})
-}
-
-// simple defines intrinsics that are one operation on n arguments of one type.
-func (t expansions) simple(n int, codes map[string]Code) {
-	for names, code := range codes {
-		t.lanewise(names, func(l *lowerer, to *ir.Type, a []Value) Value {
-			if len(a) != n || slices.ContainsFunc(a, func(v Value) bool { return v.Type != to }) || to.IsFloat() != (code >= FAdd) {
-				panic(invalid("the intrinsic is called with the wrong types"))
-			}
-			return l.op(code, a...)
-		})
-	}
-}
-
-func (l *lowerer) arguments(in *ir.Instr) [][]Value {
-	args := make([][]Value, len(in.Args()))
-	for i, arg := range in.Args() {
-		args[i] = l.values(arg)
-	}
-	return args
-}
-
-func (l *lowerer) lanes(args [][]Value, i int) []Value {
-	return l.each(len(args), func(j int) Value { return lane(args[j], i) })
+// length returns an integer argument as an i64.
+func (l *lowerer) length(arg []Value) Value {
+	expect(len(arg) == 1 && arg[0].Type.IsInt())
+	return l.resize(ZExt, ir.I64, arg[0])
 }
 
 // addHints adds what speaks to the optimiser alone, and what stops the program.
 func (t expansions) addHints() {
 	t.def("dbg.addr dbg.assign dbg.declare dbg.label dbg.value instrprof.increment instrprof.increment.step instrprof.cover "+
 		"donothing sideeffect prefetch noalias.scope.decl invariant.start invariant.end var.annotation "+
-		"codeview.annotation pseudoprobe fake.use clear_cache is.constant",
-		func(l *lowerer, in *ir.Instr) []Value { return l.filled(in.Type(), Constant) })
-	t.def("expect expect.with.probability ssa.copy annotation ptr.annotation launder.invariant.group strip.invariant.group "+
-		"threadlocal.address arithmetic.fence canonicalize",
-		func(l *lowerer, in *ir.Instr) []Value { return l.values(in.Args()[0]) })
-	t.lanewise("get.rounding flt.rounds allow.runtime.check allow.ubsan.check",
-		func(_ *lowerer, to *ir.Type, _ []Value) Value { return Const(to, 1) })
-	t.lanewise("objectsize", func(_ *lowerer, to *ir.Type, a []Value) Value { return Const(to, a[1].Bits-1) })
-	t.def("assume", func(l *lowerer, in *ir.Instr) []Value {
-		l.effect(Assume, l.typed(in.Args()[0], ir.I1)...)
-		return nil
-	})
-	t.def("trap debugtrap ubsantrap", func(l *lowerer, _ *ir.Instr) []Value {
+		"codeview.annotation pseudoprobe fake.use clear_cache pcmarker reloc.none "+
+		// For these, zero is the answer of a target that cannot tell.
+		"readcyclecounter readsteadycounter returnaddress get.dynamic.area.offset",
+		func(l *lowerer, in *ir.Instr, _ [][]Value) []Value { return l.filled(in.Type(), Constant) })
+	t.def("annotation ptr.annotation launder.invariant.group strip.invariant.group threadlocal.address",
+		func(_ *lowerer, _ *ir.Instr, args [][]Value) []Value { return args[0] })
+	t.def("get.rounding flt.rounds", func(l *lowerer, in *ir.Instr, _ [][]Value) []Value { return l.list(Const(in.Type(), 1)) })
+	t.def("trap debugtrap ubsantrap", func(l *lowerer, _ *ir.Instr, _ [][]Value) []Value {
 		l.effect(Trap)
 		return nil
 	})
 }
 
-func (t expansions) addMemory() {
-	for names, overlap := range map[string]uint64{
-		"memcpy memcpy.inline memcpy.element.unordered.atomic": 0, "memmove memmove.element.unordered.atomic": 1,
-	} {
-		t.def(names, func(l *lowerer, in *ir.Instr) []Value {
-			a := in.Args()
-			l.effect(Copy, l.pointer(a[0]), l.pointer(a[1]), l.resize(ZExt, ir.I64, l.value(a[2]))).N = overlap
+func (t expansions) addBlocks() {
+	copyBlock := func(mayOverlap uint64) expansion {
+		return func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
+			l.effect(Copy, only(ir.Ptr, a[0]), only(ir.Ptr, a[1]), l.length(a[2])).N = mayOverlap
 			return nil
-		})
+		}
 	}
-	t.def("memset memset.inline memset.element.unordered.atomic", func(l *lowerer, in *ir.Instr) []Value {
-		a := in.Args()
-		l.effect(Fill, l.pointer(a[0]), l.typed(a[1], ir.I8)[0], l.resize(ZExt, ir.I64, l.value(a[2])))
+	t.def("memcpy memcpy.inline memcpy.element.unordered.atomic", copyBlock(0))
+	t.def("memmove memmove.element.unordered.atomic", copyBlock(1))
+	t.def("memset memset.inline memset.element.unordered.atomic", func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
+		l.effect(Fill, only(ir.Ptr, a[0]), only(ir.I8, a[1]), l.length(a[2]))
 		return nil
 	})
 	t.def("memset.pattern", (*lowerer).fillPattern)
-	for name, code := range map[string]Code{"lifetime.start": LifeStart, "lifetime.end": LifeEnd} {
-		t.def(name, func(l *lowerer, in *ir.Instr) []Value {
-			object := in.Args()[len(in.Args())-1]
-			if r, ok := l.variables[object]; ok {
-				l.unset(r)
-			} else {
-				l.effect(code, l.pointer(object))
-			}
-			return nil
-		})
-	}
-	for name, code := range map[string]Code{"va_start": VAStart, "va_end": VAEnd, "stackrestore": StackRestore} {
-		t.def(name, func(l *lowerer, in *ir.Instr) []Value {
-			if code == VAStart && !l.fn.Sig.Variadic {
-				panic(invalid("va_start is called in a function that takes no variable arguments"))
-			}
-			l.effect(code, l.pointer(in.Args()[0]))
-			return nil
-		})
-	}
-	t.def("va_copy", func(l *lowerer, in *ir.Instr) []Value {
-		l.effect(VACopy, l.pointer(in.Args()[0]), l.pointer(in.Args()[1]))
-		return nil
-	})
-	t.lanewise("stacksave", func(l *lowerer, _ *ir.Type, _ []Value) Value { return l.emit(Op{Code: StackSave}, ir.Ptr) })
-	t.lanewise("ptrmask", func(l *lowerer, _ *ir.Type, a []Value) Value {
-		return l.convert(Bitcast, ir.Ptr, l.op(And, l.convert(Bitcast, ir.I64, a[0]), l.resize(ZExt, ir.I64, a[1])))
-	})
 	// See dataWriter.relative for what the table holds.
-	t.lanewise("load.relative", func(l *lowerer, _ *ir.Type, a []Value) Value {
-		distance := l.loadFrom(ir.I32, l.emit(Op{Code: Index, N: 1}, ir.Ptr, a[0], a[1]))[0]
-		return l.loadFrom(ir.Ptr, l.emit(Op{Code: Index, N: 1}, ir.Ptr, a[0], distance))[0]
+	t.def("load.relative", func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
+		table := only(ir.Ptr, a[0])
+		distance := l.loadFrom(ir.I32, l.emit(Op{Code: Index, N: 1}, ir.Ptr, table, a[1][0]), 1)[0]
+		return l.loadFrom(ir.Ptr, l.emit(Op{Code: Index, N: 1}, ir.Ptr, table, distance), 1)
 	})
 }
 
 // fillPattern lowers llvm.experimental.memset.pattern, which clang makes for Apple's systems, to their memset_pattern16.
-func (l *lowerer) fillPattern(in *ir.Instr) []Value {
-	a := in.Args()
-	size, pattern := l.size(a[1].Type()), l.local(16, 16)
+func (l *lowerer) fillPattern(in *ir.Instr, a [][]Value) []Value {
+	t := in.Args()[1].Type()
+	size := l.size(t)
 	if size == 0 || 16%size != 0 {
 		panic(unsupported("a pattern of %d bytes is not supported", size))
 	}
-	parts, values := l.inMemory(a[1].Type(), l.values(a[1]))
+	pattern := l.local(16, 16)
 	for at := uint64(0); at < 16; at += size {
-		for i, part := range parts {
-			l.effect(Store, l.offset(pattern, at+part.Offset), values[i])
+		l.storeTo(t, a[1], l.offset(pattern, at), 1)
+	}
+	return l.callLibrary("memset_pattern16", ir.Void, only(ir.Ptr, a[0]), pattern, l.op(Mul, l.length(a[2]), Const(ir.I64, size)))
+}
+
+func (t expansions) addStack() {
+	lifetime := func(code Code) expansion {
+		return func(l *lowerer, in *ir.Instr, a [][]Value) []Value {
+			last := len(a) - 1
+			if r, ok := l.variables[in.Args()[last]]; ok {
+				l.unset(r)
+			} else {
+				l.effect(code, only(ir.Ptr, a[last]))
+			}
+			return nil
 		}
 	}
-	return l.callLibrary("memset_pattern16", ir.Void, l.pointer(a[0]), pattern, l.op(Mul, l.resize(ZExt, ir.I64, l.value(a[2])), Const(ir.I64, size)))
+	t.def("lifetime.start", lifetime(LifeStart))
+	t.def("lifetime.end", lifetime(LifeEnd))
+	onPointers := func(code Code, n int) expansion {
+		return func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
+			if code == VAStart && !l.fn.Sig.Variadic {
+				panic(invalid("va_start is called in a function that takes no variable arguments"))
+			}
+			l.effect(code, l.each(n, func(i int) Value { return only(ir.Ptr, a[i]) })...)
+			return nil
+		}
+	}
+	t.def("va_start", onPointers(VAStart, 1))
+	t.def("va_end", onPointers(VAEnd, 1))
+	t.def("va_copy", onPointers(VACopy, 2))
+	t.def("stackrestore", onPointers(StackRestore, 1))
+	t.def("stacksave", func(l *lowerer, _ *ir.Instr, _ [][]Value) []Value { return l.list(l.emit(Op{Code: StackSave}, ir.Ptr)) })
+	// A frame has no layout here, so its address is that of some bytes of its own. Callers' frames cannot be told.
+	t.def("frameaddress addressofreturnaddress stackaddress sponentry", func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
+		if len(a) > 0 && a[0][0].Bits != 0 {
+			return l.filled(ir.Ptr, Constant)
+		}
+		if l.frameAddress.Type == nil {
+			l.frameAddress = l.local(16, 16)
+		}
+		return l.list(l.frameAddress)
+	})
+}
+
+func (t expansions) addMasked() {
+	load := func(place func(l *lowerer, base, mask []Value, elem *ir.Type) []Value) expansion {
+		return func(l *lowerer, in *ir.Instr, a [][]Value) []Value {
+			mask, otherwise := a[len(a)-2], a[len(a)-1]
+			elem := in.Type().Elem
+			addresses := l.orScratch(place(l, a[0], mask, elem), mask, elem)
+			return l.each(len(mask), func(i int) Value { return l.choose(mask[i], l.loadFrom(elem, addresses[i], 1)[0], otherwise[i]) })
+		}
+	}
+	store := func(place func(l *lowerer, base, mask []Value, elem *ir.Type) []Value) expansion {
+		return func(l *lowerer, in *ir.Instr, a [][]Value) []Value {
+			mask, elem := a[len(a)-1], in.Args()[0].Type().Elem
+			for i, address := range l.orScratch(place(l, a[1], mask, elem), mask, elem) {
+				l.storeTo(elem, a[0][i:i+1], address, 1)
+			}
+			return nil
+		}
+	}
+	t.def("masked.load masked.gather", load((*lowerer).laneAddresses))
+	t.def("masked.store masked.scatter", store((*lowerer).laneAddresses))
+	t.def("masked.expandload", load((*lowerer).packedAddresses))
+	t.def("masked.compressstore", store((*lowerer).packedAddresses))
+}
+
+// laneAddresses returns where each lane goes, given one address or one for each.
+func (l *lowerer) laneAddresses(base, mask []Value, elem *ir.Type) []Value {
+	if len(base) > 1 {
+		return base
+	}
+	return l.each(len(mask), func(i int) Value { return l.offset(only(ir.Ptr, base), uint64(i)*l.Layout.StoreSize(elem)) })
+}
+
+// packedAddresses returns where each lane goes, when only those that are switched on take room.
+func (l *lowerer) packedAddresses(base, mask []Value, elem *ir.Type) []Value {
+	next := only(ir.Ptr, base)
+	return l.each(len(mask), func(i int) Value {
+		address := next
+		next = l.choose(mask[i], l.offset(address, l.Layout.StoreSize(elem)), address)
+		return address
+	})
+}
+
+// orScratch sends the lanes that are switched off to scratch space.
+func (l *lowerer) orScratch(addresses, mask []Value, elem *ir.Type) []Value {
+	scratch := l.local(l.size(elem), l.Layout.Align(elem))
+	return l.each(len(mask), func(i int) Value { return l.choose(mask[i], addresses[i], scratch) })
 }

@@ -87,37 +87,3 @@ func TestMovesInSequenceActAtOnce(t *testing.T) {
 		}
 	}
 }
-
-func TestEvalAgreesWithBigIntegers(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 4))
-	word := func() uint64 {
-		return []uint64{0, 1, ^uint64(0), 1 << r.IntN(64), r.Uint64N(130), r.Uint64()}[r.IntN(6)]
-	}
-	for range 200_000 {
-		typ := ir.Int([]int{1, 3, 8, 16, 32, 48, 64, 100, 128}[r.IntN(9)])
-		op := Op{Code: Add + Code(r.IntN(int(ICmp-Add)+3)), Type: typ, Pred: ir.IntEQ + ir.Predicate(r.IntN(10))}
-		switch {
-		case op.Code > ICmp:
-			op.Code, op.Type = []Code{Trunc, ZExt, SExt}[r.IntN(3)], ir.Int(typ.Bits+1+r.IntN(64))
-			if op.Code == Trunc {
-				op.Type, typ = typ, op.Type
-			}
-		case op.Code >= SAddOverflows:
-			op.Type = ir.I1
-		case op.Code == BSwap && typ.Bits%16 != 0:
-			continue
-		}
-		op.Flags = ir.Flags(r.Uint32()&(r.Uint32()>>1)) & ir.PoisonFlags * ir.Flags(r.IntN(2))
-		var args [][]uint64
-		for range 2 + bit(op.Code == FShl || op.Code == FShr) {
-			v := Const(typ, word(), (word()>>1)&word(), word())
-			op.Args, args = append(op.Args, v), append(args, []uint64{v.Word(0), v.Word(1), v.Word(2)}[:Words(typ)])
-		}
-		got, want := make([]uint64, Words(op.Type)), make([]uint64, Words(op.Type))
-		n, wantOutcome := evalBig(&op, args)
-		setBig(want, op.Type, n)
-		if outcome := Eval(&op, got, args...); outcome != wantOutcome || outcome == Defined && !slices.Equal(got, want) {
-			t.Fatalf("%s %s with flags %b: got %x (%d), want %x (%d)", typ, &op, op.Flags, got, outcome, want, wantOutcome)
-		}
-	}
-}

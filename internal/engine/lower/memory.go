@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 func (l *lowerer) alloca(in *ir.Instr) []Value {
@@ -25,24 +26,48 @@ func (l *lowerer) alloca(in *ir.Instr) []Value {
 	switch {
 	case in.Block() != l.fn.IR.Entry():
 		return l.list(l.emit(Op{Code: Alloca, N: align}, ir.Ptr, Const(ir.I64, total)))
-	case l.options.Promote && count.Bits == 1 && isPromotable(in):
+	case l.options.Promote && count.Bits == 1 && l.isPromotable(in):
 		l.promote(in)
 		return nil
 	}
 	return l.list(l.local(total, align))
 }
 
+// alignment returns what the instruction in hand promises of the address at which it accesses a t.
+func (l *lowerer) alignment(t *ir.Type) uint64 {
+	switch {
+	case l.at.Align != 0:
+		return l.at.Align
+	case l.at.Op == ir.OpLoad || l.at.Op == ir.OpStore:
+		return l.Layout.Align(t)
+	case l.at.Op == ir.OpCmpXchg || l.at.Op == ir.OpAtomicRMW:
+		size := l.Layout.StoreSize(t)
+		return size & -size
+	}
+	return 1
+}
+
 func (l *lowerer) load(t *ir.Type, address ir.Value) []Value {
 	if r, ok := l.variables[address]; ok {
 		return l.list(l.op(Move, l.variable(r)))
 	}
-	return l.loadFrom(t, l.pointer(address))
+	l.split(t)
+	return l.loadFrom(t, l.pointer(address), l.alignment(t))
 }
 
-func (l *lowerer) loadFrom(t *ir.Type, address Value) []Value {
+// access returns a Load or a Store of one part of a value. The first part answers for the alignment of all.
+func (l *lowerer) access(code Code, part Part, align uint64) Op {
+	op := Op{Code: code, Flags: l.at.Flags & ir.FlagVolatile}
+	if part.Offset == 0 && l.options.Checks {
+		op.N = align
+	}
+	return op
+}
+
+func (l *lowerer) loadFrom(t *ir.Type, address Value, align uint64) []Value {
 	parts := l.memoryParts(t)
 	values := l.each(len(parts), func(i int) Value {
-		return l.emit(Op{Code: Load, Flags: l.at.Flags & ir.FlagVolatile}, parts[i].Type, l.offset(address, parts[i].Offset))
+		return l.emit(l.access(Load, parts[i], align), parts[i].Type, l.offset(address, parts[i].Offset))
 	})
 	if lanes := l.split(t); len(lanes) != len(values) {
 		return l.reinterpret(values, lanes)
@@ -53,13 +78,20 @@ func (l *lowerer) loadFrom(t *ir.Type, address Value) []Value {
 func (l *lowerer) store(t *ir.Type, values []Value, address ir.Value) {
 	if r, ok := l.variables[address]; ok {
 		op := l.effect(Move, values[0])
-		op.Dst, op.Type = r, values[0].Type
+		op.Dst = r
+		op.Type = values[0].Type
 		return
 	}
-	base := l.pointer(address)
+	l.storeTo(t, values, l.pointer(address), l.alignment(t))
+}
+
+func (l *lowerer) storeTo(t *ir.Type, values []Value, address Value, align uint64) {
 	parts, values := l.inMemory(t, values)
 	for i, part := range parts {
-		l.effect(Store, l.offset(base, part.Offset), values[i]).Flags = l.at.Flags & ir.FlagVolatile
+		access := l.access(Store, part, align)
+		op := l.effect(Store, l.offset(address, part.Offset), values[i])
+		op.Flags = access.Flags
+		op.N = access.N
 	}
 }
 
@@ -72,40 +104,11 @@ func (l *lowerer) cmpXchg(in *ir.Instr) []Value {
 }
 
 func (l *lowerer) atomicRMW(in *ir.Instr) []Value {
-	old, operand := l.load(in.Type(), in.Operand(0)), l.typed(in.Operand(1), in.Type())
-	l.store(in.Type(), l.each(len(old), func(i int) Value { return l.modify(in.More().RMW, old[i], operand[i]) }), in.Operand(0))
+	old := l.load(in.Type(), in.Operand(0))
+	update := sem.OfUpdate(in)
+	if update == nil {
+		panic(unsupported("atomicrmw %s is not supported", in.More().RMW))
+	}
+	l.store(in.Type(), l.apply(update, old, l.typed(in.Operand(1), in.Type())), in.Operand(0))
 	return old
-}
-
-var rmwCodes = map[string]Code{
-	"add": Add, "sub": Sub, "and": And, "or": Or, "xor": Xor, "max": SMax, "min": SMin, "umax": UMax, "umin": UMin,
-	"fadd": FAdd, "fsub": FSub, "fmax": MaxNum, "fmin": MinNum,
-}
-
-// modify returns what an atomicrmw stores.
-func (l *lowerer) modify(how string, old, v Value) Value {
-	zero, one := Const(old.Type, 0), Const(old.Type, 1)
-	switch how {
-	case "xchg":
-		return v
-	case "nand":
-		return l.op(Xor, l.op(And, old, v), allOnes(old.Type))
-	case "uinc_wrap":
-		return l.choose(l.compare(ir.IntUGE, old, v), zero, l.op(Add, old, one))
-	case "udec_wrap":
-		return l.choose(l.op(Or, l.compare(ir.IntEQ, old, zero), l.compare(ir.IntUGT, old, v)), v, l.op(Sub, old, one))
-	case "usub_cond":
-		return l.choose(l.compare(ir.IntUGE, old, v), l.op(Sub, old, v), old)
-	case "usub_sat":
-		return l.saturate(Sub, USubOverflows, old, v)
-	case "fmaximum":
-		return l.extremum(ir.FloatOGT, old, v)
-	case "fminimum":
-		return l.extremum(ir.FloatOLT, old, v)
-	}
-	code, ok := rmwCodes[how]
-	if !ok {
-		panic(unsupported("atomicrmw %s is not supported", how))
-	}
-	return l.op(code, old, v)
 }

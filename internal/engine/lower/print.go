@@ -40,6 +40,8 @@ func (op *Op) String() string {
 		words = append(words, op.Pred.String())
 	case Call:
 		words = append(words, fmt.Sprint(op.Call.Results), op.Call.Callee.String())
+	case Apply:
+		words = append(words, fmt.Sprint(op.meaning.Results), op.meaning.Name)
 	case Fail:
 		words = append(words, op.Fail.Message)
 	}
@@ -63,9 +65,5 @@ func (v Value) String() string {
 	case Poison:
 		return "poison"
 	}
-	words := make([]uint64, Words(v.Type))
-	for i := range words {
-		words[i] = v.Word(i)
-	}
-	return unsignedBig(words).String()
+	return v.BitVec().String()
 }

@@ -17,6 +17,9 @@ type Options struct {
 	Promote bool
 	// Marks puts a Mark before each instruction, phis and debug records too, and fills Func.Values.
 	Marks bool
+	// Checks keeps all that makes poison or undefined behaviour, for an engine that reports those.
+	// Flags, attributes and metadata are then not lost, and the code may have an Apply.
+	Checks bool
 }
 
 // A Program is a module being lowered. It is not safe for concurrent use.

@@ -6,17 +6,69 @@ import (
 	"irlab/internal/ir"
 )
 
-func isPromotable(alloca *ir.Instr) bool {
+func (l *lowerer) isPromotable(alloca *ir.Instr) bool {
 	t := alloca.Elem
 	if !t.IsInt() && t != ir.Ptr && (!t.IsFloat() || t == ir.PPCFP128) {
 		return false
 	}
+	hasMarkers := false
 	for _, u := range alloca.Uses() {
 		switch in := u.User; {
 		case in.IsSimpleAccess() && in.AccessType() == t && u.Index == len(in.Operands())-1:
-		case in.CallsIntrinsic("llvm.lifetime.start") || in.CallsIntrinsic("llvm.lifetime.end"):
+		case startsLifetime(in) || endsLifetime(in):
+			hasMarkers = true
 		default:
 			return false
+		}
+	}
+	// A register cannot tell that it is used outside its lifetime.
+	return !hasMarkers || !l.options.Checks || l.isAliveAtEveryAccess(alloca)
+}
+
+func startsLifetime(in *ir.Instr) bool { return in.CallsIntrinsic("llvm.lifetime.start") }
+
+func endsLifetime(in *ir.Instr) bool { return in.CallsIntrinsic("llvm.lifetime.end") }
+
+// StartsDead reports whether an alloca is dead until llvm.lifetime.start is called on it.
+func StartsDead(alloca *ir.Instr) bool {
+	return alloca.Op == ir.OpAlloca && slices.ContainsFunc(alloca.Uses(), func(u ir.Use) bool { return startsLifetime(u.User) })
+}
+
+// isAliveAtEveryAccess walks back from each load and store. Every path must come to a
+// llvm.lifetime.start before it comes to an end or to the entry.
+func (l *lowerer) isAliveAtEveryAccess(alloca *ir.Instr) bool {
+	aliveAtEnd := map[*ir.Block]bool{} // for the blocks that have a marker
+	var work []*ir.Block               // the blocks at whose top it must be alive
+	for _, u := range ir.SortedUses(alloca) {
+		b := u.User.Block()
+		alive, marked := aliveAtEnd[b]
+		switch {
+		case u.User.IsCall():
+			aliveAtEnd[b] = startsLifetime(u.User)
+		case !marked:
+			work = append(work, b)
+		case !alive:
+			return false
+		}
+	}
+	seen := map[*ir.Block]bool{}
+	for len(work) > 0 {
+		b := work[len(work)-1]
+		work = work[:len(work)-1]
+		if seen[b] {
+			continue
+		}
+		seen[b] = true
+		if b == alloca.Block() {
+			return false
+		}
+		for _, pred := range l.cfg.Preds(b) {
+			alive, marked := aliveAtEnd[pred]
+			if !marked {
+				work = append(work, pred)
+			} else if !alive {
+				return false
+			}
 		}
 	}
 	return true
@@ -24,7 +76,8 @@ func isPromotable(alloca *ir.Instr) bool {
 
 func (l *lowerer) promote(alloca *ir.Instr) {
 	r := l.reg(alloca.Elem).Reg
-	l.fn.Regs[r].Value, l.fn.Regs[r].Variable = alloca, true
+	l.fn.Regs[r].Value = alloca
+	l.fn.Regs[r].Variable = true
 	if l.variables == nil {
 		l.variables = map[ir.Value]Reg{}
 	}
@@ -36,7 +89,8 @@ func (l *lowerer) variable(r Reg) Value { return Value{Kind: InReg, Reg: r, Type
 
 func (l *lowerer) unset(r Reg) {
 	op := l.effect(Unset)
-	op.Dst, op.Type = r, l.fn.Regs[r].Type
+	op.Dst = r
+	op.Type = l.fn.Regs[r].Type
 }
 
 // A forwarder removes most of the moves that loads and stores of variables have become. It looks
@@ -107,7 +161,7 @@ func (w *forwarder) write(op *Op) {
 		s.unset.Code = dropped
 	}
 	w.clock++
-	s.written, s.copyOf, s.unset = w.clock, NoReg, nil
+	*s = regState{uses: s.uses, written: w.clock, copyOf: NoReg}
 	if op.Code == Unset {
 		s.unset = op
 	} else if w.readsVariable(op) {

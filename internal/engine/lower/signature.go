@@ -28,6 +28,7 @@ type Signature struct {
 	Results  []Part
 	// ResultSignExt says that the C ABI widens a narrow result by its sign, and not by zeros.
 	ResultSignExt bool
+	ResultNoUndef bool // it is undefined behaviour for a bit of the result to be undefined
 }
 
 // A Param is one parameter or argument as the IR has it.
@@ -40,6 +41,7 @@ type Param struct {
 	Size, Align uint64
 	SRet        *ir.Type // if not nil, the pointer is to where a result of this type goes
 	SignExt     bool
+	NoUndef     bool // it is undefined behaviour for a bit of the argument to be undefined
 }
 
 // Parts returns the scalars of a type in memory order. Void and empty structs have none.
@@ -129,6 +131,7 @@ func (p *Program) signature(fn *ir.Type, args []*ir.Type, call, callee *ir.CallA
 		Params: make([]Param, len(args)), Fixed: min(len(fn.Fields), len(args)), Variadic: fn.Variadic,
 		Result: fn.Elem, Results: p.split(fn.Elem),
 		ResultSignExt: call.Result.Has("signext") || callee.Result.Has("signext"),
+		ResultNoUndef: call.Result.Has("noundef") || callee.Result.Has("noundef"),
 	}
 	for i, t := range args {
 		param := &sig.Params[i]
@@ -138,6 +141,8 @@ func (p *Program) signature(fn *ir.Type, args []*ir.Type, call, callee *ir.CallA
 				switch {
 				case a.Name == "signext":
 					param.SignExt = true
+				case a.Name == "noundef":
+					param.NoUndef = true
 				case a.Name == "sret":
 					param.SRet = a.Type
 				case a.Name == "byval" && a.Type != nil && t.IsPtr():

@@ -1,10 +1,8 @@
 package lower
 
 import (
-	"math/big"
-	"slices"
-
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 // values returns the scalars of an operand. The slice must not be changed.
@@ -76,7 +74,8 @@ func (l *lowerer) address(g ir.GlobalValue) []Value {
 const maxFolding = 10_000
 
 func (l *lowerer) inConstant(lower func() []Value) []Value {
-	if l.folding++; l.folding > maxFolding {
+	l.folding++
+	if l.folding > maxFolding {
 		panic(invalid("a constant refers to itself"))
 	}
 	values := lower()
@@ -89,7 +88,7 @@ func (l *lowerer) constant(c *ir.Const) []Value {
 	case ir.ConstInt, ir.ConstFloat:
 		if c.Big != nil {
 			l.spend(4 * Words(c.Typ))
-			return l.list(bigConst(c.Typ, c.Big))
+			return l.list(constOf(c.Typ, sem.FromConst(c)))
 		}
 		if c.Typ.Bits > 64 {
 			return l.list(Const(l.split(c.Typ)[0].Type, c.Lo, c.Hi))
@@ -129,65 +128,12 @@ func (l *lowerer) filled(t *ir.Type, kind ValueKind) []Value {
 	return values
 }
 
-// bigConst returns n, wrapped to the width of t.
-func bigConst(t *ir.Type, n *big.Int) Value {
-	words := make([]uint64, Words(t))
-	setBig(words, t, n)
-	return Const(t, words...)
-}
-
-// fold computes an operation of a constant expression, if its result is a constant or an address.
-func fold(op Op) (Value, bool) {
-	if !op.Code.IsPure() {
-		return Value{}, false
-	}
-	if slices.ContainsFunc(op.Args, func(v Value) bool { return v.Kind != Constant }) {
-		return foldAddresses(op)
-	}
-	args := make([][]uint64, len(op.Args))
-	for i, v := range op.Args {
-		for w := range Words(v.Type) {
-			args[i] = append(args[i], v.Word(w))
-		}
-	}
-	result := make([]uint64, Words(op.Type))
-	switch Eval(&op, result, args...) {
-	case Defined:
-		return Const(op.Type, result...), true
-	case Poisoned:
-		return Value{Kind: Poison, Type: op.Type}, true
-	}
-	return Value{}, false
-}
-
-func foldAddresses(op Op) (Value, bool) {
-	if op.Code != Add && op.Code != Sub {
-		return Value{}, false
-	}
-	a, b := op.Args[0], op.Args[1]
-	if op.Code == Add && a.Kind == Constant {
-		a, b = b, a
-	}
-	switch {
-	case a.Kind != Address:
-		return Value{}, false
-	case b.Kind == Constant && op.Code == Add:
-		a.Bits += b.Bits
-	case b.Kind == Constant:
-		a.Bits -= b.Bits
-	case b.Kind == Address && op.Code == Sub && a.Symbol == b.Symbol:
-		a = Const(op.Type, a.Bits-b.Bits)
-	default:
-		return Value{}, false
-	}
-	return a, true
-}
-
 // reinterpret gives the bits of some scalars, laid end to end, as scalars of other types.
 func (l *lowerer) reinterpret(from []Value, to []Part) []Value {
 	ints := make([]Value, len(from))
 	result := l.slice(len(to))
-	source, sourceStart, start := 0, 0, 0
+	source, sourceStart := 0, 0 // the scalar that is being read, and the number of its first bit
+	start := 0                  // the number of the first bit of the part in hand
 	for i, part := range to {
 		width := Bits(part.Type)
 		t := ir.Int(width)
@@ -201,13 +147,16 @@ func (l *lowerer) reinterpret(from []Value, to []Part) []Value {
 			if sourceStart < start {
 				piece = l.op(LShr, piece, Const(piece.Type, uint64(start-sourceStart)))
 			}
-			if piece = l.resize(ZExt, t, piece); covered == start {
+			piece = l.resize(ZExt, t, piece)
+			if covered == start {
 				joined = piece
 			} else {
 				joined = l.op(Or, joined, l.op(Shl, piece, Const(t, uint64(sourceStart-start))))
 			}
-			if covered = sourceStart + sourceWidth; covered <= start+width {
-				source, sourceStart = source+1, covered
+			covered = sourceStart + sourceWidth
+			if covered <= start+width {
+				source++
+				sourceStart = covered
 			}
 		}
 		result[i] = l.convert(Bitcast, part.Type, joined)

@@ -7,7 +7,7 @@ import (
 	"irlab/internal/ir"
 )
 
-// pure translates a pure operation. What WebAssembly lacks and is rare goes to lower.Eval.
+// pure translates a pure operation. What WebAssembly lacks and is rare goes to a lower.Evaluator.
 func (t *translator) pure(op *lower.Op) {
 	switch code := op.Code; {
 	case code == lower.Index:

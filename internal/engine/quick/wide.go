@@ -3,6 +3,7 @@ package quick
 import (
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 // wide pushes the result of an operation that involves more than 64 bits, if it has code for it.
@@ -139,25 +140,32 @@ func (t *translator) highProduct(a, b lower.Value) {
 
 // eval pushes the result of any pure operation, which the host computes.
 func (t *translator) eval(op *lower.Op) {
-	m, result := t.m, make([]uint64, lower.Words(op.Type))
-	args := make([][]uint64, len(op.Args))
-	for i, v := range op.Args {
-		args[i] = make([]uint64, lower.Words(v.Type))
-	}
+	m := t.m
+	evaluator := lower.NewEvaluator(sem.Concrete{})
+	args := make([]sem.Value[sem.BitVec], len(op.Args))
+	var words []uint64
 	t.mark(op)
 	t.host(op.Args, []lower.Part{{Type: op.Type}}, func(scratch uint64) {
 		b := m.Span(scratch)
-		for _, words := range args {
-			for i := range words {
-				words[i], b = le.Uint64(b), b[8:]
+		for i, v := range op.Args {
+			words = words[:0]
+			for range lower.Words(v.Type) {
+				words = append(words, le.Uint64(b))
+				b = b[8:]
 			}
+			args[i] = sem.Value[sem.BitVec]{Bits: sem.FromWords(lower.Bits(v.Type), words...), Poison: sem.Bool(false)}
 		}
-		switch lower.Eval(op, result, args...) {
-		case lower.ZeroDivisor:
-			panic(errZeroDivisor())
-		case lower.DivideOverflow:
+		result := evaluator.Apply(op, args)[0].Bits
+		if len(evaluator.Undefined) > 0 {
+			if evaluator.Undefined[0].Cause == sem.ZeroDivisor {
+				panic(errZeroDivisor())
+			}
 			panic(errDivideOverflow())
 		}
-		m.putWords(scratch, result...)
+		words = words[:0]
+		for i := range lower.Words(op.Type) {
+			words = append(words, result.Word(i))
+		}
+		m.putWords(scratch, words...)
 	})
 }

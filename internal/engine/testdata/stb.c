@@ -2,6 +2,7 @@
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_NO_SIMD
 #define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STB_SPRINTF_NOUNALIGNED // or else it copies words at any address, which is undefined
 #define STB_SPRINTF_IMPLEMENTATION
 #define STB_DS_IMPLEMENTATION
 #define STB_PERLIN_IMPLEMENTATION

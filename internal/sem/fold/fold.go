@@ -1,15 +1,17 @@
 // Package fold works out the results of instructions before they run.
 //
-// Every answer is one that the Language Reference allows. Poison is folded exactly: an operation
-// whose flags do not hold gives poison. What is undefined behaviour, such as a division by zero, is
-// never folded, so that a run can still report it. Nor is what has more than one allowed answer:
-// arithmetic on undef, and arithmetic that gives a NaN.
+// Every answer is one that the Language Reference allows, since the values come from package sem.
+// Poison is folded exactly: an operation whose flags do not hold gives poison. What is undefined
+// behaviour, such as a division by zero, is never folded, so that a run can still report it. Nor is
+// what has more than one allowed answer, such as arithmetic on undef or with a NaN as its result.
 package fold
 
 import (
 	"slices"
 
 	"irlab/internal/ir"
+	"irlab/internal/sem"
+	"irlab/internal/sem/softfloat"
 )
 
 // Past these sizes a folded constant would cost more than the instruction that it replaces.
@@ -19,104 +21,140 @@ const (
 )
 
 // Instr returns the constant that in gives when its operands are the given ones, or nil if they
-// are not all constants or the result cannot be told. Loads from constant globals and calls of the
-// integer intrinsics are folded too.
+// are not all constants or the result cannot be told. Loads from constant globals and calls of
+// intrinsics are folded too.
 func Instr(layout *ir.Layout, in *ir.Instr, operands []ir.Value) ir.Value {
 	for _, v := range operands {
 		if !ir.IsConstant(v) {
 			return nil
 		}
 	}
-	switch in.Op {
-	case ir.OpLoad:
-		if in.IsSimpleAccess() {
-			return load(layout, operands[0], in.Type())
-		}
-	case ir.OpGEP:
+	// These may work on addresses, which are not numbers until the program is loaded.
+	switch {
+	case in.Op == ir.OpLoad && in.IsSimpleAccess():
+		return load(layout, operands[0], in.Type())
+	case in.Op == ir.OpGEP:
 		return address(in, operands)
-	case ir.OpFreeze:
-		if isPlain(operands[0]) {
-			return operands[0]
-		}
-	case ir.OpExtractValue:
+	case in.Op == ir.OpFreeze && isPlain(operands[0]):
+		return operands[0]
+	case in.Op == ir.OpSelect && isKind(operands[0], ir.ConstInt) && in.Flags == 0:
+		return picked(operands)
+	case in.Op == ir.OpExtractValue:
 		return extract(operands[0], in.More().Indices)
-	case ir.OpInsertValue:
+	case in.Op == ir.OpInsertValue:
 		return insert(operands[0], operands[1], in.More().Indices)
-	case ir.OpExtractElement, ir.OpInsertElement:
-		return element(in, operands)
-	case ir.OpShuffleVector:
-		return shuffle(in.Type(), operands)
-	case ir.OpCall:
-		return intrinsic(in, operands[1:1+len(in.Args())])
-	default:
-		return lanewise(layout, in, operands)
-	}
-	return nil
-}
-
-// lanewise folds the operations that treat each lane of a vector on its own.
-func lanewise(layout *ir.Layout, in *ir.Instr, operands []ir.Value) ir.Value {
-	form, t := in.Op.Info().Form, in.Type()
-	if in.Op != ir.OpSelect && (form == ir.FormOwn || form == ir.FormCall) {
-		return nil
-	}
-	if in.Op == ir.OpBitCast && operands[0].Type().Count() != t.Count() {
-		return nil
-	}
-	if !t.IsVector() || !operands[0].Type().IsVector() {
-		return scalar(layout, in, t, operands)
-	}
-	return build(t, func(i uint64) ir.Value {
-		lane := make([]ir.Value, len(operands))
-		for k, v := range operands {
-			if lane[k] = member(v, i); lane[k] == nil {
-				return nil
-			}
-		}
-		return scalar(layout, in, t.Elem, lane)
-	})
-}
-
-// scalar folds in for one lane, whose result has type t.
-func scalar(layout *ir.Layout, in *ir.Instr, t *ir.Type, operands []ir.Value) ir.Value {
-	if in.Op == ir.OpSelect {
-		return choose(t, operands)
-	}
-	if isDivision(in.Op) && mayTrap(in.Op, operands[0], operands[1]) {
-		return nil
-	}
-	if slices.ContainsFunc(operands, IsPoison) {
-		return ir.Poison(t)
-	}
-	if in.Op == ir.OpICmp && operands[0].Type().IsPtr() {
+	case in.Op == ir.OpICmp && operands[0].Type().IsPtr() && !slices.ContainsFunc(operands, IsPoison):
 		return comparePointers(layout, in, operands[0], operands[1])
 	}
-	a, aok := operands[0].(*ir.Const)
-	b, bok := operands[len(operands)-1].(*ir.Const)
-	switch {
-	case !aok || !bok || a.Kind != b.Kind || a.Typ.Bits > maxBits || t.Bits > maxBits:
+	return compute(layout, in.Clone(operands...))
+}
+
+// compute folds an operation on numbers.
+func compute(layout *ir.Layout, in *ir.Instr) ir.Value {
+	op, operands := sem.Of(in)
+	if op == nil || op.CallsLibrary() || op.Constrained || op.Name == "llvm.objectsize" || !isSmall(op.Result) || op.Result == ir.Void {
 		return nil
-	case a.Kind == ir.ConstInt:
-		return integer(in, t, a, b)
-	case a.Kind == ir.ConstFloat:
-		return float(in, t, a, b)
-	case a.Kind == ir.ConstNull && in.Op == ir.OpPtrToInt && a.Typ == ir.Ptr:
+	}
+	args := make([][]sem.Value[sem.BitVec], len(operands))
+	for i, v := range operands {
+		ok := isSmall(v.Type())
+		if ok {
+			args[i], ok = appendScalars(nil, layout, v)
+		}
+		if !ok {
+			return nil
+		}
+	}
+	// Under nsz the usual sign of a zero is as good as any. Every other choice is left to the run.
+	open := false
+	e := sem.NewEvaluator(sem.Concrete{Pick: func(kind sem.Choice, _ int) (sem.BitVec, bool) {
+		open = open || kind != sem.ZeroSign
+		return sem.BitVec{}, false
+	}}, layout)
+	results := e.Eval(op, args...)
+	allPoison := !slices.ContainsFunc(results, func(v sem.Value[sem.BitVec]) bool { return v.Poison.IsZero() })
+	switch {
+	case len(e.Undefined) > 0:
+		return nil
+	case allPoison:
+		return ir.Poison(op.Result)
+	case open || readsSubnormal(op, args):
+		return nil
+	}
+	return constant(op.Result, &results)
+}
+
+func isSmall(t *ir.Type) bool {
+	return sem.NumScalars(t) <= maxMembers && !slices.ContainsFunc(sem.Scalars(t), func(s *ir.Type) bool { return s.Bits > maxBits })
+}
+
+// appendScalars adds the scalars of a constant, unless one of them is undef or an address.
+func appendScalars(scalars []sem.Value[sem.BitVec], layout *ir.Layout, v ir.Value) (_ []sem.Value[sem.BitVec], ok bool) {
+	c, ok := v.(*ir.Const)
+	switch {
+	case !ok:
+		return nil, false
+	case c.Typ.IsVector() || c.Typ.IsAggregate():
+		for i := uint64(0); i < min(c.Typ.Count(), maxMembers) && ok; i++ {
+			scalars, ok = appendScalars(scalars, layout, c.Member(i))
+		}
+		return scalars, ok
+	case c.Kind == ir.ConstInt, c.Kind == ir.ConstFloat:
+		return append(scalars, sem.Value[sem.BitVec]{Bits: sem.FromConst(c), Poison: sem.Bool(false)}), true
+	case c.Kind == ir.ConstPoison, c.Kind == ir.ConstNull && c.Typ == ir.Ptr:
+		zero := sem.Uint(int(layout.Bits(c.Typ)), 0)
+		return append(scalars, sem.Value[sem.BitVec]{Bits: zero, Poison: sem.Bool(c.Kind == ir.ConstPoison)}), true
+	}
+	return nil, false
+}
+
+// readsSubnormal reports whether arithmetic is done on a subnormal number, which a function's
+// "denormal-fp-math" may say counts as zero.
+func readsSubnormal(op *sem.Operation, args [][]sem.Value[sem.BitVec]) bool {
+	if op.Name == "bitcast" || op.Name == "fneg" || op.MovesLanes() {
+		return false
+	}
+	for i, t := range op.Operands {
+		for _, v := range args[i] {
+			if t.Scalar().IsFloat() && sem.Format(t.Scalar()).Classify(v.Bits.Float()) == softfloat.Subnormal {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// constant makes a value of type t from the front of some scalars, or nil if that takes an address.
+func constant(t *ir.Type, scalars *[]sem.Value[sem.BitVec]) ir.Value {
+	if t.IsVector() || t.IsAggregate() {
+		return build(t, func(i uint64) ir.Value { return constant(t.Member(i), scalars) })
+	}
+	v := (*scalars)[0]
+	*scalars = (*scalars)[1:]
+	switch {
+	case !v.Poison.IsZero():
+		return ir.Poison(t)
+	case !t.IsPtr():
+		return v.Bits.Const(t)
+	case t == ir.Ptr && v.Bits.IsZero():
 		return ir.Zero(t)
 	}
 	return nil
 }
 
-func choose(t *ir.Type, operands []ir.Value) ir.Value {
-	if IsPoison(operands[0]) {
-		return ir.Poison(t)
+// picked returns the arm of a select whose condition is a constant integer.
+func picked(operands []ir.Value) ir.Value {
+	if isInt(operands[0], 0) {
+		return operands[2]
 	}
-	switch n, ok := ir.IntValue(operands[0]); {
-	case !ok:
-		return nil
-	case n != 0:
-		return operands[1]
-	}
-	return operands[2]
+	return operands[1]
+}
+
+// holds reports whether an icmp predicate is true of operands whose order is negative, zero or positive.
+func holds(p ir.Predicate, order int) bool {
+	compare := ir.NewInstr(ir.OpICmp, ir.I1, ir.NewInt(ir.I8, int64(1+order)), ir.NewInt(ir.I8, 1))
+	compare.Pred = p
+	return !isInt(compute(nil, compare), 0)
 }
 
 // IsPoison reports whether v is the constant poison.
@@ -156,7 +194,8 @@ func build(t *ir.Type, at func(i uint64) ir.Value) ir.Value {
 	}
 	members := make([]ir.Value, t.Count())
 	for i := range members {
-		if members[i] = at(uint64(i)); members[i] == nil {
+		members[i] = at(uint64(i))
+		if members[i] == nil {
 			return nil
 		}
 	}
@@ -186,39 +225,5 @@ func insert(into, v ir.Value, indices []uint64) ir.Value {
 			return insert(member(into, i), v, indices[1:])
 		}
 		return member(into, i)
-	})
-}
-
-// element folds extractelement and insertelement.
-func element(in *ir.Instr, operands []ir.Value) ir.Value {
-	vector, last := operands[0], operands[len(operands)-1]
-	if IsPoison(last) {
-		return ir.Poison(in.Type())
-	}
-	if !isKind(last, ir.ConstInt) || vector.Type().Scalable {
-		return nil
-	}
-	index := last.(*ir.Const).Unsigned()
-	switch {
-	case !index.IsUint64() || index.Uint64() >= vector.Type().Len:
-		return ir.Poison(in.Type())
-	case in.Op == ir.OpExtractElement:
-		return member(vector, index.Uint64())
-	}
-	return insert(vector, operands[1], []uint64{index.Uint64()})
-}
-
-func shuffle(t *ir.Type, operands []ir.Value) ir.Value {
-	lanes := operands[0].Type().Len
-	return build(t, func(i uint64) ir.Value {
-		pick := member(operands[2], i)
-		if IsPoison(pick) {
-			return ir.Poison(t.Elem)
-		}
-		n, ok := ir.IntValue(pick)
-		if !ok || n < 0 || uint64(n) >= 2*lanes {
-			return nil
-		}
-		return member(operands[uint64(n)/lanes], uint64(n)%lanes)
 	})
 }

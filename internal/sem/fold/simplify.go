@@ -37,7 +37,7 @@ func Simplify(layout *ir.Layout, in *ir.Instr) (v ir.Value, rule string) {
 
 func simplifySelect(in *ir.Instr) (ir.Value, string) {
 	if isKind(in.Operand(0), ir.ConstInt) {
-		return choose(in.Type(), in.Operands()), "its condition is a constant"
+		return picked(in.Operands()), "its condition is a constant"
 	}
 	if ir.SameValue(in.Operand(1), in.Operand(2)) {
 		return in.Operand(1), "both choices are the same"
@@ -55,7 +55,7 @@ func identity(in *ir.Instr, x, y ir.Value) (ir.Value, string) {
 	switch op := in.Op; {
 	case isInt(y, 0) && (op == ir.OpMul || op == ir.OpAnd):
 		return y, op.String() + " with 0 gives 0"
-	case isInt(y, 0) && !isDivision(op):
+	case isInt(y, 0) && (op < ir.OpUDiv || op > ir.OpSRem):
 		return x, op.String() + " with 0 changes nothing"
 	case isInt(y, 1) && (op == ir.OpMul || op == ir.OpUDiv || op == ir.OpSDiv):
 		return x, op.String() + " by 1 changes nothing"

@@ -11,6 +11,7 @@ import (
 	"irlab/internal/engine/cabi"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 	"irlab/internal/sem/softfloat"
 )
 
@@ -109,7 +110,7 @@ func plus(n int64) string {
 
 // floatLiteral is exact, for a NaN too, and is a constant expression.
 func floatLiteral(t *ir.Type, bits softfloat.Bits) string {
-	format := lower.Format(t)
+	format := sem.Format(t)
 	if t == ir.Half {
 		return cast("_Float16", floatLiteral(ir.Float, format.Convert(bits, softfloat.Single)))
 	}

@@ -1,0 +1,130 @@
+package lower
+
+import (
+	"irlab/internal/ir"
+	"irlab/internal/sem"
+)
+
+// addressOf returns a pointer as an integer of the target's width.
+func (l *lowerer) addressOf(pointer Value) Value { return l.convert(Bitcast, ir.I64, pointer) }
+
+// pointerTo is inttoptr.
+func (l *lowerer) pointerTo(address Value) Value {
+	return l.convert(Bitcast, ir.Ptr, l.resize(ZExt, ir.I64, address))
+}
+
+// offset returns an address plus a constant.
+func (l *lowerer) offset(address Value, by uint64) Value {
+	switch {
+	case by == 0:
+	case address.Kind == Address || address.Kind == Constant:
+		address.Bits += by
+	default:
+		return l.emit(Op{Code: Index, N: 1}, ir.Ptr, address, Const(ir.I64, by))
+	}
+	return address
+}
+
+// A step is what one index of a getelementptr adds: scale bytes, times each lane of index.
+type step struct {
+	index []Value
+	scale uint64
+}
+
+func (l *lowerer) gep(in *ir.Instr) []Value {
+	if !in.Operand(0).Type().Scalar().IsPtr() || ir.IndexedType(in.Elem, in.Operands()[1:]) == nil {
+		panic(invalid("the indices of this getelementptr lead nowhere"))
+	}
+	l.size(in.Elem)
+	base := l.values(in.Operand(0))
+	steps := l.steps(in)
+	// An initialiser cannot run code, so there the flags go unchecked.
+	checked := l.options.Checks && in.Flags != 0 && l.fn.IR != nil
+	return l.each(len(l.split(in.Type())), func(i int) Value {
+		if checked {
+			return l.checkedSteps(lane(base, i), steps, i, in.Flags)
+		}
+		return l.plainSteps(lane(base, i), steps, i)
+	})
+}
+
+func (l *lowerer) steps(gep *ir.Instr) []step {
+	steps := make([]step, 0, len(gep.Operands())-1)
+	t := gep.Elem
+	for i, index := range gep.Operands()[1:] {
+		expect(index.Type().Scalar().IsInt())
+		outer, field := t, 0
+		if i > 0 {
+			t, field = ir.StepInto(outer, index)
+		}
+		if i > 0 && outer.Kind == ir.StructKind {
+			steps = append(steps, step{l.list(Const(ir.I64, l.Layout.Struct(outer).Offsets[field])), 1})
+		} else {
+			steps = append(steps, step{l.values(index), l.Layout.Size(t)})
+		}
+	}
+	return steps
+}
+
+// plainSteps adds the steps in any order, with all the constants as one.
+func (l *lowerer) plainSteps(address Value, steps []step, i int) Value {
+	var constant uint64
+	for _, s := range steps {
+		if index := lane(s.index, i); index.Kind == Constant {
+			constant += signedWord(index) * s.scale
+		}
+	}
+	address = l.offset(address, constant)
+	for _, s := range steps {
+		index := lane(s.index, i)
+		if index.Kind == Constant {
+			continue
+		}
+		if Bits(index.Type) > 64 {
+			index = l.resize(Trunc, ir.I64, index)
+		}
+		address = l.emit(Op{Code: Index, N: s.scale}, ir.Ptr, address, index)
+	}
+	return address
+}
+
+// signedWord returns a constant, sign-extended or cut to 64 bits.
+func signedWord(v Value) uint64 {
+	return sem.Uint(min(Bits(v.Type), 64), v.Bits).SignExtend(64).Word(0)
+}
+
+// checkedSteps adds the steps in order, each with the flags, since the flags hold at every step.
+// Small constants in a row go as one: if their sum stays in bounds, so does each part of it.
+func (l *lowerer) checkedSteps(address Value, steps []step, i int, flags ir.Flags) Value {
+	const small = 1 << 31
+	var constant uint64
+	for _, s := range steps {
+		index := lane(s.index, i)
+		if index.Kind == Constant && Words(index.Type) == 1 && signedWord(index) < small && s.scale < small && s.scale > 0 && constant < small {
+			constant += index.Bits * s.scale
+			continue
+		}
+		address = l.checkedOffset(address, constant, flags)
+		constant = 0
+		address = l.emitNow(Op{Code: Index, N: s.scale, Flags: flags}, ir.Ptr, address, index)
+	}
+	return l.checkedOffset(address, constant, flags)
+}
+
+// checkedOffset adds a constant. Within a global variable, no flag can be broken.
+func (l *lowerer) checkedOffset(address Value, by uint64, flags ir.Flags) Value {
+	if by == 0 || address.Kind == Address && l.staysInside(address, by) {
+		return l.offset(address, by)
+	}
+	return l.emitNow(Op{Code: Index, N: 1, Flags: flags}, ir.Ptr, address, Const(ir.I64, by))
+}
+
+// staysInside is true too of a variable that is defined elsewhere, whose size is not known.
+func (l *lowerer) staysInside(address Value, by uint64) bool {
+	s := address.Symbol
+	if s.IsFunc || !s.Defined {
+		return !s.Weak
+	}
+	size := l.Size(s)
+	return address.Bits <= size && by <= size-address.Bits
+}
