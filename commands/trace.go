@@ -45,6 +45,9 @@ type traceReport struct {
 // defaultTrips is how many rows `trace` has without --limit.
 const defaultTrips = 50
 
+// maxTrips is how many rows it can have, whatever --limit says.
+const maxTrips = 100_000
+
 func traceLoop(c *call) error {
 	what, rest, err := c.tracedCall()
 	if err != nil {
@@ -65,7 +68,7 @@ func traceLoop(c *call) error {
 			return err
 		}
 	}
-	t, err := debug.TraceLoop(c.ctx, c.module(), what, options, loop, columns, limit)
+	t, err := debug.TraceLoop(c.ctx, c.module(), what, options, loop, columns, min(limit, maxTrips))
 	if err != nil {
 		return err
 	}
@@ -153,7 +156,9 @@ func (c *call) showTrace(t *debug.Trace) error {
 		data.Rows, table.Rows = append(data.Rows, tripReport{r.Visit, r.Number, r.Values}), append(table.Rows, row[first:])
 	}
 	views := view.Group{table}
-	if t.Cut {
+	if t.Cut && len(t.Rows) == maxTrips {
+		views = append(views, view.Textf(view.Note, "stopped after %s, the most that a trace has", words.Count(len(t.Rows), "row")))
+	} else if t.Cut {
 		views = append(views, view.Textf(view.Note, "stopped after %s; --limit allows more", words.Count(len(t.Rows), "row")))
 	}
 	return report(c, data, views)

@@ -69,6 +69,7 @@ func currentVersion() string {
 
 // Main runs irlab with the arguments and streams of the process, and ends the process.
 func Main() {
+	host.FitAddressSpace()
 	in, out, err := host.Streams()
 	host.Exit(execute(host.Args()[1:], repl.Streams{In: in, Out: out, Err: err}))
 }

@@ -141,7 +141,7 @@ func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *op
 		return err
 	}
 	j := ir.NewJournal(m)
-	runs, err := passes.ApplyAll(cmd.Context(), j, specs, bridge.Options{Host: h, Plugins: o.plugins, Stderr: sh.Err})
+	runs, err := passes.ApplyAll(h.Polling(cmd.Context()), j, specs, bridge.Options{Host: h, Plugins: o.plugins, Stderr: sh.Err})
 	if err != nil {
 		return err
 	}

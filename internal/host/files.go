@@ -70,6 +70,9 @@ func (h Host) ReadFile(path string) ([]byte, error) {
 	defer func() { _ = f.Close() }()
 	var data bytes.Buffer
 	if info, err := f.Stat(); err == nil {
+		if bound := h.Memory(); bound != 0 && uint64(info.Size()) > bound/2 {
+			return nil, &fs.PathError{Op: "read", Path: path, Err: OutOfMemory{bound}}
+		}
 		data.Grow(int(min(info.Size(), diag.MaxText)) + bytes.MinRead)
 	}
 	if _, err := data.ReadFrom(io.LimitReader(f, diag.MaxText+1)); err != nil {
@@ -89,8 +92,14 @@ func (h Host) ReadText(path string) (*diag.Source, error) {
 	}
 	defer func() { _ = f.Close() }()
 	info, err := f.Stat()
-	if err == nil && info.Mode()&fs.ModeDevice != 0 && path != os.DevNull {
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode()&fs.ModeDevice != 0 && path != os.DevNull {
 		return nil, diag.Errorf(diag.Pos{}, "%s is a device, not a file", path)
+	}
+	if err := h.afford(path, costOfByte*uint64(info.Size())); err != nil {
+		return nil, err
 	}
 	return diag.Read(path, f)
 }

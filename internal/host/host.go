@@ -17,6 +17,7 @@ type Host struct {
 	root     string
 	browser  bool
 	poll     func()
+	memory   uint64 // see WithMemory
 }
 
 // Browser returns the host of a browser tab, which has the page's files and can start no program.
@@ -57,24 +58,32 @@ func (h Host) MayWrite() error {
 	return nil
 }
 
-// Polling returns ctx, made so that its Err method also calls the host's poll. Long work asks
-// ctx.Err() every few milliseconds, and that is all that it needs to do to be interruptible anywhere.
+// Polling returns ctx, made so that its Err method also calls the host's poll, and gives
+// [OutOfMemory] once the heap has passed the host's bound. Long work asks ctx.Err() every few
+// milliseconds, and that is all that it needs to do to be stoppable anywhere.
 // A context derived from the result must be given to Polling again.
 func (h Host) Polling(ctx context.Context) context.Context {
-	if h.poll == nil {
+	if h.poll == nil && h.Memory() == 0 {
 		return ctx
 	}
-	return pollingContext{ctx, h.poll}
+	return &pollingContext{Context: ctx, poll: h.poll, heap: heapWatch{bound: h.Memory()}}
 }
 
 type pollingContext struct {
 	context.Context
 	poll func()
+	heap heapWatch
 }
 
-func (c pollingContext) Err() error {
-	c.poll()
-	return c.Context.Err()
+func (c *pollingContext) Err() error {
+	if c.poll != nil {
+		c.poll()
+	}
+	err := c.Context.Err()
+	if err == nil && c.heap.bound != 0 {
+		err = c.heap.err()
+	}
+	return err
 }
 
 // Now returns the time of day.

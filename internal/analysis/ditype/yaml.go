@@ -11,10 +11,10 @@ import (
 
 // MaxYAML is the most text that llvm-dimeta's schema is written out to, in bytes. The schema repeats
 // a record wherever it is met, so its size can be exponential in the program's.
-const MaxYAML = 128 << 20
+const MaxYAML = 32 << 20
 
 // ErrTooMuchYAML says that the text would be longer than MaxYAML.
-var ErrTooMuchYAML = errors.New("the YAML would be larger than 128 MiB, since its schema repeats a record at every mention")
+var ErrTooMuchYAML = errors.New("the YAML would be larger than 32 MiB, since its schema repeats a record at every mention")
 
 // YAML returns a document in llvm-dimeta's schema for each allocation that has a type, laid out as
 // LLVM's writer does it. The schema has room for one type, so a block with several candidates is

@@ -81,7 +81,8 @@ func (t *tracer) step() bool {
 	if t.Loop == nil || t.Loop.Header != b {
 		return false
 	}
-	if t.Cut = len(t.Rows) == t.limit; !t.Cut {
+	t.Cut = len(t.Rows) == t.limit
+	if !t.Cut {
 		t.beginTrip(depth, t.Loop.Contains(a.from))
 	}
 	return t.Cut
@@ -108,7 +109,8 @@ func (t *tracer) beginTrip(depth int, again bool) {
 			trip.Values[i] = d.Text()
 		}
 	}
-	t.rows[depth], t.Rows = len(t.Rows), append(t.Rows, trip)
+	t.rows[depth] = len(t.Rows)
+	t.Rows = append(t.Rows, trip)
 }
 
 func (t *tracer) chooseColumns(frame Frame) {

@@ -22,6 +22,9 @@ func File(ctx context.Context, h host.Host, path string, clangFlags []string) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := h.Afford(src); err != nil {
+		return nil, err
+	}
 	if isSIL(path) {
 		return sil.Lower(script.Unwrap(src))
 	}
@@ -40,6 +43,9 @@ func FileOrStdin(ctx context.Context, h host.Host, path string, clangFlags []str
 	}
 	src, err := diag.Read("<stdin>", stdin)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.Afford(src); err != nil {
 		return nil, err
 	}
 	return asm.Parse(script.Unwrap(src))
