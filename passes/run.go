@@ -96,7 +96,7 @@ func (r *Run) forward(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := r.player.Forward(r.at); err != nil {
+	if err := r.player.Forward(ctx, r.at); err != nil {
 		return err
 	}
 	r.at++
@@ -194,7 +194,7 @@ type Counter struct {
 
 // Counters returns all of the pass's counters, those at zero too.
 func (r *Run) Counters() []Counter {
-	counters := Counters(r.spec.Pass)
+	counters := countersOf(r.pass)
 	for i := 0; r.at > 0 && i < len(counters); i++ {
 		counters[i].Value = r.events()[r.at-1].Counters[i]
 	}

@@ -2,6 +2,8 @@ package passes
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/passes/bridge"
 	"irlab/passes/internal/pass"
+	"irlab/passes/star"
 )
 
 // A Spec says which pass to run, how, and on what.
@@ -26,6 +29,9 @@ type Spec struct {
 
 // File returns the path of the file whose text belongs in Source, or "" if the pass takes none.
 func (s Spec) File() string {
+	if path, ok := strings.CutPrefix(s.Pass, star.Prefix); ok {
+		return path
+	}
 	p, err := lookup(s.Pass)
 	if err != nil {
 		return ""
@@ -191,3 +197,6 @@ func findFunc(m *ir.Module, ref string) *ir.Func {
 	}
 	return nil
 }
+
+// WithOutput returns a context in which what a user's own pass prints goes to w.
+func WithOutput(ctx context.Context, w io.Writer) context.Context { return pass.WithOutput(ctx, w) }

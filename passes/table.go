@@ -9,6 +9,7 @@ import (
 	"irlab/passes/internal/licm"
 	"irlab/passes/internal/mem2reg"
 	"irlab/passes/internal/pass"
+	"irlab/passes/star"
 )
 
 var table = slices.Concat([]*pass.Pass{mem2reg.Pass, licm.Pass}, supporting)
@@ -44,6 +45,10 @@ func Counters(name string) []Counter {
 	if err != nil {
 		return nil
 	}
+	return countersOf(p)
+}
+
+func countersOf(p *pass.Pass) []Counter {
 	counters := make([]Counter, len(p.Counters))
 	for i, name := range p.Counters {
 		counters[i].Name = name
@@ -62,6 +67,9 @@ func optionUsage(o pass.Option) string {
 }
 
 func lookup(name string) (*pass.Pass, error) {
+	if script, ok := strings.CutPrefix(name, star.Prefix); ok && script != "" {
+		return star.Row(name), nil
+	}
 	var names []string
 	for _, p := range table {
 		if p.Name == name {

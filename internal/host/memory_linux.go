@@ -86,7 +86,7 @@ func divertLastWords() {
 	}
 	syscall.CloseOnExec(stderr)
 	relay := exec.Command("/proc/self/exe")
-	relay.Env = []string{roleVariable + "=" + roleRelay, arenasVariable + "=1"}
+	relay.Env = append(os.Environ(), roleVariable+"="+roleRelay, arenasVariable+"=1")
 	relay.Stdin = reader
 	relay.Stderr = os.Stderr
 	relay.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of reach of Ctrl-C

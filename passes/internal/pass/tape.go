@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -18,6 +19,7 @@ type Tape struct {
 	// Trusting leaves out the check that each function verifies.
 	Trusting bool
 
+	ctx       context.Context // of the command that is moving the run on
 	journal   *ir.Journal
 	counters  []int
 	obstacles []Obstacle
@@ -111,7 +113,7 @@ func (t *Tape) record(e Event) {
 }
 
 // Forward makes event number at happen, the module being as the events before it left it.
-func (p *Player) Forward(at int) error {
+func (p *Player) Forward(ctx context.Context, at int) error {
 	if at < p.sealed {
 		p.Redo(at)
 		return nil
@@ -119,8 +121,11 @@ func (p *Player) Forward(at int) error {
 	if p.failure != nil {
 		return p.failure
 	}
-	p.failure, p.mark = errPanicked, p.journal.Mark() // until the pass has come back
-	if p.resume(); len(p.Events) > at {
+	p.ctx = ctx
+	p.mark = p.journal.Mark()
+	p.failure = errPanicked // until the pass has come back
+	p.resume()
+	if len(p.Events) > at {
 		p.failure = nil
 	}
 	return p.failure
