@@ -3,6 +3,7 @@ package commands
 import (
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
+	"irlab/internal/ir/dialect"
 	"irlab/internal/ir/llirconv"
 	"irlab/internal/view"
 )
@@ -42,7 +43,7 @@ func (c *call) moduleText() (text []byte, err error) {
 			return nil, err
 		}
 	}
-	return []byte(asm.Module(m)), nil
+	return []byte(dialect.Exported(m)), nil
 }
 
 func (c *call) typedListing() (view.View, error) {

@@ -1,25 +1,27 @@
 // Package bridge runs passes that are not irlab's: those of an installed opt, with any plugins, and
 // programs that read IR on standard input and write it on standard output.
 //
+// opt cannot be suspended, so a pipeline is taken apart by running it again. One run lists the
+// passes that change something (trace.go), another stops after one of them (state.go), and a third
+// collects the remarks (remarks.go). Each is made only when it is asked for.
+//
 // It serves irlab's own commands, and is not part of the Go API.
 package bridge
 
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/kballard/go-shellquote"
 
 	"irlab/internal/base/diag"
 	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
+	"irlab/internal/ir/dialect"
 	"irlab/internal/ir/verify"
 )
 
@@ -30,213 +32,228 @@ const (
 )
 
 // Is reports whether a pass's name is that of a bridge. Running one starts a child process.
-func Is(name string) bool {
-	return strings.HasPrefix(name, llvmPrefix) || strings.HasPrefix(name, execPrefix)
-}
+func Is(name string) bool { return IsLLVM(name) || strings.HasPrefix(name, execPrefix) }
+
+// IsLLVM reports whether a name is that of a pass or pipeline of opt.
+func IsLLVM(name string) bool { return strings.HasPrefix(name, llvmPrefix) }
 
 // Options say how to run a bridge.
 type Options struct {
 	Host    host.Host
 	Plugins []string  // shared objects for opt to load
+	Flags   []string  // opt's own options, without their dashes: "unroll-threshold=50"
 	Dir     string    // the child's working directory, where relative paths start; "" is ours
 	Stderr  io.Writer // gets what a child that succeeds wrote to its standard error; may be nil
 }
 
-// Run gives the module to "llvm:PIPELINE" or "exec:PROGRAM" and, if that changes it, puts the result
-// in its place with one edit. A result that does not verify is an error.
-func Run(ctx context.Context, j *ir.Journal, name string, o Options) (changed bool, err error) {
-	argv, err := commandLine(name, o)
-	if err != nil {
-		return false, err
-	}
-	old := j.Module()
-	input := asm.Module(old)
-	output, err := o.filter(ctx, argv, input)
-	if err != nil {
-		return false, advise(err, name, argv[0], o)
-	}
-	m, err := read(name, output)
-	if err != nil {
-		return false, err
-	}
-	if m.ID = old.ID; m.SourceFile == "<stdin>" {
-		m.SourceFile = old.SourceFile
-	}
-	if asm.Module(m) == input {
-		return false, nil
-	}
-	if strings.HasPrefix(name, llvmPrefix) { // opt respells what it reads, which is no change
-		if respelled, err := (Options{Host: o.Host}).filter(ctx, []string{argv[0], "-S"}, input); err == nil && bytes.Equal(respelled, output) {
-			return false, nil
+// A Program is an outside pass together with the module that it is given.
+type Program struct {
+	name    string
+	options Options
+	path    string
+	args    []string
+	version int // of opt
+
+	original string // the module as irlab writes it
+	input    string // and as the program reads it
+	props    ir.ModuleProps
+	size     int
+	hadCasts bool // between pointers, which do nothing
+	omitted  []string
+
+	// What has been learned from opt so far.
+	traces     map[string]*Trace
+	stories    map[string]*Story
+	remarks    []Remark
+	startText  string
+	keepsDebug bool // see traceArgs
+}
+
+// Prepare makes ready to give a module to "llvm:PIPELINE" or "exec:PROGRAM". It keeps no hold on the module.
+func Prepare(m *ir.Module, name string, o Options) (*Program, error) {
+	p := &Program{name: name, options: o, original: dialect.Exported(m), props: m.ModuleProps, size: Size(m)}
+	p.input = p.original
+	if !p.isOpt() {
+		argv, err := o.program(strings.TrimPrefix(name, execPrefix))
+		if err != nil {
+			return nil, err
 		}
+		p.path, p.args = argv[0], argv[1:]
+		return p, nil
+	}
+	err := p.findOpt()
+	if err == nil && p.version < dialect.Newest {
+		p.hadCasts = len(idleCasts(m)) > 0
+		p.input, p.omitted, err = dialect.ForVersion(m, p.version)
+	}
+	return p, err
+}
+
+func (p *Program) isOpt() bool { return IsLLVM(p.name) }
+
+// Name returns the pass as the user spelled it.
+func (p *Program) Name() string { return p.name }
+
+// Version returns the version of opt.
+func (p *Program) Version() int { return p.version }
+
+// ownFlags are the options of opt that decide what irlab gets to read.
+var ownFlags = []string{"o", "p", "passes", "S", "f", "disable-output", "thinlto-bc", "print-passes", "print-pipeline-passes", "help", "version"}
+
+func (p *Program) findOpt() error {
+	o := p.options
+	pipeline := strings.TrimPrefix(p.name, llvmPrefix)
+	if pipeline == "" {
+		return errorf("llvm: needs the name of one of opt's passes, as in llvm:licm")
+	}
+	opt, err := llvm.Find(o.Host, llvm.Opt)
+	if err != nil {
+		return err
+	}
+	p.path, err = filepath.Abs(opt)
+	if err != nil {
+		return err
+	}
+	p.version = llvm.Version(o.Host, opt)
+	switch {
+	case p.version == 0: // a wrapper that does not tell
+		p.version = dialect.Newest
+	case p.version < dialect.Oldest:
+		return errorf("%s is of LLVM %d, and irlab works with %d and later", filepath.Base(opt), p.version, dialect.Oldest).
+			WithHint("set %s to a newer one", llvm.Opt.Setting)
+	}
+	p.args = []string{"-S"}
+	for _, plugin := range o.Plugins {
+		path := o.resolve(plugin)
+		if _, err := o.Host.Stat(path); err != nil {
+			return errorf("there is no plugin %s", plugin)
+		}
+		p.args = append(p.args, "-load-pass-plugin="+path)
+	}
+	for _, flag := range o.Flags {
+		name, _, _ := strings.Cut(flag, "=")
+		if slices.Contains(ownFlags, name) {
+			return errorf("-%s cannot be given to opt here, since irlab reads what opt writes", name)
+		}
+		p.args = append(p.args, "-"+flag)
+	}
+	p.args = append(p.args, "-passes="+pipeline)
+	return nil
+}
+
+// with returns the program's own arguments, and some more.
+func (p *Program) with(args ...string) []string { return slices.Concat(p.args, args) }
+
+// Run gives the module to "llvm:PIPELINE" or "exec:PROGRAM" and, if that changes it, puts the result
+// in its place with one edit. A crash, or a result that does not verify, is a [*Failure].
+func Run(ctx context.Context, j *ir.Journal, name string, o Options) (changed bool, err error) {
+	p, err := Prepare(j.Module(), name, o)
+	if err != nil {
+		return false, err
+	}
+	m, err := p.Result(ctx)
+	if err != nil || m == nil {
+		return false, err
 	}
 	j.Apply(ir.ReplaceModule{Module: m})
 	return true, ctx.Err()
 }
 
+// Result runs the program to its end, and returns the module that it makes, or nil if that is the
+// one that it was given.
+func (p *Program) Result(ctx context.Context) (*ir.Module, error) {
+	output, err := p.run(ctx, p.options.Stderr, p.args...)
+	if err != nil {
+		return nil, p.explain(ctx, err)
+	}
+	m, err := p.read(output)
+	if err != nil || dialect.Exported(m) == p.original {
+		return nil, err
+	}
+	if p.isOpt() && Size(m) == p.size { // opt respells what it reads, which is no change
+		respelled, err := p.run(ctx, nil, "-S")
+		if err == nil && bytes.Equal(respelled, output) {
+			return nil, nil
+		}
+	}
+	return m, nil
+}
+
+// Omitted names what the module loses on its way through an older opt, a line for each kind of thing.
+func (p *Program) Omitted() []string { return p.omitted }
+
+// Input returns a copy of the module that the program is given.
+func (p *Program) Input() (*ir.Module, error) { return p.parse([]byte(p.original)) }
+
+// Size returns how many instructions a module has, without its debug records.
+func Size(m *ir.Module) int {
+	size := 0
+	for f := range m.Definitions() {
+		for in := range f.Instrs() {
+			if in.Op != ir.OpDebug {
+				size++
+			}
+		}
+	}
+	return size
+}
+
 func errorf(format string, args ...any) *diag.Error { return diag.Errorf(diag.Pos{}, format, args...) }
 
-func commandLine(name string, o Options) ([]string, error) {
-	pipeline, isLLVM := strings.CutPrefix(name, llvmPrefix)
-	if !isLLVM {
-		return o.program(strings.TrimPrefix(name, execPrefix))
-	}
-	if pipeline == "" {
-		return nil, errorf("llvm: needs the name of one of opt's passes, as in llvm:licm")
-	}
-	opt, err := llvm.Find(o.Host, llvm.Opt)
-	if err != nil {
-		return nil, err
-	}
-	if opt, err = filepath.Abs(opt); err != nil {
-		return nil, err
-	}
-	argv := []string{opt, "-S"}
-	for _, plugin := range o.Plugins {
-		path := o.resolve(plugin)
-		if _, err := o.Host.Stat(path); err != nil {
-			return nil, errorf("there is no plugin %s", plugin)
-		}
-		argv = append(argv, "-load-pass-plugin="+path)
-	}
-	return append(argv, "-passes="+pipeline), nil
-}
-
-// resolve makes a path absolute, so that nothing searches for it.
-func (o Options) resolve(path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(o.Dir, path)
-	}
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path
-}
-
-// program reads what follows "exec:": the path of a program or, in quotes, one with its arguments.
-// No shell is involved.
-func (o Options) program(text string) ([]string, error) {
-	argv, err := shellquote.Split(text)
-	if len(argv) == 1 {
-		text = argv[0]
-		argv, err = shellquote.Split(text)
-	}
-	if _, missing := o.Host.Stat(o.resolve(text)); missing == nil && text != "" {
-		argv, err = []string{text}, nil
-	}
-	if err != nil || len(argv) == 0 {
-		return nil, errorf("exec: needs a program, as in exec:./my-pass or exec:\"python3 pass.py\"")
-	}
-	if filepath.Base(argv[0]) != argv[0] {
-		argv[0] = o.resolve(argv[0])
-	}
-	return argv, nil
-}
-
-// A child that prints without end is stopped once it is past these.
-const (
-	mostGrowth = 256 << 20
-	mostStderr = 1 << 20
-)
-
-var errTooLong = errors.New("too much output")
-
-// A cappedBuffer keeps the start of what is written, and calls full if there is more.
-type cappedBuffer struct {
-	data []byte
-	most int
-	full func()
-}
-
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	kept := min(len(p), b.most-len(b.data))
-	if b.data = append(b.data, p[:kept]...); kept < len(p) {
-		b.full()
-	}
-	return len(p), nil
-}
-
-func (o Options) filter(parent context.Context, argv []string, input string) ([]byte, error) {
-	ctx, stop := context.WithCancelCause(parent)
-	defer stop(nil)
-	stdout := &cappedBuffer{most: len(input) + mostGrowth, full: func() { stop(errTooLong) }}
-	stderr := &cappedBuffer{most: mostStderr, full: func() {}}
-	cmd := o.Host.Command(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = o.Dir, strings.NewReader(input), stdout, stderr
-	err, name := cmd.Run(), filepath.Base(argv[0])
-	switch {
-	case parent.Err() != nil:
-		return nil, parent.Err()
-	case errors.Is(context.Cause(ctx), errTooLong):
-		return nil, errorf("%s was stopped: it printed over %d MB more than it was given", name, mostGrowth>>20)
-	case errors.Is(err, host.ErrNotOnPath):
-		return nil, errorf("there is no program %s on PATH", name).WithHint("for one in this folder, write exec:./%s", name)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errorf("cannot run %s: it does not exist, or its #! line names a program that does not", argv[0])
-	case errors.Is(err, fs.ErrPermission):
-		return nil, errorf("cannot run %s: permission denied", argv[0]).WithHint("make it executable with chmod +x")
-	case err != nil:
-		e := errorf("%s failed: %v", name, err)
-		e.Notes = excerpt(string(stderr.data))
-		return nil, e
-	}
-	if o.Stderr != nil && len(stderr.data) > 0 {
-		if _, err := o.Stderr.Write(stderr.data); err != nil {
-			return nil, err
-		}
-	}
-	return stdout.data, nil
-}
-
-// excerpt returns the first lines of a child's complaint, without LLVM's stack dump.
-func excerpt(text string) []string {
-	const most, longest = 20, 300
-	text, _, _ = strings.Cut(text, "PLEASE submit a bug report")
-	var lines []string
-	for line := range strings.Lines(text) {
-		if len(lines) == most {
-			return append(lines, "...")
-		}
-		lines = append(lines, strings.ToValidUTF8(strings.TrimRight(line[:min(len(line), longest)], "\r\n"), ""))
-	}
-	return lines
-}
-
-// advise adds the likely cure to a failure of opt.
-func advise(err error, name, opt string, o Options) error {
-	e, ok := errors.AsType[*diag.Error](err)
-	if !ok || !strings.HasPrefix(name, llvmPrefix) {
-		return err
-	}
-	switch said := strings.Join(e.Notes, "\n"); {
-	case strings.Contains(said, "Broken module") || strings.Contains(said, "Broken function"):
-		return e.WithHint("the pass left IR that does not verify")
-	case len(o.Plugins) > 0:
-		return e.WithHint("a plugin must register that name, and be built for the LLVM that loads it, here version %d; set %s to use another opt",
-			llvm.Version(o.Host, opt), llvm.Opt.Setting)
-	case strings.Contains(said, "unknown"):
-		return e.WithHint("`%s --print-passes` lists LLVM's passes; for your own, add --plugin FILE.so", filepath.Base(opt))
-	}
-	return e
-}
-
-func read(name string, output []byte) (*ir.Module, error) {
+// read returns the valid module that the program has printed.
+func (p *Program) read(output []byte) (*ir.Module, error) {
 	switch {
 	case len(bytes.TrimSpace(output)) == 0:
-		return nil, errorf("%s printed nothing", name).WithHint("it must write the whole module to standard output")
+		return nil, errorf("%s printed nothing", p.name).WithHint("it must write the whole module to standard output")
 	case bytes.HasPrefix(output, []byte("BC\xC0\xDE")):
-		return nil, errorf("%s printed bitcode, not IR text", name).WithHint("if it runs opt, give opt -S")
+		return nil, errorf("%s printed bitcode, not IR text", p.name).WithHint("if it runs opt, give opt -S")
 	}
-	src, err := diag.NewSource("output of "+name, output)
+	m, err := p.parse(output)
+	if err != nil {
+		return nil, p.invalid(err, nil)
+	}
+	if err := verify.Check(m); err != nil {
+		return nil, p.invalid(err, m)
+	}
+	return m, nil
+}
+
+// parse reads a module, and takes back what was only added for the program's sake.
+func (p *Program) parse(text []byte) (*ir.Module, error) {
+	src, err := diag.NewSource("output of "+p.name, text)
 	if err != nil {
 		return nil, err
 	}
 	m, err := asm.Parse(src)
-	if err == nil {
-		err = verify.Check(m)
+	if err != nil {
+		return nil, err
 	}
-	if e, ok := errors.AsType[*diag.Error](err); ok {
-		e.Notes = append(e.Notes, "the output of "+name+" is not valid IR, so the module stays as it was")
+	m.ID = p.props.ID
+	if m.SourceFile == "<stdin>" {
+		m.SourceFile = p.props.SourceFile
 	}
-	return m, err
+	if m.DataLayout == ir.HostLayout && p.props.DataLayout == "" {
+		m.DataLayout = ""
+	}
+	if p.version == dialect.Oldest && !p.hadCasts {
+		j := ir.NewJournal(m)
+		for _, cast := range idleCasts(m) {
+			j.ReplaceUses(cast, cast.Operand(0))
+			j.Erase(cast)
+		}
+	}
+	return m, nil
+}
+
+// idleCasts returns the casts between pointers, which typed pointers need and opaque ones do not.
+func idleCasts(m *ir.Module) []*ir.Instr {
+	var casts []*ir.Instr
+	for f := range m.Definitions() {
+		for in := range f.Instrs() {
+			if in.Op == ir.OpBitCast && in.Type().IsPtr() && in.Operand(0).Type() == in.Type() && in.Operand(0) != ir.Value(in) {
+				casts = append(casts, in)
+			}
+		}
+	}
+	return casts
 }

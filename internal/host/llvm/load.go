@@ -63,8 +63,9 @@ func translate(ctx context.Context, h host.Host, path string, flags []string) (s
 // unoptimised asks for the code of -O0 without the optnone and noinline that -O0 puts on every
 // function, and that would keep passes from it. No flag turns noinline off, so this is -O1 with its
 // passes and its additions to the code turned off. A noinline in the source stays.
+// Without -funroll-loops, -O1 would mark every loop as one that must not be unrolled.
 var unoptimised = []string{
-	"-O1", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers",
+	"-O1", "-funroll-loops", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers",
 	"-fno-strict-aliasing", "-U__OPTIMIZE__", "-D__NO_INLINE__", "-U_FORTIFY_SOURCE",
 }
 

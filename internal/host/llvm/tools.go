@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,7 +34,8 @@ var (
 )
 
 // Find returns the path of the program that the tool's setting names, or else of the newest on
-// PATH, under its plain name or one such as clang-19. If there is none it says what to install.
+// PATH, under its plain name or one such as clang-19. For clang it is the newest whose IR the chosen
+// opt reads as it is, if there is such a one. If there is no program it says what to install.
 func Find(h host.Host, t Tool) (string, error) {
 	if err := h.MayRun("run " + t.Name); err != nil {
 		return "", err
@@ -51,6 +53,9 @@ func Find(h host.Host, t Tool) (string, error) {
 		return "", diag.Errorf(diag.Pos{}, "this needs %s, and there is none on PATH", t.Name).
 			WithHint("install it (%s), or set %s to its path", t.howToInstall(), t.Setting)
 	}
+	if t == Clang {
+		paths = fitting(h, paths)
+	}
 	best := paths[0]
 	for _, path := range paths[1:] {
 		if Version(h, path) > Version(h, best) {
@@ -58,6 +63,19 @@ func Find(h host.Host, t Tool) (string, error) {
 		}
 	}
 	return best, nil
+}
+
+// fitting returns the clangs that are no newer than opt, or all if there is no such clang or no opt.
+func fitting(h host.Host, clangs []string) []string {
+	opt, err := Find(h, Opt)
+	if err != nil || len(clangs) == 1 {
+		return clangs
+	}
+	fit := slices.DeleteFunc(slices.Clone(clangs), func(clang string) bool { return Version(h, clang) > Version(h, opt) })
+	if len(fit) == 0 {
+		return clangs
+	}
+	return fit
 }
 
 func (t Tool) howToInstall() string {

@@ -100,7 +100,7 @@ func foldMemoryWords(list ir.Attrs) ir.Attrs {
 }
 
 // memoryWords returns the attributes that said the same before LLVM 16, or the nearest weaker ones.
-func (t *typer) memoryWords(arg string) ir.Attrs {
+func (a *ager) memoryWords(arg string) ir.Attrs {
 	m := ParseMemory(arg)
 	args, hidden, elsewhere := m.Access("argmem"), m.Inaccessible(), m.Elsewhere()
 	all := joinAccess(joinAccess(args, hidden), elsewhere)
@@ -114,8 +114,8 @@ func (t *typer) memoryWords(arg string) ir.Attrs {
 	default:
 		words = append(words, "inaccessiblemem_or_argmemonly")
 	}
-	if slices.ContainsFunc([]string{args, hidden, elsewhere}, func(a string) bool { return a != all && (a != "none" || elsewhere != "none") }) {
-		t.Omit("attributes", "the finer parts of memory(...)")
+	if slices.ContainsFunc([]string{args, hidden, elsewhere}, func(each string) bool { return each != all && (each != "none" || elsewhere != "none") }) {
+		a.Omit("attributes", "the finer parts of memory(...)")
 	}
 	var attrs ir.Attrs
 	for _, word := range words {

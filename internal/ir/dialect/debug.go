@@ -202,107 +202,129 @@ func isOldWord(word string) bool {
 	return word != "Apple" // a kind of name table
 }
 
-// ageMetadata leaves the metadata as LLVM 14 would have it.
-func (t *typer) ageMetadata() {
-	for f := range t.Module.Definitions() {
+// debugSince has the kinds of node, fields and words that are known beyond those above, with the
+// version that added each. Whatever is in neither place is taken to be newer than any older LLVM.
+var debugSince = map[string]int{
+	"DIGenericSubrange": 15, "DISubprogram.targetFuncName": 15,
+	"DIAssignID": 16, "DW_LANG_C17": 16, "DW_LANG_C_plus_plus_17": 16, "DW_LANG_C_plus_plus_20": 16,
+	"Apple": 17, "DW_OP_eq": 17, "DW_OP_ne": 17, "DW_OP_gt": 17, "DW_OP_ge": 17, "DW_OP_lt": 17, "DW_OP_le": 17,
+	"DW_TAG_template_alias": 19, "DW_OP_LLVM_extract_bits_sext": 19, "DW_OP_LLVM_extract_bits_zext": 19,
+	"DIBasicType.num_extra_inhabitants": 20, "DICompositeType.num_extra_inhabitants": 20, "DICompositeType.specification": 20,
+	"DISubrangeType": 21, "DIFixedPointType": 21, "DICompositeType.enumKind": 21, "DICompositeType.bitStride": 21,
+	"DILocation.atomGroup": 21, "DILocation.atomRank": 21, "DISubprogram.keyInstructions": 21,
+	"DILabel.column": 21, "DILabel.isArtificial": 21, "DILabel.coroSuspendIdx": 21,
+}
+
+func (a *ager) hasNewer(name string) bool {
+	since, ok := debugSince[name]
+	return ok && a.version >= since
+}
+
+func (a *ager) hasWord(word string) bool { return isOldWord(word) || a.hasNewer(word) }
+
+// ageMetadata leaves the metadata as the version would have it.
+func (a *ager) ageMetadata() {
+	for f := range a.Module.Definitions() {
 		for in := range f.Instrs() {
-			if in.Meta.Get("DIAssignID") != nil {
+			if a.version < 16 && in.Meta.Get("DIAssignID") != nil {
 				in.Meta = in.Meta.Keep(func(kind string) bool { return kind != "DIAssignID" })
-				t.Omit("debug info", "assignment tracking")
+				a.Omit("debug info", "assignment tracking")
 			}
 			if in.Op == ir.OpDebug {
-				t.ageRecord(in)
+				a.ageRecord(in)
 			}
 		}
 	}
-	for g := range t.Module.Globals() {
-		g.Meta = slices.DeleteFunc(g.Meta, func(a ir.Attachment) bool { return t.isNameless(a.Node) })
+	for g := range a.Module.Globals() {
+		g.Meta = slices.DeleteFunc(g.Meta, func(each ir.Attachment) bool { return a.isNameless(each.Node) })
 	}
-	for _, flag := range t.Module.NamedNodes("llvm.module.flags") {
-		if v, ok := flag.Fields[0].Value.(ir.MDValue); ok && asm.Operand(v.Value) == "8" {
+	for _, flag := range a.Module.NamedNodes("llvm.module.flags") {
+		if v, ok := flag.Fields[0].Value.(ir.MDValue); ok && a.version < 15 && asm.Operand(v.Value) == "8" {
 			flag.Fields[0].Value = ir.MDValue{Value: ir.NewInt(ir.I32, 7)} // "take the least" was "take the greatest"
 		}
 	}
-	for _, n := range UsedNodes(t.Module) {
-		if !t.ageNode(n) {
-			t.StripDebugInfo()
+	for _, n := range UsedNodes(a.Module) {
+		if !a.ageNode(n) {
+			a.StripDebugInfo()
 			return
 		}
 	}
-	t.dropUnusedNodes()
+	a.dropUnusedNodes()
 }
 
 // isNameless reports whether n describes a global with no name, as clang now does for string literals.
-func (t *typer) isNameless(n *ir.Node) bool {
-	nameless := n.Is("DIGlobalVariableExpression") && n.Child("var").Text("name") == ""
+func (a *ager) isNameless(n *ir.Node) bool {
+	nameless := a.version < 15 && n.Is("DIGlobalVariableExpression") && n.Child("var").Text("name") == ""
 	if nameless {
-		t.Omit("debug info", "string literals")
+		a.Omit("debug info", "string literals")
 	}
 	return nameless
 }
 
-func (t *typer) ageRecord(in *ir.Instr) {
+func (a *ager) ageRecord(in *ir.Instr) {
 	r := *in.Debug()
-	if r.Kind == "assign" || r.Kind == "declare_value" {
-		t.Omit("debug info", "assignment tracking")
+	if r.Kind == "assign" && a.version < 16 || r.Kind == "declare_value" {
+		a.Omit("debug info", "assignment tracking")
 		r.Kind, r.Args = "value", r.Args[:3:3]
 	}
 	if e := r.Expression(); e != nil && slices.ContainsFunc(e.Fields, func(f ir.Field) bool {
 		word, _ := f.Value.(ir.MDWord)
-		return !isOldWord(string(word))
+		return !a.hasWord(string(word))
 	}) {
-		t.Omit("debug info", "values with newer expressions")
+		a.Omit("debug info", "values with newer expressions")
 		r.Args = []ir.Metadata{&ir.Node{ID: ir.Inline}, r.Args[1], &ir.Node{ID: ir.Inline, Kind: "DIExpression"}}
 	}
-	sig := ir.FuncOf(ir.Void, slices.Repeat([]*ir.Type{ir.MetadataType}, len(r.Args)), false)
-	r.Intrinsic, _ = t.declare("llvm.dbg."+r.Kind, sig).(*ir.Func)
+	if a.version < 19 || r.Intrinsic != nil {
+		sig := ir.FuncOf(ir.Void, slices.Repeat([]*ir.Type{ir.MetadataType}, len(r.Args)), false)
+		r.Intrinsic, _ = a.declare("llvm.dbg."+r.Kind, sig).(*ir.Func)
+	}
 	in.Extra = &ir.Extra{Debug: &r}
 }
 
 // ageNode drops the newer parts of a node, and reports whether what is left will do.
-func (t *typer) ageNode(n *ir.Node) bool {
+func (a *ager) ageNode(n *ir.Node) bool {
 	if n.Kind == "" {
-		if len(n.Fields) > 1 && n.Fields[0].Value == ir.Metadata(ir.MDString("branch_weights")) && n.Fields[1].Value == ir.Metadata(ir.MDString("expected")) {
+		if a.version < 19 && len(n.Fields) > 1 && n.Fields[0].Value == ir.Metadata(ir.MDString("branch_weights")) && n.Fields[1].Value == ir.Metadata(ir.MDString("expected")) {
 			n.Fields = slices.Delete(n.Fields, 1, 2)
-			t.Omit("metadata", "the origin of branch weights")
+			a.Omit("metadata", "the origin of branch weights")
 		}
 		n.Fields = slices.DeleteFunc(n.Fields, func(f ir.Field) bool {
 			child, _ := f.Value.(*ir.Node)
-			return t.isNameless(child)
+			return a.isNameless(child)
 		})
 		return true
 	}
 	names, ok := oldFields[n.Kind]
-	if !ok {
-		t.Omit("debug info", "all of it, for want of "+n.Kind)
+	if !ok && !a.hasNewer(n.Kind) {
+		a.Omit("debug info", "all of it, for want of "+n.Kind)
 		return false
 	}
 	n.Fields = slices.DeleteFunc(n.Fields, func(f ir.Field) bool {
-		newer := f.Name != "" && !strings.Contains(" "+names+" ", " "+f.Name+" ")
+		newer := f.Name != "" && !strings.Contains(" "+names+" ", " "+f.Name+" ") && !a.hasNewer(n.Kind) && !a.hasNewer(n.Kind+"."+f.Name)
 		if newer {
-			t.Omit("debug info", f.Name+":")
+			a.Omit("debug info", f.Name+":")
 		}
 		return newer
 	})
 	for i, f := range n.Fields {
 		if word, ok := f.Value.(ir.MDWord); ok {
-			if word == "DW_TAG_variable" && n.Is("DIDerivedType") {
+			if a.version < 18 && word == "DW_TAG_variable" && n.Is("DIDerivedType") {
 				word = "DW_TAG_member" // a static member, as DWARF 4 has it
 			}
-			if n.Fields[i].Value = t.ageWords(string(word)); n.Fields[i].Value == nil {
-				t.Omit("debug info", "all of it, for want of "+string(word))
+			if n.Fields[i].Value = a.ageWords(string(word)); n.Fields[i].Value == nil {
+				a.Omit("debug info", "all of it, for want of "+string(word))
 				return false
 			}
 		}
 	}
-	if retained := n.Child("retainedNodes"); retained != nil && len(retained.Fields) > 0 {
+	if retained := n.Child("retainedNodes"); a.version < 17 && retained != nil && len(retained.Fields) > 0 {
 		dropped := false
 		retained.Fields = filter(retained.Fields, func(f ir.Field) bool {
 			child, _ := f.Value.(*ir.Node)
 			return child.Is("DILocalVariable") || child.Is("DILabel")
 		}, &dropped)
 		if dropped {
-			t.Omit("debug info", "imports and types inside functions")
+			a.Omit("debug info", "imports and types inside functions")
 		}
 	}
 	return !n.Is("DICompileUnit") || n.Get("language") != nil
@@ -314,15 +336,15 @@ var nearestWords = map[string]string{
 	"DW_TAG_template_alias": "DW_TAG_typedef", "Apple": "None",
 }
 
-// ageWords returns a field's word, or its flags, as LLVM 14 knows them, or nil.
-func (t *typer) ageWords(text string) ir.Metadata {
+// ageWords returns a field's word, or its flags, as the version knows them, or nil.
+func (a *ager) ageWords(text string) ir.Metadata {
 	var kept []string
 	for word := range strings.SplitSeq(text, "|") {
-		if word = strings.TrimSpace(word); isOldWord(word) {
+		if word = strings.TrimSpace(word); a.hasWord(word) {
 			kept = append(kept, word)
 			continue
 		}
-		if t.Omit("debug info", word); nearestWords[word] != "" {
+		if a.Omit("debug info", word); nearestWords[word] != "" {
 			return ir.MDWord(nearestWords[word])
 		} else if !strings.Contains(word, "Flag") {
 			return nil

@@ -1,5 +1,6 @@
-// Package dialect rewrites a copy of a module for readers that know less than irlab does: LLVM 14
-// and llir/llvm, which have typed pointers, and the programs that rebuild a module by API calls.
+// Package dialect rewrites a copy of a module for readers that know less than irlab does: older
+// versions of LLVM, llir/llvm, which like LLVM 14 has typed pointers, and the programs that rebuild
+// a module by API calls.
 //
 // Whatever only tells an optimiser or a debugger more may be left out, and is then named. What
 // bears on behaviour is expressed in another way, or refused.
@@ -25,12 +26,12 @@ type Copy struct {
 	omitted map[string]map[string]bool // names, by kind
 }
 
-// NewCopy copies a module, or returns its errors.
+// NewCopy copies a module, with the data layout that irlab assumes for it, or returns its errors.
 func NewCopy(m *ir.Module) (*Copy, error) {
 	if err := verify.Check(m); err != nil {
 		return nil, err
 	}
-	copied, err := asm.ParseString("copy", asm.Module(m))
+	copied, err := asm.ParseString("copy", Exported(m))
 	if err != nil {
 		return nil, err
 	}

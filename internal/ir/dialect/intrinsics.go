@@ -53,12 +53,28 @@ func (c *Copy) insertArgument(f *ir.Func, calls []*ir.Instr, at int, t *ir.Type,
 	}
 }
 
-// replaceNewIntrinsics expresses the known intrinsics that came after LLVM 14 in other ways.
-func (t *typer) replaceNewIntrinsics() {
-	calls := t.calls()
-	for f := range t.Module.Funcs() {
+// intrinsicSince has the known intrinsics that came after LLVM 14, with the version that added each.
+var intrinsicSince = map[string]int{
+	"is.fpclass": 15, "memset.inline": 15, "threadlocal.address": 16,
+	"ldexp": 17, "frexp": 17, "vector.reduce.fmaximum": 17, "vector.reduce.fminimum": 17, "exp10": 18,
+	"scmp": 19, "ucmp": 19, "tan": 19, "asin": 19, "acos": 19, "atan": 19, "sinh": 19, "cosh": 19, "tanh": 19,
+	"atan2": 20, "sincos": 20, "minimumnum": 20, "maximumnum": 20, "modf": 21,
+}
+
+// replaceNewIntrinsics expresses the intrinsics that the version lacks in other ways.
+func (a *ager) replaceNewIntrinsics() {
+	calls := a.calls()
+	for f := range a.Module.Funcs() {
+		if a.version == Oldest && len(calls[f]) > 0 && isBeyondTyping(f) {
+			a.at = calls[f][0].Func()
+			Refuse("the intrinsic %s", ir.Ref(f))
+		}
+		name := baseName(f)
+		if a.version >= intrinsicSince[name] {
+			continue
+		}
 		var expand func(e expansion) *ir.Instr
-		switch name := baseName(f); name {
+		switch name {
 		case "threadlocal.address":
 			expand = func(e expansion) *ir.Instr { return ir.NewInstr(ir.OpBitCast, e.call.Type(), e.call.Args()[0]) }
 		case "scmp":
@@ -73,23 +89,17 @@ func (t *typer) replaceNewIntrinsics() {
 			expand = func(e expansion) *ir.Instr { return e.callInstead(libmName(f, name)) }
 		case "frexp", "modf":
 			expand = func(e expansion) *ir.Instr { return e.twoResults(libmName(f, name)) }
-		case "sincos", "minimumnum", "maximumnum", "vector.reduce.fmaximum", "vector.reduce.fminimum":
+		default:
 			expand = func(expansion) *ir.Instr {
 				Refuse("the intrinsic %s", ir.Ref(f))
 				return nil
 			}
-		default:
-			if len(calls[f]) > 0 && isBeyondTyping(f) {
-				t.at = calls[f][0].Func()
-				Refuse("the intrinsic %s", ir.Ref(f))
-			}
-			continue
 		}
 		for _, call := range calls[f] {
-			t.at = call.Func()
-			t.replace(call, expand(expansion{t.Copy, call}))
+			a.at = call.Func()
+			a.replace(call, expand(expansion{a.Copy, call}))
 		}
-		t.journal.EraseSymbol(f)
+		a.journal.EraseSymbol(f)
 	}
 }
 

@@ -12,12 +12,16 @@ import (
 //
 // keepsFloat says whether the reader takes a float constant as it is. One that it would alter is
 // written as a bitcast from an integer.
-func (c *Copy) TypePointers(keepsFloat func(*ir.Const) bool) (err error) {
+func (c *Copy) TypePointers(keepsFloat func(*ir.Const) bool) error {
+	return c.typePointers("the dialect of LLVM 14 and llir/llvm", keepsFloat)
+}
+
+func (c *Copy) typePointers(reader string, keepsFloat func(*ir.Const) bool) (err error) {
 	t := &typer{
-		Copy: c, keepsFloat: keepsFloat, types: map[*ir.Type]*ir.Type{},
+		ager: &ager{Copy: c, version: Oldest}, keepsFloat: keepsFloat, types: map[*ir.Type]*ir.Type{},
 		globals: map[ir.GlobalValue]*ir.Type{}, wishes: map[ir.Value]*ir.Type{},
 	}
-	defer Catch("the dialect of LLVM 14 and llir/llvm", &t.at, &err)
+	defer Catch(reader, &t.at, &err)
 	t.RestoreArguments()
 	t.replaceNewIntrinsics()
 	t.passLabels()
@@ -30,8 +34,7 @@ func (c *Copy) TypePointers(keepsFloat func(*ir.Const) bool) (err error) {
 // A typer gives every pointer a type. Any choice would do, since a bitcast is put wherever a use
 // needs another; it tries to choose as a front end would, so that there are few.
 type typer struct {
-	*Copy
-	at         ir.GlobalValue // what is being rewritten
+	*ager
 	keepsFloat func(*ir.Const) bool
 	types      map[*ir.Type]*ir.Type
 	globals    map[ir.GlobalValue]*ir.Type // the type that each points to
@@ -316,15 +319,6 @@ func (t *typer) like(old *ir.Instr, result *ir.Type, operands []ir.Value) *ir.In
 	if in.Props = old.Props; old.Elem != nil {
 		in.Elem = t.typ(old.Elem)
 	}
-	newer := ir.FlagNUSW | ir.FlagDisjoint | ir.FlagNNeg | ir.FlagSameSign
-	if op == ir.OpGEP || op.Info().Form == ir.FormCast || op != ir.OpFCmp && result.Kind == ir.StructKind && op != ir.OpLandingPad {
-		newer |= ir.FlagNUW | ir.FlagNSW | ir.FlagFast
-	}
-	for _, w := range ir.FlagWords {
-		if (in.Flags & newer).Has(w.Flag) {
-			t.Omit("flags", op.String()+" "+w.Word)
-			in.Flags &^= w.Flag
-		}
-	}
+	t.dropFlags(in, t.newerFlags(in))
 	return in
 }

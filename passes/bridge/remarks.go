@@ -1,0 +1,148 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"irlab/internal/ir"
+	"irlab/internal/ir/match"
+)
+
+// A Remark is something that one of LLVM's passes has said about its work, in its own words.
+type Remark struct {
+	Kind   string `json:"kind"` // passed, missed or analysis
+	Pass   string `json:"pass"`
+	Func   string `json:"function"` // the name of the one that it was working on
+	Text   string `json:"text"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+
+	// A module with no debug info has no lines. The place is then a value of the pipeline's input:
+	// the name of its function, and its index in that function's snapshot.
+	HomeFunc string `json:"-"`
+	Value    int    `json:"-"`
+}
+
+// remarkRecord is the form of LLVM's YAML remarks.
+type remarkRecord struct {
+	Pass     string `yaml:"Pass"`
+	Function string `yaml:"Function"`
+	DebugLoc struct {
+		File   string `yaml:"File"`
+		Line   int    `yaml:"Line"`
+		Column int    `yaml:"Column"`
+	} `yaml:"DebugLoc"`
+	Args []yaml.Node `yaml:"Args"` // each is a piece of the text under some key, and perhaps a location
+}
+
+// Remarks returns all that the pipeline's passes say, in order and without repeats.
+func (p *Program) Remarks(ctx context.Context) ([]Remark, error) {
+	if p.remarks != nil {
+		return p.remarks, nil
+	}
+	m, err := p.Input()
+	if err != nil {
+		return nil, err
+	}
+	speaker := p
+	numbered := len(m.NamedNodes("llvm.dbg.cu")) == 0
+	if numbered {
+		numberValues(m)
+		speaker, err = Prepare(m, p.name, p.options)
+		if err != nil {
+			return nil, err
+		}
+	}
+	output, err := speaker.run(ctx, nil, speaker.with("-disable-output", "-pass-remarks-output=-")...)
+	if err != nil {
+		return nil, speaker.explain(ctx, err)
+	}
+	remarks, err := parseRemarks(output)
+	for i := 0; numbered && i < len(remarks); i++ {
+		r := &remarks[i]
+		*r = Remark{Kind: r.Kind, Pass: r.Pass, Func: r.Func, Text: r.Text, HomeFunc: r.File, Value: r.Line - 1}
+	}
+	p.remarks = remarks
+	return remarks, err
+}
+
+func parseRemarks(text []byte) ([]Remark, error) {
+	remarks := []Remark{}
+	seen := map[Remark]bool{}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var document yaml.Node
+		var record remarkRecord
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return remarks, nil
+		}
+		if err == nil {
+			err = document.Decode(&record)
+		}
+		if err != nil {
+			return nil, errorf("cannot read opt's remarks: %v", err)
+		}
+		at := record.DebugLoc
+		r := Remark{Kind: remarkKind(document.Content[0].Tag), Pass: record.Pass, Func: record.Function, File: at.File, Line: at.Line, Column: at.Column}
+		for _, arg := range record.Args {
+			if len(arg.Content) > 1 {
+				r.Text += arg.Content[1].Value
+			}
+		}
+		if !seen[r] {
+			seen[r] = true
+			remarks = append(remarks, r)
+		}
+	}
+}
+
+// remarkKind turns a tag such as !Missed or !AnalysisAliasing into one of the three kinds.
+func remarkKind(tag string) string {
+	switch {
+	case tag == "!Passed":
+		return "passed"
+	case strings.HasPrefix(tag, "!Analysis"):
+		return "analysis"
+	}
+	return "missed"
+}
+
+// numberValues gives a module debug info in which each function is a file of its own name, and each
+// value is on the line after its index. A remark's place then says which value it is about.
+func numberValues(m *ir.Module) {
+	j := ir.NewJournal(m)
+	field := func(name string, value ir.Metadata) ir.Field { return ir.Field{Name: name, Value: value} }
+	newFile := func(name string) *ir.Node {
+		return j.NewNode("DIFile", false, field("filename", ir.MDString(name)), field("directory", ir.MDString("")))
+	}
+	unit := j.NewNode("DICompileUnit", true, field("language", ir.MDWord("DW_LANG_C99")), field("file", newFile("module")),
+		field("emissionKind", ir.MDWord("LineTablesOnly")))
+	signature := j.NewNode("DISubroutineType", false, field("types", j.NewNode("", false)))
+	for f := range m.Definitions() {
+		scope := j.NewNode("DISubprogram", true, field("name", ir.MDString(f.Name())), field("file", newFile(f.Name())),
+			field("type", signature), field("spFlags", ir.MDWord("DISPFlagDefinition")), field("unit", unit))
+		f.Meta = append(slices.Clip(f.Meta.Keep(func(kind string) bool { return kind != "dbg" })), ir.Attachment{Kind: "dbg", Node: scope})
+		for i, local := range match.Locals(f) {
+			if in, ok := local.(*ir.Instr); ok {
+				in.Loc = j.NewNode("DILocation", false, field("line", ir.MDWord(strconv.Itoa(i+1))), field("scope", scope))
+			}
+		}
+	}
+	number := func(n int64) ir.Field { return field("", ir.MDValue{Value: ir.NewInt(ir.I32, n)}) }
+	flags := m.NamedNodes("llvm.module.flags")
+	const versionFlag = ir.MDString("Debug Info Version")
+	if !slices.ContainsFunc(flags, func(n *ir.Node) bool { return n.Fields[1].Value == versionFlag }) {
+		flags = append(slices.Clip(flags), j.NewNode("", false, number(2), field("", versionFlag), number(3)))
+	}
+	m.Named = slices.DeleteFunc(m.Named, func(n ir.NamedNodes) bool { return n.Name == "llvm.module.flags" || n.Name == "llvm.dbg.cu" })
+	m.Named = append(m.Named, ir.NamedNodes{Name: "llvm.module.flags", Nodes: flags}, ir.NamedNodes{Name: "llvm.dbg.cu", Nodes: []*ir.Node{unit}})
+}
