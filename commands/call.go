@@ -74,6 +74,7 @@ func (c *call) show(v view.View) {
 		c.figure = v
 	}
 	c.send(c.console.Show, v)
+	c.explainSymbolsIn(v)
 }
 
 // confirm tells someone who is watching that a change worked.

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,11 +45,15 @@ func TestCheckOnGeneratedLoops(t *testing.T) {
 	}
 }
 
-// TestPlugin builds a student's pass, which takes a while, so it needs IRLAB_PLUGIN to name an LLVM version.
+// TestPlugin builds a student's pass against LLVM 19, or the version that IRLAB_PLUGIN names.
 func TestPlugin(t *testing.T) {
-	version := os.Getenv("IRLAB_PLUGIN")
-	if version == "" {
-		t.Skip("set IRLAB_PLUGIN=19 to build a plugin against that LLVM")
+	if testing.Short() {
+		t.Skip("it compiles against LLVM's headers")
+	}
+	version := cmp.Or(os.Getenv("IRLAB_PLUGIN"), "19")
+	headers := strings.TrimSpace(testenv.Output(t, "", "llvm-config-"+version, "--includedir"))
+	if _, err := os.Stat(filepath.Join(headers, "llvm", "Passes", "PassBuilder.h")); err != nil {
+		testenv.Missing(t, "llvm-"+version+"-dev")
 	}
 	t.Setenv(llvm.Opt.Setting, "opt-"+version)
 	lab := newTestLab(t, "testdata/bridge")

@@ -12,6 +12,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/builder"
+	"irlab/internal/ir/srcname"
 )
 
 // This file finds what the words of a command name in the module. A local name is looked for in the
@@ -24,14 +25,19 @@ func (l *Lab) current() *ir.Func { return l.session.State.Func(l.session.Module(
 func blockName(b *ir.Block) string { return ir.Ref(b)[1:] }
 
 // global returns the global or function that a word names; the @ may be left out.
+// It may be the name in the source, such as @geo::area or @"area(double)".
 func (c *call) global(a arg) (ir.GlobalValue, error) {
 	name, number := builder.DecodeName(a.text)
 	if g := builder.Global(c.module(), name, number); g != nil && a.text[0] != '%' {
 		return g, nil
 	}
+	if g, err := builder.BySourceName(c.module(), a.text, -1); g != nil || err != nil {
+		return g, a.locate(err)
+	}
 	var known []string
+	labels := srcname.LabelsOf(c.module())
 	for g := range c.module().Symbols() {
-		known = append(known, ir.Ref(g))
+		known = append(known, labels.For(g.Name()))
 	}
 	spelling := "@" + strings.TrimPrefix(a.text, "@")
 	return nil, a.errorf("the module has no %s", spelling).Suggest("", spelling, slices.Values(known))
@@ -89,11 +95,28 @@ func (c *call) takeFunction(args []arg) (rest []arg, f *ir.Func, err error) {
 	return args, nil, nil
 }
 
-func isGlobalName(word string) bool { return word[0] == '@' && script.NameEnd(word, 1) == len(word) }
+func isGlobalName(word string) bool { return word[0] == '@' && globalNameEnd(word) == len(word) }
+
+// globalNameEnd returns the offset just past the name that follows a word's @. Beyond what IR
+// allows, it may have the scopes, template arguments and letters of a name in the source.
+func globalNameEnd(word string) int {
+	if strings.HasPrefix(word, `@"`) {
+		return script.NameEnd(word, 1)
+	}
+	for i := 1; i < len(word); i++ {
+		switch {
+		case strings.HasPrefix(word[i:], "::"):
+			i++
+		case word[i] == ':' || word[i] == '(':
+			return i
+		}
+	}
+	return len(word)
+}
 
 // qualified cuts the "@f:" off a word, and returns that function in place of f.
 func (c *call) qualified(a arg, f *ir.Func) (arg, *ir.Func, error) {
-	end := script.NameEnd(a.text, 1)
+	end := globalNameEnd(a.text)
 	if a.text[0] != '@' || end+1 >= len(a.text) || a.text[end] != ':' {
 		return a, f, nil
 	}
@@ -220,7 +243,7 @@ func (c *call) thing(args []arg, f *ir.Func) (ir.Named, error) {
 		return nil, args[1].errorf("expected one name, but %s follows %s", args[1].text, args[0].text)
 	case len(args) > 1:
 		return c.described(append([]arg{first}, args[1:]...), f)
-	case first.text[0] == '@':
+	case first.text[0] == '@' || strings.Contains(first.text, "::"):
 		return c.global(first)
 	case colon > 0 && !strings.HasSuffix(first.text, `"`):
 		return c.placed(first.slice(0, colon), first.slice(colon+1, len(first.text)), f)
@@ -229,10 +252,13 @@ func (c *call) thing(args []arg, f *ir.Func) (ir.Named, error) {
 	if err != nil && isOpcode {
 		return c.described([]arg{first}, f)
 	}
-	if g := c.module().Lookup(first.text); err != nil && g != nil {
+	if err == nil {
+		return v, nil
+	}
+	if g, missing := c.global(first); missing == nil {
 		return g, nil
 	}
-	return v, err
+	return nil, err
 }
 
 func kindOf(v ir.Named) string {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/builder"
+	"irlab/internal/ir/match"
 	"irlab/internal/view"
 )
 
@@ -20,11 +22,12 @@ func showCommand() *command {
 		name: "show", group: groupLook, usage: "[THING]", maxArgs: many,
 		flags: []flag{
 			{name: "source", help: "put the lines of the original program between the instructions"},
-			typedFlag, jsonFlag,
+			{name: "beside", help: "put those lines to the right of the instructions, and leave out the debug info"},
+			typedFlag, allFlag, jsonFlag,
 		},
 		complete: completeAny(completeValues, completeBlocks, completeTypes),
 		summary:  "print the module, or a function, block, value, type or metadata node",
-		help:     "With no argument, and no flag, what is printed is a module that LLVM's tools read. " + selectorHelp,
+		help:     "With no argument it is the whole module. In a terminal or notebook long output is cut short; a script gets all of it. " + selectorHelp,
 		example:  "show\nshow @work\nshow --typed @work\nshow loop\nshow %k",
 		run:      show,
 	}
@@ -42,6 +45,14 @@ func show(c *call) error {
 	if c.has("json") {
 		return report(c, showReport{view.String(listing)}, nil)
 	}
+	if code, ok := listing.(view.Listing); ok && len(code.Lines) > 0 {
+		advice := "--all shows them, `functions` lists the functions, and `show @f` shows one"
+		shown := c.cutListings([]view.Listing{c.withSourceNames(code)}, advice)
+		listing = shown
+		if len(shown) == 1 {
+			listing = shown[0]
+		}
+	}
 	c.show(listing)
 	return nil
 }
@@ -52,7 +63,7 @@ func (c *call) listing() (view.View, error) {
 	}
 	m := c.module()
 	if len(c.args) == 0 {
-		if c.has("source") {
+		if c.has("source") || c.has("beside") {
 			return c.sourceListings()
 		}
 		text := asm.Module(m)
@@ -96,21 +107,35 @@ func (c *call) sourceListings() (view.View, error) {
 	return c.code(lines), nil
 }
 
-// code makes a listing of a function's lines, with their source if --source was given.
+// code makes a listing of a function's lines, with their source if that was asked for.
 func (c *call) code(lines []asm.Line) view.Listing {
 	var listing view.Listing
 	sources := sourceFinder{Lab: c.Lab, files: map[string][]string{}}
-	last, found := "", false
+	beside := c.has("beside")
+	withSource := beside || c.has("source")
+	last := ""
 	for _, l := range lines {
-		if l.Instr != nil && l.Instr.Op != ir.OpDebug && c.has("source") {
-			if text := sources.lineOf(l.Instr); text != "" && text != last {
-				listing.Lines = append(listing.Lines, view.Line{Text: "; " + text, Source: true})
-				last, found = text, true
-			}
+		isRecord := l.Instr != nil && l.Instr.Op == ir.OpDebug
+		source := ""
+		if withSource && l.Instr != nil && !isRecord {
+			source = sources.lineOf(l.Instr)
 		}
-		listing.Lines = append(listing.Lines, view.Lines(l.Text+"\n")...)
+		if source == last {
+			source = ""
+		}
+		last = cmp.Or(source, last)
+		switch {
+		case beside && isRecord:
+		case beside:
+			listing.Lines = append(listing.Lines, view.Line{Text: match.WithoutDebugInfo(l.Text), Note: source})
+		case source != "":
+			listing.Lines = append(listing.Lines, view.Line{Text: "; " + source, Source: true})
+			fallthrough
+		default:
+			listing.Lines = append(listing.Lines, view.Lines(l.Text+"\n")...)
+		}
 	}
-	if c.has("source") && !found {
+	if withSource && last == "" {
 		c.note("this code has no source lines; compile with -g, or `open` the .c file itself")
 	}
 	for _, path := range sources.missing {

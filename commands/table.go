@@ -29,6 +29,7 @@ func rows() []*command {
 		goalCommand(),
 		cfgCommand(),
 		domCommand(),
+		functionsCommand(),
 		helpCommand(),
 		layoutCommand(),
 		loopsCommand(),

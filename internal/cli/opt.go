@@ -14,7 +14,7 @@ import (
 	"irlab/internal/host"
 	"irlab/internal/host/load"
 	"irlab/internal/ir"
-	"irlab/internal/ir/asm"
+	"irlab/internal/ir/dialect"
 	"irlab/internal/ir/verify"
 	"irlab/passes"
 	"irlab/passes/bridge"
@@ -147,9 +147,9 @@ func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *op
 	}
 	sh.reportRuns(slices.DeleteFunc(runs, func(r *passes.Run) bool { return r == nil }), o.stats)
 	if o.output == "-" {
-		return asm.Write(sh.Out, j.Module())
+		return dialect.Export(sh.Out, j.Module())
 	}
-	return sh.save(o.output, func(w io.Writer) error { return asm.Write(w, j.Module()) })
+	return sh.save(o.output, func(w io.Writer) error { return dialect.Export(w, j.Module()) })
 }
 
 // save writes the file that -o names, and tells of any backup.

@@ -202,11 +202,11 @@ func ParseCall(j *ir.Journal, src *diag.Source, start, end int) (f *ir.Func, arg
 	defer catch(&err)
 	b, whole := New(j, &Cursor{}), newExpr(src, start, end)
 	head, inside, parenthesised := whole.bracketed('(', ')')
-	if !head.isName() {
+	f = b.callee(head, len(inside.split()))
+	if f == nil && !head.isName() {
 		refuse(whole.errorf("expected a call, such as @f(1, 2)"))
 	}
-	f, ok := b.lookup(term{expr: head}).(*ir.Func)
-	if !ok {
+	if f == nil {
 		var known []string
 		for each := range b.module().Definitions() {
 			known = append(known, ir.Ref(each))

@@ -123,13 +123,3 @@ func (p *Pairs) attrNote(now int) string {
 func without(list, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(each string) bool { return slices.Contains(others, each) })
 }
-
-// Renamed reports whether a value has another name than it had. A new number is no new name.
-func (p *Pairs) Renamed() bool {
-	for old, now := range p.Forward {
-		if now != None && p.Before.Values[old].Name != p.After.Values[now].Name {
-			return true
-		}
-	}
-	return false
-}

@@ -146,10 +146,16 @@ var (
 	token = regexp.MustCompile(`[%@]?"[^"]*"|%[-\w$.]+|[!#]\d+`)
 )
 
-func (c *Camera) line(text string, refs map[string]bool, attrs ir.Attrs) line {
-	if strings.Contains(text, " !") {
-		text = debugAttachment.ReplaceAllString(text, "")
+// WithoutDebugInfo returns a line of IR without its debug location.
+func WithoutDebugInfo(text string) string {
+	if !strings.Contains(text, " !") {
+		return text
 	}
+	return debugAttachment.ReplaceAllString(text, "")
+}
+
+func (c *Camera) line(text string, refs map[string]bool, attrs ir.Attrs) line {
+	text = WithoutDebugInfo(text)
 	l := line{text: text}
 	for attr := range attrs.All() {
 		l.attrs = append(l.attrs, attrText(attr))
