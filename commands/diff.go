@@ -22,7 +22,7 @@ func diffCommand() *command {
 			allFlag, jsonFlag,
 		},
 		summary: "show what the last change did, or all that changed since a checkpoint",
-		help:    "A line does not count as changed if only the names or numbers of its values have, or its debug info, or the number of its metadata. " +
+		help: "A line does not count as changed if only the names or numbers of its values have, or its debug info, or the number of its metadata. " +
 			"Those are shown if nothing else has changed. @f confines it to one function.",
 		example: "checkpoint start\nrename %ab %product\ndiff\ndiff start",
 		run:     diff,

@@ -46,7 +46,9 @@ var functionOrders = map[string]func(a, b functionRow) int{
 	"size":   func(a, b functionRow) int { return b.Instructions - a.Instructions },
 	"blocks": func(a, b functionRow) int { return b.Blocks - a.Blocks },
 	"loops":  func(a, b functionRow) int { return b.Loops - a.Loops },
-	"name":   func(a, b functionRow) int { return cmp.Compare(strings.Trim(a.label, `@"`), strings.Trim(b.label, `@"`)) },
+	"name": func(a, b functionRow) int {
+		return cmp.Compare(strings.Trim(a.label, `@"`), strings.Trim(b.label, `@"`))
+	},
 }
 
 func listFunctions(c *call) error {

@@ -45,6 +45,8 @@ func Example() {
 	fmt.Print(optimised)
 	// Output:
 	// i32 144
+	// target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+	//
 	// define i32 @square(i32 %x) {
 	// entry:
 	// 	%0 = mul i32 %x, %x

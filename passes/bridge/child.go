@@ -169,4 +169,3 @@ func excerpt(text string) []string {
 	}
 	return lines
 }
-
