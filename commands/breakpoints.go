@@ -30,18 +30,6 @@ func breakCommand() *command {
 	}
 }
 
-// liveBreakpoints returns the breakpoints, less the instructions that have left the module.
-func (c *call) liveBreakpoints() (live []*debug.Breakpoint) {
-	for _, b := range c.runs.breakpoints {
-		remaining := *b
-		remaining.Instrs = slices.DeleteFunc(slices.Clone(b.Instrs), func(in *ir.Instr) bool { return in.Func() == nil || in.Func().Module() != c.module() })
-		if len(remaining.Instrs) > 0 {
-			live = append(live, &remaining)
-		}
-	}
-	return live
-}
-
 type breakpointReport struct {
 	Number    int    `json:"number"`
 	Where     string `json:"where"`
@@ -67,23 +55,27 @@ func setBreakpoint(c *call) error {
 	if len(c.args) == 0 {
 		return c.listBreakpoints()
 	}
-	place, condition := c.args, []arg(nil)
-	if i := slices.IndexFunc(c.args, func(a arg) bool { return a.text == "if" }); i == 0 || i == len(c.args)-1 {
-		return c.usageError(c.args[i], "`if` goes between a place and a condition")
-	} else if i > 0 {
-		place, condition = c.args[:i], c.args[i+1:]
+	place := c.args
+	var condition []arg
+	keyword := slices.IndexFunc(c.args, func(a arg) bool { return a.text == "if" })
+	if keyword == 0 || keyword == len(c.args)-1 {
+		return c.usageError(c.args[keyword], "`if` goes between a place and a condition")
+	}
+	if keyword > 0 {
+		place = c.args[:keyword]
+		condition = c.args[keyword+1:]
 	}
 	b, err := c.breakpointAt(place)
 	if err != nil {
 		return err
 	}
 	if condition != nil {
-		if b.Condition, err = c.condition(joinArgs(condition), b.Instrs[0].Func()); err != nil {
+		b.Condition, err = c.condition(joinArgs(condition), b.Instrs[0].Func())
+		if err != nil {
 			return err
 		}
 	}
-	c.runs.lastBreakpoint++
-	b.Number, c.runs.breakpoints = c.runs.lastBreakpoint, append(c.runs.breakpoints, b)
+	c.session.AddBreakpoint(b)
 	c.confirm("%s", newBreakpointReport(b))
 	return nil
 }
@@ -110,11 +102,9 @@ func (c *call) condition(text arg, f *ir.Func) (*debug.Expression, error) {
 }
 
 func (c *call) deleteBreakpoint(which arg) error {
-	n := len(c.runs.breakpoints)
-	c.runs.breakpoints = slices.DeleteFunc(c.runs.breakpoints, func(b *debug.Breakpoint) bool {
-		return which.text == "all" || which.text == strconv.Itoa(b.Number)
-	})
-	if len(c.runs.breakpoints) == n && which.text != "all" {
+	isMeant := func(number int) bool { return which.text == "all" || which.text == strconv.Itoa(number) }
+	deleted := c.session.DeleteBreakpoints(isMeant)
+	if !deleted && which.text != "all" {
 		return which.errorf("there is no breakpoint %s", which.text).WithHint("`break` lists them")
 	}
 	c.confirm("removed")
@@ -122,10 +112,12 @@ func (c *call) deleteBreakpoint(which arg) error {
 }
 
 func (c *call) listBreakpoints() error {
-	data, views := []breakpointReport{}, view.Group{}
-	for _, b := range c.liveBreakpoints() {
+	data := []breakpointReport{}
+	var views view.Group
+	for _, b := range c.session.Breakpoints() {
 		r := newBreakpointReport(b)
-		data, views = append(data, r), append(views, view.Textf(view.Plain, "%s", r))
+		data = append(data, r)
+		views = append(views, view.Textf(view.Plain, "%s", r))
 	}
 	if len(data) == 0 {
 		views = append(views, view.Textf(view.Note, "there are no breakpoints"))
@@ -141,9 +133,10 @@ func (c *call) breakpointAt(place []arg) (*debug.Breakpoint, error) {
 		return b, nil
 	}
 	// Any other name is looked for first where the debug run stands.
-	var f *ir.Func
-	if name, number := builder.DecodeName(place[0].text); c.liveRuns().stoppedIn != nil && builder.Local(c.runs.stoppedIn, name, number) != nil {
-		f = c.runs.stoppedIn
+	f := c.session.StoppedIn()
+	name, number := builder.DecodeName(place[0].text)
+	if f != nil && builder.Local(f, name, number) == nil {
+		f = nil
 	}
 	v, err := c.thing(place, f)
 	if err != nil {
@@ -155,9 +148,11 @@ func (c *call) breakpointAt(place []arg) (*debug.Breakpoint, error) {
 		b.Instrs = c.entryPoints(v)
 	case *ir.Block:
 		instrs := realInstrs(v)
-		b.Where, b.Instrs = ir.Ref(v.Func())+":"+blockName(v), instrs[:min(len(instrs), 1)]
+		b.Where = ir.Ref(v.Func()) + ":" + blockName(v)
+		b.Instrs = instrs[:min(len(instrs), 1)]
 	case *ir.Instr:
-		b.Where, b.Instrs = fmt.Sprintf("`%s` in %s", asm.Brief(v), ir.Ref(v.Func())), []*ir.Instr{v}
+		b.Where = fmt.Sprintf("`%s` in %s", asm.Brief(v), ir.Ref(v.Func()))
+		b.Instrs = []*ir.Instr{v}
 	default:
 		return nil, joinArgs(place).errorf("%s is %s, where a run cannot stop", ir.Ref(v), kindOf(v))
 	}
@@ -201,12 +196,15 @@ func inlinedEntries(f *ir.Func, isMeant func(symbol string) bool) (entries []*ir
 		}
 		loc := in.Loc
 		for i := 0; i < mostInlined && loc.Child("inlinedAt") != nil; i, loc = i+1, loc.Child("inlinedAt") {
-			site, inlined := loc.Child("inlinedAt"), ditype.SubprogramOf(loc)
+			site := loc.Child("inlinedAt")
+			inlined := ditype.SubprogramOf(loc)
 			first, seen := firsts[site]
 			if !seen && isMeant(cmp.Or(inlined.Text("linkageName"), inlined.Text("name"))) {
 				first = in
 			}
-			if firsts[site] = first; first == in || first != nil && in.Loc == first.Loc && in.Op == first.Op && in.Loc != previous {
+			firsts[site] = first
+			isRepeat := first != nil && in.Loc == first.Loc && in.Op == first.Op && in.Loc != previous
+			if first == in || isRepeat {
 				entries = append(entries, in)
 			}
 		}
@@ -244,7 +242,8 @@ func (c *call) lineBreakpoint(a arg) (b *debug.Breakpoint, isLine bool, err erro
 			if in.Op == ir.OpDebug || at.Line == 0 || file != "" && at.File != file && filepath.Base(at.File) != filepath.Base(file) {
 				continue
 			}
-			isLine, byLine[at] = true, append(byLine[at], in)
+			isLine = true
+			byLine[at] = append(byLine[at], in)
 			// With no file named, the module's own comes before the headers that it includes.
 			inMain := func(l ir.SourceLine) bool { return filepath.Base(l.File) == filepath.Base(c.module().SourceFile) }
 			if at.Line >= wanted && (best.Line == 0 || inMain(at) && !inMain(best) || inMain(at) == inMain(best) && at.Line < best.Line) {

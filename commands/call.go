@@ -27,23 +27,48 @@ type call struct {
 	stdout *lineWriter
 	stderr io.Writer
 
-	console     Console
-	before      *session.Entry // the head of history when the command began
-	stateBefore session.State
-	typed       session.Typed
-	unrecorded  bool // the command stays out of the transcript
+	console    Console
+	inProgress *session.Progress // when the command began
+	typed      session.Typed
+	unrecorded bool // the command stays out of the transcript
 }
 
 func newCall(ctx context.Context, l *Lab, e *script.Entry, console Console) *call {
 	c := &call{
 		Lab: l, ctx: ctx, entry: e, console: console,
 		stdin: console.Stdin, stdout: &lineWriter{w: orDiscard(console.Stdout)}, stderr: orDiscard(console.Stderr),
-		before: l.session.Head(), stateBefore: l.session.State, typed: session.Typed{Text: e.Text()},
+		inProgress: l.session.InProgress(), typed: session.Typed{Text: e.Text()},
 	}
 	if c.stdin == nil {
 		c.stdin = strings.NewReader("")
 	}
 	return c
+}
+
+// carryOut is the whole of a command, inside Session.Do.
+func (c *call) carryOut() error {
+	if err := c.dispatch(); err != nil {
+		return err
+	}
+	c.noteWhatEnds()
+	if !c.unrecorded {
+		c.session.Record(c.typed)
+	}
+	if c.entry.Skipped > 0 {
+		c.note("lines without a prompt after `%s` were taken for its output, and not run", c.entry.Text())
+	}
+	return nil
+}
+
+// noteWhatEnds tells of a pass or a debug run that the command has cut short.
+func (c *call) noteWhatEnds() {
+	wasReplaced := c.session.State.Progress == nil && c.journal().Mark() > 0
+	if c.inProgress != nil && !c.inProgress.Done && (wasReplaced || c.session.EndsProgress()) {
+		c.note("this change ends the %s pass that was in progress; `undo` brings it back", c.inProgress.Name())
+	}
+	if c.session.EndsDebugRun() {
+		c.note("this change ends the debug run")
+	}
 }
 
 func (c *call) dispatch() error {
@@ -54,7 +79,8 @@ func (c *call) dispatch() error {
 	if name == "" {
 		return c.build()
 	}
-	c.command, c.unrecorded = byName()[name], byName()[name].unrecorded
+	c.command = byName()[name]
+	c.unrecorded = c.command.unrecorded
 	if err := c.parseArgs(c.entry.Start() + len(name)); err != nil {
 		return err
 	}
@@ -64,14 +90,10 @@ func (c *call) dispatch() error {
 func (c *call) module() *ir.Module   { return c.session.Module() }
 func (c *call) journal() *ir.Journal { return c.session.Journal() }
 
-// edited reports whether this command has edited the module. Undo, redo and restore have not:
-// they move the head of history away from c.before, and bring their own State.
-func (c *call) edited() bool { return c.journal().Mark() > 0 }
-
 // show gives a result.
 func (c *call) show(v view.View) {
 	if view.HasFigure(v) {
-		c.figure = v
+		c.session.KeepPicture(v)
 	}
 	c.send(c.console.Show, v)
 	c.explainSymbolsIn(v)
@@ -97,7 +119,8 @@ func (c *call) send(to func(view.View), v view.View) {
 // report shows v or, if --json was given, data.
 func report[T any](c *call, data T, v view.View) (err error) {
 	if c.has("json") {
-		if v, err = view.JSON(data); err != nil {
+		v, err = view.JSON(data)
+		if err != nil {
 			return err
 		}
 	}

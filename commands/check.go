@@ -178,7 +178,7 @@ func (c *call) findMissed(pass, function, before, after string) (*missedMoves, e
 		if i == 0 {
 			missed.Possible = end.Moves()
 		} else {
-			missed.Missed, missed.Steps = end.Moves(), append([]*passes.Step{}, end.Since(start, mostMissedSteps, nil)...)
+			missed.Missed, missed.Steps = end.Moves(), append([]*passes.Step{}, end.Since(start, mostMissedSteps)...)
 		}
 	}
 	return missed, nil

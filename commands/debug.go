@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"irlab/internal/base/diag"
 	"irlab/internal/engine"
 	"irlab/internal/engine/debug"
 	"irlab/internal/ir"
@@ -67,10 +68,10 @@ func continueCommand() *command {
 
 func startDebugging(c *call) error {
 	if c.has("end") {
-		if !c.liveRuns().isOpen {
+		if !c.session.IsDebugging() {
 			return c.noDebugRun()
 		}
-		c.closeRun()
+		c.session.CloseRun()
 		c.confirm("the debug run is closed")
 		return nil
 	}
@@ -89,24 +90,45 @@ func startDebugging(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.keepRun(run, true)
+	c.session.KeepRun(run, true, c.has("input"))
 	return c.showStop(run, debug.Stop{})
 }
 
 // runRecorded runs on the checked engine, and keeps the run for the debugger.
 func (c *call) runRecorded(what engine.Call, options engine.Options) (*engine.Result, error) {
 	run, result, err := debug.Record(c.ctx, c.module(), what, options)
-	c.keepRun(run, run != nil && run.Faulted())
-	if fault, ok := errors.AsType[*engine.Fault](err); ok && run != nil {
+	if run == nil {
+		return result, err
+	}
+	c.session.KeepRun(run, run.Faulted(), c.has("input"))
+	if fault, ok := errors.AsType[*engine.Fault](err); ok {
 		return result, withDebugHint(fault)
 	}
 	return result, err
 }
 
+const (
+	debugHint = "the debugger is open here; try `print`, `memory`, `back` or `continue --back`"
+	nextHint  = "\n  hint: "
+)
+
 func withDebugHint(f *engine.Fault) *engine.Fault {
 	hinted := *f
-	hinted.Hint = strings.TrimPrefix(f.Hint+"\n  hint: the debugger is open here; try `print`, `memory`, `back` or `continue --back`", "\n  hint: ")
+	hinted.Hint = strings.TrimPrefix(f.Hint+nextHint+debugHint, nextHint)
 	return &hinted
+}
+
+// replaceDebugHint mends an error, which may be nil, whose run is no longer there to be looked at. The new hint may be "".
+func replaceDebugHint(err error, hint string) {
+	if hint != "" {
+		hint = nextHint + hint
+	}
+	if located, ok := errors.AsType[*diag.Error](err); ok {
+		located.Message = strings.Replace(located.Message, nextHint+debugHint, hint, 1)
+	}
+	if fault, ok := errors.AsType[*engine.Fault](err); ok {
+		fault.Hint = strings.TrimPrefix(strings.Replace(nextHint+fault.Hint, nextHint+debugHint, hint, 1), nextHint)
+	}
 }
 
 func (c *call) noDebugRun() error {
@@ -115,15 +137,16 @@ func (c *call) noDebugRun() error {
 
 // debugRun returns the open debug run, ready for this command. With orEnded, the latest plain run will do.
 func (c *call) debugRun(orEnded bool) (*debug.Run, error) {
-	s := c.liveRuns()
-	if s.run == nil || !s.isOpen && !orEnded {
+	if !orEnded && !c.session.IsDebugging() {
 		return nil, c.noDebugRun()
 	}
 	streams := engine.Options{Warn: c.warnOf}
-	if streams.Stdout, streams.Stderr = c.stdout, c.stderr; !s.ownInput {
-		streams.Stdin = c.stdin
+	streams.Stdin, streams.Stdout, streams.Stderr = c.stdin, c.stdout, c.stderr
+	run, err := c.session.AttachRun(c.ctx, streams)
+	if run == nil && err == nil {
+		return nil, c.noDebugRun()
 	}
-	return s.run, s.run.Attach(c.ctx, streams)
+	return run, err
 }
 
 // moveBy moves by one stride or, with --line, the other, as many times as the command says.
@@ -145,8 +168,12 @@ func (c *call) moveBy(stride, byLine debug.Stride) error {
 		stride = byLine
 	}
 	var stop debug.Stop
-	for breakpoints := c.liveBreakpoints(); times > 0 && stop.Why == "" && run.Ending() == nil && c.ctx.Err() == nil; times-- {
+	breakpoints := c.session.Breakpoints()
+	for range times {
 		stop = run.Move(c.ctx, stride, breakpoints)
+		if stop.Why != "" || run.Ending() != nil || c.ctx.Err() != nil {
+			break
+		}
 	}
 	return c.showStop(run, stop)
 }
@@ -159,7 +186,7 @@ func continueRun(c *call) error {
 	if err != nil {
 		return err
 	}
-	stop, err := run.Reverse(c.ctx, c.liveBreakpoints())
+	stop, err := run.Reverse(c.ctx, c.session.Breakpoints())
 	if err != nil {
 		return err
 	}
@@ -168,6 +195,7 @@ func continueRun(c *call) error {
 
 // debugBack is `back` while a debug run is open.
 func debugBack(c *call, times int) error {
+	c.typed.OfRun = true
 	run, err := c.debugRun(false)
 	if err != nil {
 		return err

@@ -42,11 +42,11 @@ func printCommand() *command {
 // completeDebugNames offers what can be printed where the debug run stands.
 func completeDebugNames(l *Lab, word string, _ []string) []string {
 	names := symbolsLike(l, word, func(ir.GlobalValue) bool { return true })
-	if s := l.liveRuns(); s.stoppedIn != nil {
-		for v := range s.stoppedIn.Locals() {
+	if f := l.session.StoppedIn(); f != nil {
+		for v := range f.Locals() {
 			names = append(names, ir.Ref(v))
 		}
-		for in := range s.stoppedIn.Instrs() {
+		for in := range f.Instrs() {
 			if in.Op == ir.OpDebug && in.Debug().Variable().Text("name") != "" {
 				names = append(names, in.Debug().Variable().Text("name"))
 			}
@@ -181,7 +181,7 @@ type stopReport struct {
 func (c *call) showStop(run *debug.Run, stop debug.Stop) error {
 	data := stopReport{Step: run.Position(), Reason: stop.Why}
 	f, _ := run.Frame(0)
-	c.runs.stoppedIn = f.Func
+	c.session.NoteStop(f.Func)
 	if end := run.Ending(); end != nil && end.Fault != nil {
 		return c.runFailure(withDebugHint(end.Fault))
 	} else if end != nil {

@@ -27,11 +27,15 @@ func goalCommand() *command {
 const goalSteps = 100_000_000
 
 func goal(c *call) error {
-	words, want := c.args, ""
-	if at := slices.IndexFunc(words, func(a arg) bool { return a.text == "=>" }); at == 0 || at == len(words)-1 {
-		return c.usageError(words[at], "=> needs a command before it and a line after it")
-	} else if at > 0 {
-		words, want = words[:at], strings.Join(strings.Fields(joinArgs(words[at+1:]).text), " ")
+	words := c.args
+	want := ""
+	arrow := slices.IndexFunc(words, func(a arg) bool { return a.text == "=>" })
+	if arrow == 0 || arrow == len(words)-1 {
+		return c.usageError(words[arrow], "=> needs a command before it and a line after it")
+	}
+	if arrow > 0 {
+		want = foldSpaces(joinArgs(words[arrow+1:]).text)
+		words = words[:arrow]
 	}
 	if name := words[0].text; !isCommand(name) || name == "goal" {
 		return c.usageError(words[0], "a goal tries a command such as run, assert or check, and %s is not one", name)
@@ -39,17 +43,21 @@ func goal(c *call) error {
 	tried := joinArgs(words)
 	output, err := c.attempt(tried)
 	lines := strings.Split(strings.TrimSpace(output), "\n")
+	isMet := err == nil && (want == "" || slices.ContainsFunc(lines, func(l string) bool { return foldSpaces(l) == want }))
 	switch {
 	case c.ctx.Err() != nil:
 		return c.ctx.Err()
+	case c.doubt != "" && isMet:
+		c.show(view.Textf(view.Warning, "not yet: %s\n  %s", tried.text, c.doubt))
 	case err != nil:
+		replaceDebugHint(err, "") // the goal's run has been taken back
 		if located, ok := errors.AsType[*diag.Error](err); ok && located.Pos.Source != nil && located.Pos.Source.Name == tried.pos.Source.Name && located.Pos.Line() == tried.pos.Line() {
 			err = &diag.Error{Message: located.Message, Notes: located.Notes, Hint: located.Hint} // the place is this line
 		}
 		c.show(view.Textf(view.Warning, "not yet: %s\n  %v", tried.text, err))
 	case want == "":
 		c.show(view.Textf(view.Good, "met: %s", tried.text))
-	case slices.ContainsFunc(lines, func(l string) bool { return strings.Join(strings.Fields(l), " ") == want }):
+	case isMet:
 		c.show(view.Textf(view.Good, "met: %s gives %s", tried.text, want))
 	case output == "":
 		c.show(view.Textf(view.Warning, "not yet: %s should give %s, and prints nothing", tried.text, want))
@@ -59,15 +67,15 @@ func goal(c *call) error {
 	return nil
 }
 
+func foldSpaces(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 // attempt runs a command that is part of this one, and leaves no trace of it.
 func (c *call) attempt(command arg) (output string, err error) {
 	src := c.entry.Source
 	text := strings.Repeat(" ", command.pos.Offset) + command.text
-	before, steps := c.now(), c.MaxSteps
-	defer func() {
-		c.returnTo(before)
-		c.MaxSteps = steps
-	}()
+	defer c.session.Rewind(c.session.Mark())
+	steps := c.MaxSteps
+	defer func() { c.MaxSteps = steps }()
 	if steps == 0 || steps > goalSteps {
 		c.MaxSteps = goalSteps
 	}

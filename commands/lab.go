@@ -31,10 +31,11 @@ type Lab struct {
 	Dir string
 
 	session *session.Session
-	runs    runState
-	figure  view.View // the latest picture, for `save x.svg`
+	// doubt, if it is not "", is why no goal can be said to be met.
+	doubt string
 	// outside counts the times that a command has depended on a file or another program.
 	outside int
+	resumed string   // the file of the session that was cut short and that this one goes on from, or ""
 	sources []string // the replay files being read, outermost first
 }
 
@@ -74,27 +75,30 @@ func (l *Lab) Execute(ctx context.Context, e *script.Entry, console Console) (er
 			err = c.explain(err)
 		}
 	}()
-	return l.session.Do(e.Text(), func() error {
-		if err := c.dispatch(); err != nil {
-			return err
-		}
-		endPassOnEdit(c)
-		dropRunsOnEdit(c)
-		if !c.unrecorded {
-			l.session.Record(c.typed)
-		}
-		if e.Skipped > 0 {
-			c.note("lines without a prompt after `%s` were taken for its output, and not run", e.Text())
-		}
+	before := l.session.Mark()
+	err = l.session.Do(e.Text(), c.carryOut)
+	if err == nil {
 		return nil
-	})
+	}
+	if !l.session.IsDebugging() {
+		replaceDebugHint(err, "")
+	}
+	// The commands that follow may look at the run that this one has left.
+	if !c.unrecorded && ctx.Err() == nil && !l.session.Mark().SameRuns(before) {
+		l.session.Record(failedCommand(c.typed, err))
+	}
+	return err
 }
 
 // Play carries out one entry and checks its expectations. A failure that was expected is shown as
 // a note, and is no error.
 func (l *Lab) Play(ctx context.Context, e *script.Entry, console Console) error {
 	if len(e.Expectations) == 0 {
-		return l.Execute(ctx, e, console)
+		err := l.Execute(ctx, e, console)
+		if console.Confirm == nil {
+			replaceDebugHint(err, "") // nobody is there to type
+		}
+		return err
 	}
 	output, failure := l.Capture(ctx, e, console)
 	if failure != nil && ctx.Err() != nil {
@@ -135,8 +139,10 @@ func (l *Lab) Capture(ctx context.Context, e *script.Entry, console Console) (ou
 			}
 		}
 	}
-	console.Show, console.Note = tee(console.Show), tee(console.Note)
-	console.Stdout, console.Stderr = io.MultiWriter(&text, orDiscard(console.Stdout)), io.MultiWriter(&text, orDiscard(console.Stderr))
+	console.Show = tee(console.Show)
+	console.Note = tee(console.Note)
+	console.Stdout = io.MultiWriter(&text, orDiscard(console.Stdout))
+	console.Stderr = io.MultiWriter(&text, orDiscard(console.Stderr))
 	err = l.Execute(ctx, e, console)
 	return text.kept.String(), err
 }
@@ -148,7 +154,8 @@ type captured struct{ kept strings.Builder }
 
 func (c *captured) Write(p []byte) (int, error) {
 	if c.kept.Len() < maxCaptured {
-		if c.kept.Write(p); c.kept.Len() >= maxCaptured {
+		c.kept.Write(p)
+		if c.kept.Len() >= maxCaptured {
 			c.kept.WriteString("\n")
 		}
 	}
@@ -173,7 +180,8 @@ func InternalError(cause string) error {
 		frame, more = frames.Next()
 		// A panic may have been caught and raised again. The deepest is the first.
 		if name, ours := strings.CutPrefix(frame.Function, "irlab/"); ours && panicking {
-			where, panicking = fmt.Sprintf(" (in %s, line %d)", name, frame.Line), false
+			where = fmt.Sprintf(" (in %s, line %d)", name, frame.Line)
+			panicking = false
 		}
 		panicking = panicking || frame.Function == "runtime.gopanic"
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/internal/view"
@@ -65,16 +67,6 @@ func statsCommand() *command {
 	}
 }
 
-func endPassOnEdit(c *call) {
-	p := c.session.State.Pass
-	if !c.edited() || !c.stateBefore.Pass.IsOpen() || p != nil && p != c.stateBefore.Pass {
-		return
-	}
-	if c.session.EndPass(); !c.stateBefore.Pass.Done {
-		c.note("this change ends the %s pass that was in progress; `undo` brings it back", c.stateBefore.Pass.Spec.Pass)
-	}
-}
-
 func completePasses(l *Lab, word string, earlier []string) (words []string) {
 	if slices.ContainsFunc(earlier, func(w string) bool { return !looksLikeFlag(w) }) && !strings.HasSuffix(earlier[len(earlier)-1], ",") {
 		return completeAny(completeFunctions, completeBlocks)(l, word, earlier)
@@ -119,10 +111,32 @@ func (c *call) passSpecs() ([]passes.Spec, error) {
 		return nil, pipeline.locate(err)
 	}
 	f, header, err := c.passScope(rest[n:])
-	for i := range specs {
-		specs[i].Func, specs[i].Loop = f, header
+	if err != nil {
+		return nil, err
 	}
-	return specs, err
+	for i := range specs {
+		specs[i].Func = f
+		specs[i].Loop = header
+	}
+	return specs, passes.ReadFiles(specs, func(path string) (*diag.Source, error) { return c.passText(pipeline, path) })
+}
+
+// passText returns the user's text for a pass: a definition of the session or, failing that, a file.
+func (c *call) passText(pipeline arg, name string) (*diag.Source, error) {
+	if src := c.session.PassText(name); src != nil {
+		return src, nil
+	}
+	file := arg{text: quote(name), pos: diag.Pos{}}
+	at := strings.Index(pipeline.text, name)
+	if at >= 0 && pipeline.text[0] != '"' && quote(name) == name {
+		file = pipeline.slice(at, at+len(name)) // so that a saved transcript gets the path right
+	}
+	c.outside++
+	src, err := c.Host.ReadText(c.path(file))
+	if err != nil {
+		return nil, pipeline.errorf("cannot read %s: %v", name, host.Cause(err))
+	}
+	return src, nil
 }
 
 // pipelineText takes the quotes off a pipeline. It needs them if a pass has several options, since
@@ -152,7 +166,8 @@ func (c *call) passScope(args []arg) (function, header string, err error) {
 	case len(args) > 1:
 		return "", "", c.usageError(args[1], "a pass can be confined to one function or one loop")
 	case f == nil && (isGlobalName(args[0].text) || c.module().Func(args[0].text) != nil):
-		if f, err = c.function(args[0]); err != nil {
+		f, err = c.function(args[0])
+		if err != nil {
 			return "", "", err
 		}
 		return ir.Ref(f), "", nil
@@ -164,25 +179,57 @@ func (c *call) passScope(args []arg) (function, header string, err error) {
 	return ir.Ref(loop.Header.Func()), ir.Ref(loop.Header), nil
 }
 
-// continues reports whether naming a pass in this way means the run that is open.
-func continues(p *session.PassState, spec passes.Spec) bool {
-	return p.IsOpen() && (reflect.DeepEqual(spec, p.Spec) || !p.Done && reflect.DeepEqual(spec, passes.Spec{Pass: p.Spec.Pass}))
+// continues reports whether naming a pass in this way means the one in progress, which may be nil.
+func continues(p *session.Progress, spec passes.Spec) bool {
+	if p == nil {
+		return false
+	}
+	isJustTheName := reflect.DeepEqual(spec, passes.Spec{Pass: p.Name()})
+	return reflect.DeepEqual(spec, p.Spec()) || isJustTheName && !p.Done
 }
 
 func (c *call) startPass(spec passes.Spec) error {
-	if p := c.session.State.Pass; p.IsOpen() && !p.Done {
-		c.note("the %s pass that was in progress stops where it is", p.Spec.Pass)
+	if bridge.Is(spec.Pass) {
+		if spec.Func != "" {
+			return c.name().errorf("%s is given the whole module, and cannot be confined to a part", spec.Pass)
+		}
+		if err := c.allow(c.args[0], "run other programs"); err != nil {
+			return err
+		}
+	}
+	if p := c.session.InProgress(); p != nil && !p.Done {
+		c.note("the %s pass that was in progress stops where it is", p.Name())
 	}
 	return c.session.StartPass(spec)
 }
 
-func (c *call) noPass() error {
-	if p := c.session.State.Pass; p != nil && bridge.Is(p.Spec.Pass) {
-		return c.name().errorf("%s ran outside irlab, all in one go", p.Spec.Pass).WithHint("`undo` takes it back, and `step PASS` begins another")
-	} else if p != nil {
-		return c.name().errorf("no pass is in progress: an edit ended %s", p.Spec.Pass).WithHint("`undo` takes the edit back, and `step %s` begins afresh", p.Spec.Pass)
+// advance takes what is in progress on by a stride.
+func (c *call) advance(stride passes.Stride) (from, to *session.Progress, err error) {
+	outside := bridge.Options{Host: c.Host, Dir: c.Dir, Stderr: c.stderr}
+	for _, plugin := range c.flags["plugin"] {
+		outside.Plugins = append(outside.Plugins, plugin.value())
 	}
-	return c.name().errorf("no pass is in progress").WithHint("begin one, as in `step licm`; `pass --list` has them all")
+	return c.session.Advance(passes.WithOutput(c.ctx, c.stdout), stride, outside)
+}
+
+// steppable returns what `step` and `back` work on, or nil.
+func (c *call) steppable() *session.Progress {
+	p := c.session.InProgress()
+	if p == nil || bridge.Is(p.Name()) {
+		return nil
+	}
+	return p
+}
+
+func (c *call) noPass() error {
+	p := c.session.State.Progress
+	switch {
+	case p == nil:
+		return c.name().errorf("no pass is in progress").WithHint("begin one, as in `step licm`; `pass --list` has them all")
+	case bridge.Is(p.Name()):
+		return c.name().errorf("%s ran outside irlab, all in one go", p.Name()).WithHint("`undo` takes it back, and `step PASS` begins another")
+	}
+	return c.name().errorf("no pass is in progress: an edit ended %s", p.Name()).WithHint("`undo` takes the edit back, and `step %s` begins afresh", p.Name())
 }
 
 // A passReport is what one command did with one pass.
@@ -195,34 +242,42 @@ type passReport struct {
 	Reasons  []passes.Reason  `json:"reasons,omitempty"` // why nothing changed
 }
 
+// newPassReport says how a pass stands, and tells of no step.
+func newPassReport(p *session.Progress) passReport {
+	return passReport{Pass: p.Name(), Changed: p.Steps > 0, Done: p.Done, Steps: []*passes.Step{}, Counters: p.Counters(), Reasons: p.Idle}
+}
+
 func runPasses(c *call) error {
 	specs, err := c.passSpecs()
-	open := c.session.State.Pass
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case c.has("list") || specs == nil && (!open.IsOpen() || open.Done):
+	}
+	open := c.session.InProgress()
+	isUnfinished := open != nil && !open.Done
+	if c.has("list") || specs == nil && !isUnfinished {
 		return listPasses(c)
-	case specs == nil:
-		specs = []passes.Spec{open.Spec}
+	}
+	if specs == nil {
+		specs = []passes.Spec{open.Spec()}
 	}
 	if plugin, ok := c.flag("plugin"); ok && !slices.ContainsFunc(specs, func(s passes.Spec) bool { return strings.HasPrefix(s.Pass, "llvm:") }) {
 		return plugin.errorf("a plugin is loaded into opt, so its pass is named as llvm:NAME")
 	}
 	var reports []passReport
 	var idle view.Group
-	before := c.before
+	before := c.session.Head()
 	for i, spec := range specs {
-		if i == 0 && continues(open, spec) && !open.Done {
+		if i == 0 && isUnfinished && continues(open, spec) {
 			before = c.session.State.BeforePass
-		} else if err := c.beginPass(spec); err != nil {
+		} else if err := c.startPass(spec); err != nil {
 			return err
 		}
-		r, err := c.finishPass(spec)
+		r, err := c.finishPass()
 		if err != nil {
 			return err
 		}
-		if reports = append(reports, r); r.Reasons != nil {
+		reports = append(reports, r)
+		if r.Reasons != nil {
 			idle = append(idle, idleView(r))
 		}
 	}
@@ -236,73 +291,31 @@ func runPasses(c *call) error {
 	return nil
 }
 
-func (c *call) beginPass(spec passes.Spec) error {
-	if !bridge.Is(spec.Pass) {
-		return c.startPass(spec)
-	}
-	if spec.Func != "" {
-		return c.name().errorf("%s is given the whole module, and cannot be confined to a part", spec.Pass)
-	}
-	return c.allow(c.args[0], "run other programs")
-}
-
 // mostPages is how many steps of a whole pass a notebook is given to page through.
 const mostPages = 50
 
-func (c *call) finishPass(spec passes.Spec) (passReport, error) {
-	if bridge.Is(spec.Pass) {
-		return c.runBridge(spec)
-	}
-	from, to, err := c.session.AdvancePass(c.ctx, passes.ToEnd)
+func (c *call) finishPass() (passReport, error) {
+	from, to, err := c.advance(passes.ToEnd)
 	if err != nil {
 		return passReport{}, err
 	}
 	r := newPassReport(to)
-	title := fmt.Sprintf("%s: %s in %s", spec.Pass, words.Count(to.Moves(), "move"), words.Count(to.Steps(), "step"))
+	title := fmt.Sprintf("%s: %s in %s", r.Pass, words.Count(to.Moves, "move"), words.Count(to.Steps, "step"))
 	switch {
-	case c.has("json"):
-		r.Steps = append(r.Steps, to.Since(from, to.Steps(), nil)...)
 	case !r.Changed:
+	case bridge.Is(r.Pass):
+		c.confirm("%s changed the module; `diff` shows how, and `check` tests it", r.Pass)
+	case c.has("json"):
+		r.Steps = c.session.Retell(from, to, to.Steps, nil)
 	case c.has("steps"):
-		c.show(stepPages(title, from, to, to.Steps()))
+		c.show(c.stepPages(title, from, to, to.Steps))
 	case c.console.Confirm != nil:
-		if to.Steps()-from.Steps() > mostPages {
+		if to.Steps-from.Steps > mostPages {
 			title += fmt.Sprintf(" (--steps shows all, not just the first %d)", mostPages)
 		}
-		pages := stepPages(title, from, to, mostPages)
+		pages := c.stepPages(title, from, to, mostPages)
 		pages.Folded = true
 		c.send(c.console.Confirm, pages)
-	}
-	return r, nil
-}
-
-// mostReasons is how many obstacles a pass that changed nothing names.
-const mostReasons = 5
-
-func newPassReport(run *passes.Run) passReport {
-	r := passReport{Pass: run.Spec().Pass, Changed: run.Steps() > 0, Done: run.Done(), Steps: []*passes.Step{}, Counters: run.Counters()}
-	if r.Done && !r.Changed {
-		var more int
-		if r.Reasons, more = run.Idle(mostReasons); more > 0 {
-			r.Reasons = append(r.Reasons, passes.Reason{Why: fmt.Sprintf("and %d more", more)})
-		}
-	}
-	return r
-}
-
-func (c *call) runBridge(spec passes.Spec) (r passReport, err error) {
-	options := bridge.Options{Host: c.Host, Dir: c.Dir, Stderr: c.stderr}
-	for _, plugin := range c.flags["plugin"] {
-		options.Plugins = append(options.Plugins, plugin.value())
-	}
-	r = passReport{Pass: spec.Pass, Done: true, Steps: []*passes.Step{}, Counters: []passes.Counter{}}
-	if r.Changed, err = bridge.Run(c.ctx, c.journal(), spec.Pass, options); err != nil {
-		return r, err
-	}
-	if c.session.NoteOutsidePass(spec); r.Changed {
-		c.confirm("%s changed the module; `diff` shows how, and `check` tests it", spec.Pass)
-	} else {
-		r.Reasons = []passes.Reason{{Why: "it gave the module back as it was"}}
 	}
 	return r, nil
 }

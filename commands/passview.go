@@ -7,25 +7,23 @@ import (
 	"strings"
 	"sync"
 
-	"irlab/internal/ir"
-	"irlab/internal/ir/asm"
 	"irlab/internal/view"
 	"irlab/passes"
+	"irlab/session"
 )
 
-// longestListed is the most blocks that a function may have for a step to come with its code.
-const longestListed = 300
-
-// describeSteps returns the first steps between two points of a run, and a view of each.
-func describeSteps(from, to *passes.Run, limit int) ([]*passes.Step, []view.Step) {
+// describeSteps returns the first steps between two stops, and a view of each.
+func (c *call) describeSteps(from, to *session.Progress, limit int) ([]*passes.Step, []view.Step) {
 	var views []view.Step
-	steps := to.Since(from, limit, func(s *passes.Step, f *ir.Func, after bool, instrs []*ir.Instr) {
+	var panes *stepPanes
+	steps := c.session.Retell(from, to, limit, func(s *session.Step, after bool) {
 		if after {
-			views[len(views)-1].After = markedListing(f, instrs, view.Added)
+			views[len(views)-1].After = panes.after(c.journal())
 			return
 		}
-		v := stepView(to.Spec().Pass, s)
-		v.Before = markedListing(f, instrs, view.Removed)
+		panes = newStepPanes(s)
+		v := stepView(to.Name(), s.Words)
+		v.Before = panes.before()
 		views = append(views, v)
 	})
 	return steps, views
@@ -42,24 +40,9 @@ func stepView(pass string, s *passes.Step) view.Step {
 	return v
 }
 
-func markedListing(f *ir.Func, instrs []*ir.Instr, mark view.Mark) view.Listing {
-	var listing view.Listing
-	if len(f.Blocks()) > longestListed {
-		return listing
-	}
-	marks := map[*ir.Instr]view.Mark{}
-	for _, in := range instrs {
-		marks[in] = mark
-	}
-	for _, line := range asm.Lines(f) {
-		listing.Lines = append(listing.Lines, view.Line{Text: line.Text, Mark: marks[line.Instr]})
-	}
-	return listing
-}
-
-func stepPages(title string, from, to *passes.Run, limit int) view.Pages {
+func (c *call) stepPages(title string, from, to *session.Progress, limit int) view.Pages {
 	pages := view.Pages{Title: title}
-	_, views := describeSteps(from, to, limit)
+	_, views := c.describeSteps(from, to, limit)
 	for _, v := range views {
 		pages.Pages = append(pages.Pages, view.Page{View: v})
 	}
@@ -71,7 +54,9 @@ func undoneView(pass string, s *passes.Step) view.View {
 	v.Title = "took back " + v.Title
 	for i := range v.Moves {
 		m := &v.Moves[i]
-		if m.Action, m.Reason = "undo "+m.Action, ""; m.From != "" && m.To != "" {
+		m.Action = "undo " + m.Action
+		m.Reason = ""
+		if m.From != "" && m.To != "" {
 			m.From, m.To = m.To, m.From
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"irlab/internal/host"
+	"irlab/session"
 )
 
 // resolve makes a path relative to the replay file, if there is one, and ~ the home folder.
@@ -25,7 +26,7 @@ func (l *Lab) resolve(path string) string {
 func (c *call) path(a arg) string {
 	path := c.resolve(a.value())
 	if abs, err := filepath.Abs(path); err == nil && a.pos.Source == c.entry.Source {
-		c.typed.Path, c.typed.PathStart, c.typed.PathEnd = abs, a.pos.Offset-c.entry.Start(), a.end()-c.entry.Start()
+		c.notePath(session.TypedPath{Path: abs, Start: a.pos.Offset - c.entry.Start(), End: a.end() - c.entry.Start()})
 	}
 	return path
 }

@@ -77,7 +77,8 @@ func profile(c *call) error {
 	if len(data.Blocks) == 0 && failure != nil {
 		return failure
 	}
-	c.liveRuns().profile, data.Output = counts, output.String()
+	c.session.KeepProfile(counts)
+	data.Output = output.String()
 	return cmp.Or(report(c, data.ended(result, failure), data.view(c.has("all"))), failure)
 }
 
@@ -172,4 +173,18 @@ func (r *profileReport) view(all bool) view.View {
 		}
 	}
 	return append(views, view.Picture{Figure: chart})
+}
+
+// blockCounts returns how often each block of f ran in the latest profile, by the block's index.
+// It reports false if the module has changed since, or there has been none.
+func (l *Lab) blockCounts(f *ir.Func) ([]uint64, bool) {
+	p := l.session.Profile()
+	if p == nil {
+		return nil, false
+	}
+	counts := make([]uint64, len(f.Blocks()))
+	for i, b := range f.Blocks() {
+		counts[i] = p.Entries(b)
+	}
+	return counts, true
 }

@@ -66,7 +66,7 @@ func try(t *testing.T, lab *Lab, text string, log *strings.Builder) (answers str
 		if err != nil && strings.Contains(err.Error(), "internal error") {
 			t.Fatalf("%v\nafter:\n%s", err, log)
 		}
-		if err != nil && (visibleState(lab) != before || lab.session.Mark() != mark) {
+		if err != nil && (visibleState(lab) != before || !lab.session.Mark().SameState(mark)) {
 			t.Fatalf("a failed command changed the session: %v\nafter:\n%s", err, log)
 		}
 	}
@@ -93,7 +93,7 @@ func TestAnyCommandsCanBeUndoneAndSaved(t *testing.T) {
 			seen[lab.session.Head()] = visibleState(lab)
 		}
 
-		lab.runs = runState{} // a debug run is not saved
+		lab.session.CloseRun() // a debug run is not saved
 		file, err := lab.session.Encode()
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)

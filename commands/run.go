@@ -173,7 +173,8 @@ const maxKeptOutput = 64 << 20
 func (c *call) keepOutput(o *engine.Options) *bytes.Buffer {
 	output := &bytes.Buffer{}
 	if c.has("json") {
-		o.Stdout, o.MaxOutput = output, maxKeptOutput
+		o.Stdout = output
+		o.MaxOutput = maxKeptOutput
 	}
 	return output
 }
@@ -199,7 +200,8 @@ func runCode(c *call) error {
 	}
 	output := c.keepOutput(&options)
 	var result *engine.Result
-	if c.closeRun(); picked.Name == engines.All[0].Name {
+	c.session.CloseRun()
+	if picked.Name == engines.All[0].Name {
 		result, err = c.runRecorded(what, options)
 	} else {
 		result, err = picked.Run(c.ctx, c.module(), what, options)
@@ -219,15 +221,17 @@ func shortDuration(d time.Duration) string {
 
 // compareEngines shows the output once and a row for each engine. It fails if they disagree, or if the run does.
 func (c *call) compareEngines(what engine.Call, options engine.Options) error {
-	c.closeRun()
+	c.session.CloseRun()
 	trials := engines.Compare(c.ctx, c.module(), what, options)
 	table := view.Table{Header: []string{"engine", "compile", "run", "result"}}
 	var data []runReport
 	var differences []string
 	ran := 0
 	for _, t := range trials {
-		row, outcome := newRunReport(t.Engine, t.Result, t.Stdout), t.Outcome()
-		if row.Differs = t.Differs; t.Err != nil {
+		row := newRunReport(t.Engine, t.Result, t.Stdout)
+		row.Differs = t.Differs
+		outcome := t.Outcome()
+		if t.Err != nil {
 			row.Error = outcome
 		}
 		if t.Skipped {
@@ -279,11 +283,13 @@ func chooseEngine(c *call) error {
 	var data []engineReport
 	var table view.Table
 	for _, e := range engines.All {
-		row, mark := engineReport{e.Name, e.Summary, e.Name == cmp.Or(c.session.Engine, engines.All[0].Name)}, ""
+		row := engineReport{e.Name, e.Summary, e.Name == cmp.Or(c.session.Engine, engines.All[0].Name)}
+		mark := ""
 		if row.Current {
 			mark = "*"
 		}
-		data, table.Rows = append(data, row), append(table.Rows, []string{mark, e.Name, e.Summary})
+		data = append(data, row)
+		table.Rows = append(table.Rows, []string{mark, e.Name, e.Summary})
 	}
 	return report(c, data, table)
 }

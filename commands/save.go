@@ -1,14 +1,12 @@
 package commands
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
 	"irlab/internal/view"
-	"irlab/internal/view/ipynb"
 )
 
 func saveCommand() *command {
@@ -20,7 +18,7 @@ func saveCommand() *command {
 		help: "The file's extension says what is written, and a file that is there is replaced. " +
 			"Unless it is just as irlab saved it, its text is kept as FILE.bak.\n\n" +
 			"    .ll       the module, as IR\n" +
-			"    .irl      the commands that worked, as a replay file\n" +
+			"    .irl      the commands that worked, as a replay file that builds this module\n" +
 			"    .ipynb    the same, as a notebook\n" +
 			"    .session  the module with its history, for `open`\n" +
 			"    .svg      what COMMAND shows, or else the latest picture, or else `cfg`",
@@ -37,7 +35,8 @@ func save(c *call) (err error) {
 		return joinArgs(c.args).errorf("the file's extension must say what to save").
 			WithHint("it is one of %s; `emit` writes other kinds of code", strings.Join(saveExtensions, " "))
 	}
-	file, rest := joinArgs(c.args[:n]), c.args[n:]
+	file := joinArgs(c.args[:n])
+	rest := c.args[n:]
 	kind := extension(file.value())
 	if len(rest) > 0 && kind != ".svg" {
 		return c.usageError(rest[0], "save does not expect %s here", rest[0].text)
@@ -52,14 +51,8 @@ func save(c *call) (err error) {
 	switch kind {
 	case ".ll":
 		data, err = c.moduleText()
-	case ".irl":
-		data = []byte(strings.Join(append(c.transcript(file), ""), "\n"))
-	case ".ipynb":
-		nb := ipynb.New()
-		for _, text := range c.transcript(file) {
-			nb.Add(ipynb.Code, text)
-		}
-		data, err = nb.Encode()
+	case ".irl", ".ipynb":
+		data, err = c.replayFile(file)
 	case ".session":
 		data, err = c.session.Encode()
 	case ".svg":
@@ -74,27 +67,11 @@ func save(c *call) (err error) {
 	return err
 }
 
-// transcript returns the commands so far, with their paths made relative to the file that will hold them.
-func (c *call) transcript(file arg) []string {
-	dir, _ := filepath.Abs(filepath.Dir(c.path(file))) // without it, paths stay absolute
-	var texts []string
-	for _, typed := range c.session.Transcript() {
-		text := typed.Text
-		if path := typed.Path; path != "" {
-			if relative, err := filepath.Rel(dir, path); err == nil {
-				path = relative
-			}
-			text = text[:typed.PathStart] + quote(filepath.ToSlash(path)) + text[typed.PathEnd:]
-		}
-		texts = append(texts, text)
-	}
-	return texts
-}
-
 // nested runs some of the command's words as a command of their own, and returns what that shows.
 // It must come before any edit.
 func (c *call) nested(words []arg) (view.View, error) {
-	whole, line := joinArgs(words), c.entry.Source
+	whole := joinArgs(words)
+	line := c.entry.Source
 	text := strings.Repeat(" ", whole.pos.Offset) + whole.text
 	src := &diag.Source{Name: line.Name, Text: text, LinesBefore: line.LinesBefore}
 	var shown view.Group
@@ -105,7 +82,7 @@ func (c *call) nested(words []arg) (view.View, error) {
 }
 
 func (c *call) picture(command []arg) (data []byte, err error) {
-	v := c.figure
+	v := c.session.Picture()
 	if len(command) > 0 {
 		v, err = c.nested(command)
 	} else if v == nil {

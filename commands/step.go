@@ -17,12 +17,14 @@ import (
 
 func stepPass(c *call) error {
 	specs, err := c.passSpecs()
-	switch open := c.session.State.Pass; {
-	case err != nil:
+	if err != nil {
 		return err
-	case specs == nil && !open.IsOpen() && c.liveRuns().isOpen:
+	}
+	open := c.steppable()
+	switch {
+	case specs == nil && open == nil && c.session.IsDebugging():
 		return c.name().errorf("`step` is for passes, and none is in progress").WithHint("`next` and `into` move the debug run")
-	case specs == nil && !open.IsOpen():
+	case specs == nil && open == nil:
 		return c.noPass()
 	case len(specs) > 1:
 		return joinArgs(c.args).errorf("only one pass can be stepped at a time").WithHint("run the earlier ones with `pass`")
@@ -33,25 +35,28 @@ func stepPass(c *call) error {
 			return err
 		}
 	}
-	if p := c.session.State.Pass; p.Done {
-		return report(c, stateReport(p), finished(p.Spec.Pass, p.Steps))
+	if p := c.session.InProgress(); p.Done {
+		r := newPassReport(p)
+		r.Reasons = nil
+		return report(c, r, finished(p.Name(), p.Steps))
 	}
 	stride := passes.OneStep
 	if c.has("move") {
 		stride = passes.OneMove
 	}
-	from, to, err := c.session.AdvancePass(c.ctx, stride)
+	from, to, err := c.advance(stride)
 	if err != nil {
 		return err
 	}
 	r := newPassReport(to)
-	steps, views := describeSteps(from, to, 1)
-	switch r.Steps = append(r.Steps, steps...); {
+	steps, views := c.describeSteps(from, to, 1)
+	r.Steps = steps
+	switch {
 	case len(views) > 0:
-		c.session.State.Focus = to.Func()
+		c.session.State.Focus = to.Step.Func
 		return report(c, r, view.Group{views[0], numberingNote(steps)})
 	case r.Changed:
-		return report(c, r, finished(r.Pass, to.Steps()))
+		return report(c, r, finished(r.Pass, to.Steps))
 	}
 	return report(c, r, idleView(r))
 }
@@ -60,56 +65,51 @@ func finished(pass string, steps int) view.View {
 	return view.Textf(view.Good, "%s is finished: nothing more can be done after %s", pass, words.Count(steps, "step"))
 }
 
-// stateReport says how a run stands, and tells of no step.
-func stateReport(p *session.PassState) passReport {
-	return passReport{Pass: p.Spec.Pass, Changed: p.Steps > 0, Done: p.Done, Steps: []*passes.Step{}, Counters: p.Stats[len(p.Stats)-1].Counters}
-}
-
 func back(c *call) error {
 	times, err := c.times()
 	switch {
 	case err != nil:
 		return err
-	case c.liveRuns().isOpen:
+	case c.session.IsDebugging():
 		return debugBack(c, times)
-	case !c.session.State.Pass.IsOpen():
+	case c.steppable() == nil:
 		return c.noPass()
 	}
 	undone := []*passes.Step{}
 	var views view.Group
 	for i := range times {
-		steps, err := c.session.BackPass(c.ctx, 1)
+		step, err := c.session.Back(c.ctx)
 		if err != nil && i > 0 {
 			return c.args[0].errorf("after %d, %v", i, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		undone, views = append(undone, steps...), append(views, backView(c.session.State.Pass, steps, i == times-1))
+		if step != nil {
+			undone = append(undone, step)
+		}
+		views = append(views, backView(c.session.InProgress(), step, i == times-1))
 	}
-	r := stateReport(c.session.State.Pass)
+	r := newPassReport(c.session.InProgress())
 	r.Steps = undone
 	return report(c, r, views)
 }
 
-// backView tells of one stride that was taken back, which left the pass as p.
-func backView(p *session.PassState, steps []*passes.Step, last bool) view.View {
+// backView tells of one stride that was taken back, which left the pass at p. step is nil if it moved nothing.
+func backView(p *session.Progress, step *passes.Step, last bool) view.View {
 	switch {
-	case len(steps) > 0:
-		return undoneView(p.Spec.Pass, steps[0])
+	case step != nil:
+		return undoneView(p.Name(), step)
 	case p.Steps == 0:
-		return view.Textf(view.Plain, "took back %s, which changed nothing; `undo` goes further back", p.Spec.Pass)
+		return view.Textf(view.Plain, "took back %s, which changed nothing; `undo` goes further back", p.Name())
 	case !last:
-		return view.Textf(view.Plain, "took back the end of %s, which moved nothing", p.Spec.Pass)
+		return view.Textf(view.Plain, "took back the end of %s, which moved nothing", p.Name())
 	}
-	return view.Textf(view.Plain, "took back the end of %s, which moved nothing; `back` again takes back its last step", p.Spec.Pass)
+	return view.Textf(view.Plain, "took back the end of %s, which moved nothing; `back` again takes back its last step", p.Name())
 }
 
 func stats(c *call) error {
-	var all []session.PassStats
-	p := c.session.State.Pass
-	if p != nil {
-		all = p.Stats
-	}
+	all := c.session.State.Progress.Stats()
 	if !slices.ContainsFunc(all, func(s session.PassStats) bool { return s.Pass == "licm" }) {
 		all = append(slices.Clip(all), session.PassStats{Pass: "licm", Counters: passes.Counters("licm")})
 	}
@@ -124,8 +124,8 @@ func stats(c *call) error {
 		}
 	}
 	var aside view.View
-	if p.IsOpen() && !p.Done {
-		aside = view.Textf(view.Note, "%s is in progress, after %s", p.Spec.Pass, words.Count(p.Steps, "step"))
+	if p := c.session.InProgress(); p != nil && !p.Done {
+		aside = view.Textf(view.Note, "%s is in progress, after %s", p.Name(), words.Count(p.Steps, "step"))
 	}
 	return report(c, values, view.Group{
 		view.Rich{View: view.Group{table, counterChart(all)}, Twin: view.Text{Text: text.String()}}, aside,
@@ -137,7 +137,8 @@ func counterChart(all []session.PassStats) view.View {
 	for _, s := range slices.Backward(all) {
 		chart := view.Chart{Title: s.Pass, Series: make([]view.Series, 1)}
 		for _, counter := range s.Counters {
-			chart.Categories, chart.Series[0].Values = append(chart.Categories, counter.Name), append(chart.Series[0].Values, float64(counter.Value))
+			chart.Categories = append(chart.Categories, counter.Name)
+			chart.Series[0].Values = append(chart.Series[0].Values, float64(counter.Value))
 		}
 		if slices.ContainsFunc(s.Counters, func(c passes.Counter) bool { return c.Value > 0 }) {
 			return view.Picture{Figure: chart}

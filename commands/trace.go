@@ -93,8 +93,8 @@ func (c *call) tracedCall() (what engine.Call, rest []arg, err error) {
 			return what, c.args[1:], err
 		}
 	}
-	if run := c.liveRuns().run; run != nil {
-		return run.Call, c.args, nil
+	if latest, ok := c.session.LatestCall(); ok {
+		return latest, c.args, nil
 	}
 	what, err = c.callOf(nil)
 	return what, c.args, err

@@ -8,6 +8,7 @@ import (
 	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 	"irlab/passes"
+	"irlab/session"
 )
 
 func whyCommand() *command {
@@ -16,7 +17,7 @@ func whyCommand() *command {
 		flags:    []flag{{name: "pass", value: "NAME", help: "ask only that pass"}, jsonFlag},
 		complete: completeValues,
 		summary:  "say why an instruction moved, or what keeps it where it is",
-		help: "It gives the steps that moved the instruction since the last edit, and then what LICM and the latest pass make of it now: " +
+		help: "It gives the steps that have moved the instruction, and then what LICM and the latest pass make of it now: " +
 			"the exact obstacle and, where there is one, the cure. No pass need have run. " +
 			"A value that a pass has deleted can still be asked about by name. For an allocation it also tells how its source type was found.\n\n" + selectorHelp,
 		example: "pass licm\nwhy %i",
@@ -26,14 +27,9 @@ func whyCommand() *command {
 
 type whyReport struct {
 	Subject    string             `json:"subject"`
-	Moves      []movedBy          `json:"moves"`
+	Moves      []session.PassStep `json:"moves"`
 	Reasons    []passes.Reason    `json:"reasons"`
 	Allocation *allocationReasons `json:"allocation,omitempty"`
-}
-
-type movedBy struct {
-	Pass string `json:"pass"`
-	*passes.Step
 }
 
 func why(c *call) error {
@@ -41,7 +37,7 @@ func why(c *call) error {
 	if err != nil {
 		return c.whyDeleted(err)
 	}
-	r := whyReport{Subject: ir.Ref(v), Moves: []movedBy{}, Reasons: []passes.Reason{}}
+	r := whyReport{Subject: ir.Ref(v), Moves: []session.PassStep{}, Reasons: []passes.Reason{}}
 	var typed view.View
 	if !c.has("pass") {
 		r.Allocation, typed = whyAllocation(c, v)
@@ -51,11 +47,8 @@ func why(c *call) error {
 		return c.whyNoInstruction(v, r, typed)
 	}
 	r.Subject = asm.Brief(in)
-	ran, err := c.recall(&r, in)
-	if err != nil {
-		return err
-	}
-	specs, err := c.whoToAsk(in, ran)
+	c.recall(&r, in)
+	specs, err := c.whoToAsk(in)
 	if err != nil {
 		return err
 	}
@@ -76,58 +69,54 @@ func why(c *call) error {
 	return report(c, r, view.Group{r.view(), typed})
 }
 
-// recall adds what the passes since the last edit did with an instruction. It returns them, newest first.
-func (c *call) recall(r *whyReport, in *ir.Instr) (ran []passes.Spec, err error) {
+// recall adds what the passes have done with an instruction.
+func (c *call) recall(r *whyReport, in *ir.Instr) {
 	only, confined := c.flag("pass")
-	err = c.session.VisitPasses(c.ctx, in, func(run *passes.Run, in *ir.Instr) {
-		if ran = append(ran, run.Spec()); confined && run.Spec().Pass != only.text {
-			return
+	biography := c.session.Biography(c.ctx, in)
+	for _, step := range biography.Steps {
+		if !confined || step.Pass == only.text {
+			r.Moves = append(r.Moves, step)
 		}
-		if r.addHistory(run, in); len(ran) == 1 {
-			r.Reasons = append(r.Reasons, run.Obstacles(in)...)
-		}
-	})
-	return ran, err
+	}
+	if biography.Obstacle != nil && (!confined || c.session.InProgress().Name() == only.text) {
+		r.Reasons = append(r.Reasons, *biography.Obstacle)
+	}
 }
 
 // whoToAsk returns the passes whose view of an instruction is wanted, with the options that they last ran with.
-func (c *call) whoToAsk(in *ir.Instr, ran []passes.Spec) ([]passes.Spec, error) {
+func (c *call) whoToAsk(in *ir.Instr) ([]passes.Spec, error) {
 	names := []string{"licm"}
 	if in.Op == ir.OpAlloca {
 		names = append(names, "mem2reg")
 	}
-	if len(ran) > 0 && !slices.Contains(names, ran[0].Pass) {
-		names = slices.Insert(names, 0, ran[0].Pass)
+	if p := c.session.InProgress(); p != nil && passes.Exists(p.Name()) && !slices.Contains(names, p.Name()) {
+		names = slices.Insert(names, 0, p.Name())
 	}
 	if only, ok := c.flag("pass"); ok {
-		if names = []string{only.text}; !passes.Exists(only.text) {
+		names = []string{only.text}
+		if !passes.Exists(only.text) {
 			return nil, only.errorf("irlab has no pass named %s", only.text).WithHint("`pass --list` has them all")
 		}
 	}
+	ran := c.session.PassesSinceEdit()
 	var specs []passes.Spec
 	for _, name := range names {
 		spec := passes.Spec{Pass: name}
 		if i := slices.IndexFunc(ran, func(s passes.Spec) bool { return s.Pass == name }); i >= 0 {
 			spec.Options = ran[i].Options
+			spec.Source = ran[i].Source
 		}
 		specs = append(specs, spec)
 	}
 	return specs, nil
 }
 
-func (r *whyReport) addHistory(run *passes.Run, in *ir.Instr) {
-	var moves []movedBy
-	for _, s := range run.History(in) {
-		moves = append(moves, movedBy{run.Spec().Pass, s})
-	}
-	r.Moves = slices.Insert(r.Moves, 0, moves...)
-}
-
 func (r *whyReport) view() view.View {
 	g := view.Group{view.Code(r.Subject)}
 	var steps []*passes.Step
 	for _, m := range r.Moves {
-		g, steps = append(g, stepView(m.Pass, m.Step)), append(steps, m.Step)
+		g = append(g, stepView(m.Pass, m.Step))
+		steps = append(steps, m.Step)
 	}
 	return append(g, numberingNote(steps), reasonsView(r.Reasons, ""))
 }
@@ -149,18 +138,8 @@ func (c *call) whyDeleted(notFound error) error {
 		return notFound
 	}
 	r := whyReport{Subject: "; %" + string(ir.AppendName(nil, name)) + " has been deleted", Reasons: []passes.Reason{}}
-	var gone *ir.Instr
-	if err := c.session.VisitPasses(c.ctx, nil, func(run *passes.Run, _ *ir.Instr) {
-		if gone == nil {
-			gone = run.Deleted(f, name)
-		}
-		if gone != nil {
-			r.addHistory(run, gone)
-		}
-	}); err != nil {
-		return err
-	}
-	if gone == nil {
+	r.Moves = c.session.Obituary(c.ctx, f, name)
+	if r.Moves == nil {
 		return notFound
 	}
 	return report(c, r, r.view())

@@ -64,7 +64,7 @@ func (k *Kernel) execute(ctx context.Context, r *request, content executeRequest
 	place := k.placeOf(r)
 	src, err := diag.NewSource(name, []byte(content.Code))
 	if err == nil {
-		err = k.cells.Run(cellCtx, place.ID, place.Deleted, src, console)
+		err = k.cells.Run(cellCtx, place.locator(), src, console)
 	}
 	last := out.finish()
 

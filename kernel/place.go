@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"irlab/session"
 )
 
 // A place is what is known of where a request's cell stands. A console and nbconvert say nothing.
@@ -49,4 +51,12 @@ func (k *Kernel) findFollower(ctx context.Context, r *request, p place) {
 	if i := slices.IndexFunc(waiting, isCell); i >= 0 && waiting[i].arrived.Sub(r.arrived) < quickestHand {
 		k.follower = waiting[i]
 	}
+}
+
+func (p place) locator() session.Locator {
+	at := session.Locator{ID: p.ID, Deleted: p.Deleted, Queued: p.Queued}
+	for _, c := range p.Page {
+		at.Page = append(at.Page, session.PageCell(c))
+	}
+	return at
 }

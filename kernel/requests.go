@@ -169,7 +169,7 @@ type completeReply struct {
 
 func (k *Kernel) complete(r *request, c cursor) completeReply {
 	end := c.offset()
-	start, matches := k.cells.Complete(c.Code, end)
+	start, matches := k.cells.Complete(k.placeOf(r).locator(), c.Code, end)
 	return completeReply{
 		outcome: ok, Matches: append([]string{}, matches...),
 		Start: utf8.RuneCountInString(c.Code[:start]), End: utf8.RuneCountInString(c.Code[:end]),
@@ -183,7 +183,7 @@ type inspectReply struct {
 }
 
 func (k *Kernel) inspect(r *request, c cursor) inspectReply {
-	bundle := ipynb.NewBundle(k.lab.Inspect(c.Code, c.offset()))
+	bundle := ipynb.NewBundle(k.cells.Inspect(k.placeOf(r).locator(), c.Code, c.offset()))
 	return inspectReply{ok, bundle.Plain != "", display{Data: bundle}}
 }
 

@@ -14,6 +14,7 @@ import (
 	"irlab/internal/view"
 	"irlab/internal/view/ipynb"
 	"irlab/notebooks"
+	"irlab/session"
 )
 
 var update = flag.Bool("update", false, "write the .ipynb files again")
@@ -72,7 +73,7 @@ func (s *student) run(cell *ipynb.Cell) string {
 	cell.Outputs = cell.Outputs[:0]
 	r, src := &recorder{cell: cell}, &diag.Source{Name: fmt.Sprint("cell ", s.count), Text: string(cell.Source)}
 	console := commands.Console{Stdout: streamWriter{r, "stdout"}, Stderr: streamWriter{r, "stderr"}, Show: r.show, Confirm: r.show, Note: r.show}
-	if err := s.cells.Run(s.Context(), cell.ID, nil, src, console); err != nil {
+	if err := s.cells.Run(s.Context(), session.Locator{ID: cell.ID}, src, console); err != nil {
 		s.Fatal(err)
 	}
 	r.flush(s.count)

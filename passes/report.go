@@ -27,50 +27,65 @@ type Move struct {
 	Why  string `json:"why"`
 }
 
-// A Watcher is shown a function just before a step's moves and just after them, with the
-// instructions that they concern. It must not edit.
-type Watcher func(s *Step, f *ir.Func, after bool, instrs []*ir.Instr)
+// A Deed is the moves that a run has made in one step, or in a part of one. They have not been put
+// into words, which takes time in proportion to the function.
+type Deed struct{ moves []pass.Event }
 
-// Since describes the steps that lead from an earlier point of the run to r, or the first limit of
-// them. It visits the past to do so, and leaves the module as it found it. watch may be nil.
-func (r *Run) Since(earlier *Run, limit int, watch Watcher) []*Step {
-	defer r.journal.Rollback(r.journal.Mark())
-	r.player.Rewind(r.at, earlier.at)
-	var steps []*Step
-	for at := earlier.at; at < r.at && len(steps) < limit; at++ {
-		events := r.events()[at:]
-		if end := slices.IndexFunc(events, func(e pass.Event) bool { return e.Move == nil }); end >= 0 {
-			events = events[:end]
+// Deeds returns what leads from an earlier point of the run to r.
+func (r *Run) Deeds(earlier *Run) []Deed {
+	var deeds []Deed
+	events := r.events()
+	for start := earlier.at; start < r.at; {
+		end := start
+		for end < r.at && events[end].Move != nil {
+			end++
 		}
-		if len(events) == 0 {
-			continue
+		if end > start {
+			// A copy, so that the deed does not hold on to an array that the tape has outgrown.
+			deeds = append(deeds, Deed{slices.Clone(events[start:end])})
 		}
-		s, instrs := describe(events)
-		if watch != nil {
-			watch(s, events[0].Step.Func, false, instrs)
-		}
-		for range events {
-			r.player.Redo(at)
-			at++
-		}
-		if watch != nil {
-			watch(s, events[0].Step.Func, true, instrs)
-		}
-		steps = append(steps, s)
+		start = end + 1
 	}
-	return steps
+	return deeds
 }
 
-// describe words moves of one step, none of which has been made.
-func describe(moves []pass.Event) (s *Step, instrs []*ir.Instr) {
-	info := moves[0].Step
-	s = &Step{Number: info.Number, Func: ir.Ref(info.Func), Title: info.Title.String()}
-	for _, e := range moves {
+// Func returns the function in which the moves were made.
+func (d Deed) Func() *ir.Func { return d.moves[0].Step.Func }
+
+// Instrs returns, for each move, the instructions that it moved, changed, made or deleted.
+func (d Deed) Instrs() [][]*ir.Instr {
+	instrs := make([][]*ir.Instr, len(d.moves))
+	for i, e := range d.moves {
+		instrs[i] = e.Move.Instrs
+	}
+	return instrs
+}
+
+// Describe words the moves. The module must be as it was just before them.
+func (d Deed) Describe() *Step {
+	info := d.moves[0].Step
+	s := &Step{Number: info.Number, Func: ir.Ref(info.Func), Title: info.Title.String()}
+	for _, e := range d.moves {
 		m := e.Move
 		s.Moves = append(s.Moves, Move{m.Kind, m.What.String(), blockRef(m.From), blockRef(m.To), m.Why.String()})
-		instrs = append(instrs, m.Instrs...)
 	}
-	return s, instrs
+	return s
+}
+
+// Since describes the steps that lead from an earlier point of the run to r, or the first limit of
+// them. It visits the past to do so, and leaves the module as it found it.
+func (r *Run) Since(earlier *Run, limit int) []*Step {
+	defer r.journal.Rollback(r.journal.Mark())
+	r.player.Rewind(r.at, earlier.at)
+	deeds := r.Deeds(earlier)
+	var steps []*Step
+	for _, deed := range deeds[:min(len(deeds), limit)] {
+		steps = append(steps, deed.Describe())
+		for _, e := range deed.moves {
+			e.Redo(r.journal)
+		}
+	}
+	return steps
 }
 
 func blockRef(b *ir.Block) string {
@@ -78,30 +93,6 @@ func blockRef(b *ir.Block) string {
 		return ""
 	}
 	return ir.Ref(b)
-}
-
-// Previous returns the point that Back would go to, or nil, and changes nothing.
-func (r *Run) Previous() *Run { return r.last }
-
-// History returns the steps so far that concerned an instruction, each with only those moves.
-func (r *Run) History(in *ir.Instr) []*Step {
-	defer r.journal.Rollback(r.journal.Mark())
-	var steps []*Step
-	var moves []pass.Event
-	events, present := r.events(), r.at
-	for at, e := range slices.Backward(events) {
-		if e.Move != nil && slices.Contains(e.Move.Instrs, in) {
-			moves = append(moves, e)
-		}
-		if len(moves) > 0 && (at == 0 || events[at-1].Move == nil) {
-			r.player.Rewind(present, at)
-			slices.Reverse(moves)
-			s, _ := describe(moves)
-			steps, moves, present = append(steps, s), nil, at
-		}
-	}
-	slices.Reverse(steps)
-	return steps
 }
 
 // A Reason says why a pass leaves something as it is, or what it would do with it.
@@ -127,7 +118,7 @@ func (r *Run) obstacles() []pass.Obstacle {
 	if r.at == 0 {
 		return nil
 	}
-	return r.events()[r.at-1].Obstacles
+	return r.latest().Obstacles
 }
 
 // Idle says why a finished run made no move: the first limit reasons, and how many more there are.
@@ -140,31 +131,26 @@ func (r *Run) Idle(limit int) (first []Reason, more int) {
 	return reasons(obstacles[:limit]), len(obstacles) - limit
 }
 
-// Obstacles returns what the run has recorded against changing an instruction, for a pass that
-// [Explain] cannot ask.
-func (r *Run) Obstacles(in *ir.Instr) []Reason {
-	for _, o := range slices.Backward(r.obstacles()) {
-		if r.pass.Explain == nil && o.Subject == ir.Value(in) {
-			return reasons([]pass.Obstacle{o})
-		}
-	}
-	return nil
+// An Obstacle is why a pass left an instruction as it was.
+type Obstacle struct {
+	Instr *ir.Instr
+	Reason
 }
 
-// Deleted returns the last instruction with a name that the run has removed, or nil. f may be nil
-// for any function.
-func (r *Run) Deleted(f *ir.Func, name string) *ir.Instr {
-	for _, e := range slices.Backward(r.events()) {
-		if e.Move == nil || f != nil && e.Step.Func != f {
-			continue
-		}
-		for _, in := range e.Move.Instrs {
-			if in.Name() == name && in.Block() == nil {
-				return in
-			}
+// Obstacles returns what the run has recorded against changing instructions, oldest first, for a
+// pass that [Explain] cannot ask. The module must be as the run left it.
+func (r *Run) Obstacles() []Obstacle {
+	if r.pass.Explain != nil {
+		return nil
+	}
+	var found []Obstacle
+	for _, o := range r.obstacles() {
+		in, ok := o.Subject.(*ir.Instr)
+		if ok && in.Func() != nil {
+			found = append(found, Obstacle{in, reasons([]pass.Obstacle{o})[0]})
 		}
 	}
-	return nil
+	return found
 }
 
 // Explain says what a pass would make of an instruction as the module now stands, by the same code

@@ -2,7 +2,6 @@ package passes
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"irlab/internal/ir"
@@ -10,14 +9,12 @@ import (
 	"irlab/passes/internal/pass"
 )
 
-// A Run is a point in one application of a pass to a module. It never changes: going on or back
-// edits the module and returns another Run. A Run may be used whenever the module is in the state
-// that it left it in, so whoever undoes the edits can simply go back to the Run they had before.
+// A Run is a point in one application of a pass to a module. It never changes: going on edits the
+// module and returns another Run. A Run may be used whenever the module is in the state that it left
+// it in, so whoever undoes the edits can simply go back to the Run they had before.
 type Run struct {
 	*shared
-	at       int  // how many events of the tape have happened
-	last     *Run // where Back goes; nil at the start
-	position *Position
+	at int // how many events of the tape have happened
 }
 
 // shared is what all the points of a run have in common.
@@ -59,7 +56,8 @@ func Apply(ctx context.Context, j *ir.Journal, spec Spec) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	for r.player.Trusting = true; !r.Done(); {
+	r.player.Trusting = true
+	for !r.Done() {
 		if err := r.forward(ctx); err != nil {
 			return nil, err
 		}
@@ -88,8 +86,10 @@ func (r *Run) Spec() Spec { return r.spec }
 
 func (r *Run) events() []pass.Event { return r.player.Events[:r.at] }
 
+func (r *Run) latest() pass.Event { return r.player.Events[r.at-1] }
+
 // Done reports whether the pass has found that nothing is left to do.
-func (r *Run) Done() bool { return r.at > 0 && r.events()[r.at-1].Step == nil }
+func (r *Run) Done() bool { return r.at > 0 && r.latest().Step == nil }
 
 // forward is for a Run that nobody else has seen yet.
 func (r *Run) forward(ctx context.Context) error {
@@ -106,84 +106,41 @@ func (r *Run) forward(ctx context.Context) error {
 // Advance goes on by a stride, and always as far as a move if there is one left.
 // After an error the edits made so far are the caller's to roll back.
 func (r *Run) Advance(ctx context.Context, stride Stride) (*Run, error) {
-	if r.Done() {
-		return r, nil
-	}
-	next, err := r.advance(ctx, stride)
-	if r.player.Reached(next.at) {
-		r.player.Seal()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return next.last.stop(next.at), nil
+	moved := false
+	return r.until(ctx, func(next *Run) bool {
+		if next.latest().Move != nil {
+			moved = true
+			return stride == OneMove
+		}
+		return moved && stride == OneStep
+	})
 }
 
-func (r *Run) advance(ctx context.Context, stride Stride) (*Run, error) {
-	next := r.stop(r.at)
-	var stepEnd *Run // ToEnd leaves a stop for Back after every step but the last
-	for moved := false; !next.Done(); {
-		if err := next.forward(ctx); err != nil {
-			return next, err
+// Position returns how far the run has gone, as a number that means nothing except to [Run.Seek].
+func (r *Run) Position() int { return r.at }
+
+// Seek goes on to a later position, or to the end if that comes first.
+func (r *Run) Seek(ctx context.Context, position int) (*Run, error) {
+	return r.until(ctx, func(next *Run) bool { return next.at >= position })
+}
+
+// until makes events happen until one of them ends the run or passes a test.
+func (r *Run) until(ctx context.Context, arrived func(next *Run) bool) (*Run, error) {
+	next := &Run{r.shared, r.at}
+	defer func() {
+		if r.player.Reached(next.at) {
+			r.player.Seal()
 		}
-		switch e := next.events()[next.at-1]; {
-		case e.Move != nil && stride == OneMove, e.Move == nil && moved && stride == OneStep:
-			return next, nil
-		case e.Move == nil && moved:
-			stepEnd = next.last.stop(next.at)
-		case e.Move != nil:
-			if moved = true; stepEnd != nil {
-				next.last, stepEnd = stepEnd, nil
-			}
+	}()
+	for !next.Done() {
+		if err := next.forward(ctx); err != nil {
+			return nil, err
+		}
+		if arrived(next) {
+			break
 		}
 	}
 	return next, nil
-}
-
-// Back takes back the last Advance or, if that went to the end, the last step. At the start it returns nil.
-func (r *Run) Back() *Run {
-	if r.last != nil {
-		r.player.Rewind(r.at, r.last.at)
-	}
-	return r.last
-}
-
-// A Position is how far a run has gone, and where it stopped on the way. It never changes, and means
-// nothing except to [Resume]. The start is nil.
-type Position struct {
-	At      int
-	Earlier *Position
-}
-
-// Position returns the run's position.
-func (r *Run) Position() *Position { return r.position }
-
-// stop returns the run at a point of its tape, from which Back goes to r.
-func (r *Run) stop(at int) *Run { return &Run{r.shared, at, r, &Position{at, r.position}} }
-
-// Resume rebuilds a run by making its moves again, on a module that is as it was at the run's start.
-func Resume(ctx context.Context, j *ir.Journal, spec Spec, p *Position) (*Run, error) {
-	r, err := Start(j, spec)
-	if err != nil {
-		return nil, err
-	}
-	var stops []int
-	for ; p != nil; p = p.Earlier {
-		stops = append(stops, p.At)
-	}
-	for _, stop := range slices.Backward(stops) {
-		for r = r.stop(r.at); r.at < stop && !r.Done(); {
-			if err := r.forward(ctx); err != nil {
-				return nil, err
-			}
-		}
-		if r.at != stop {
-			return nil, fmt.Errorf("%s does not get to the position that was saved", spec.Pass)
-		}
-		r.position.At = stop
-	}
-	r.player.Seal()
-	return r, nil
 }
 
 // A Counter is one of a pass's statistics.
@@ -192,11 +149,28 @@ type Counter struct {
 	Value int    `json:"value"`
 }
 
+// CounterNames returns the names of the pass's counters.
+func (r *Run) CounterNames() []string { return r.pass.Counters }
+
+// Counts returns the value of each counter, or nil at the start. The slice must not be changed.
+func (r *Run) Counts() []int {
+	if r.at == 0 {
+		return nil
+	}
+	return r.latest().Counters
+}
+
 // Counters returns all of the pass's counters, those at zero too.
-func (r *Run) Counters() []Counter {
-	counters := countersOf(r.pass)
-	for i := 0; r.at > 0 && i < len(counters); i++ {
-		counters[i].Value = r.events()[r.at-1].Counters[i]
+func (r *Run) Counters() []Counter { return NewCounters(r.CounterNames(), r.Counts()) }
+
+// NewCounters pairs names with values. Those that have none are at zero.
+func NewCounters(names []string, counts []int) []Counter {
+	counters := make([]Counter, len(names))
+	for i, name := range names {
+		counters[i].Name = name
+		if i < len(counts) {
+			counters[i].Value = counts[i]
+		}
 	}
 	return counters
 }
@@ -216,7 +190,7 @@ func (r *Run) Func() *ir.Func {
 	if r.at == 0 || r.Done() {
 		return nil
 	}
-	return r.events()[r.at-1].Step.Func
+	return r.latest().Step.Func
 }
 
 // Moves returns how many moves have been made.

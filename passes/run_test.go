@@ -51,18 +51,21 @@ func TestEveryPassGoesBackAndForwardExactly(t *testing.T) {
 	for _, info := range List() {
 		j := generated(t, 1)
 		r := started(t, j, info.Name)
+		runs := []*Run{r}
 		moments := []moment{momentOf(j, r)}
+		var changes []ir.Change
 		for i := 0; !r.Done() && i < 40; i++ {
 			r = advanced(t, r, []Stride{OneMove, OneStep, OneMove}[i%3])
+			runs = append(runs, r)
 			moments = append(moments, momentOf(j, r))
+			changes = append(changes, j.Commit())
 		}
-		for i := len(moments) - 2; i >= 0; i-- {
-			if r = r.Back(); !reflect.DeepEqual(momentOf(j, r), moments[i]) {
+		for i, change := range slices.Backward(changes) {
+			j.Revert(change)
+			r = runs[i]
+			if !reflect.DeepEqual(momentOf(j, r), moments[i]) {
 				t.Fatalf("%s: going back to stop %d did not restore it", info.Name, i)
 			}
-		}
-		if r.Back() != nil {
-			t.Errorf("%s went back past its start", info.Name)
 		}
 		r = advanced(t, r, ToEnd)
 
@@ -74,41 +77,13 @@ func TestEveryPassGoesBackAndForwardExactly(t *testing.T) {
 	}
 }
 
-func TestResumeRebuildsARun(t *testing.T) {
-	j := generated(t, 2)
-	r := advanced(t, advanced(t, advanced(t, started(t, j, "licm"), OneStep), OneMove), OneStep)
-	other := generated(t, 2)
-	again, err := Resume(t.Context(), other, r.Spec(), r.Position())
-	if err != nil {
-		t.Fatal(err)
-	}
-	for ; r != nil; r, again = r.Back(), again.Back() {
-		if !reflect.DeepEqual(momentOf(j, r), momentOf(other, again)) {
-			t.Fatalf("the rebuilt run differs at position %v", r.Position())
-		}
-	}
-	if _, err := Resume(t.Context(), other, Spec{Pass: "licm"}, &Position{At: 1 << 30}); err == nil {
-		t.Error("a position past the end was accepted")
-	}
-}
-
-func TestBackAfterAWholePassTakesOneStep(t *testing.T) {
-	j := generated(t, 3)
-	r := advanced(t, started(t, j, "licm"), ToEnd)
-	for want := r.Steps() - 1; want >= 0; want-- {
-		if r = r.Back(); r.Steps() != want {
-			t.Fatalf("back left %d steps, want %d", r.Steps(), want)
-		}
-	}
-}
-
 func TestDescribingLeavesTheModuleAlone(t *testing.T) {
 	j := generated(t, 4)
 	start := started(t, j, "licm")
 	end := advanced(t, start, ToEnd)
 	before := momentOf(j, end)
 	moves := 0
-	for _, s := range end.Since(start, 1000, nil) {
+	for _, s := range end.Since(start, 1000) {
 		for _, m := range s.Moves {
 			if moves++; m.Why == "" || m.From == "" || m.To == "" || strings.Contains(m.What+m.Why, "%?") || strings.Contains(m.Why, "%!") {
 				t.Errorf("badly described: %+v", m)

@@ -55,11 +55,13 @@ func TestWorkedExample(t *testing.T) {
 		t.Fatal(err)
 	}
 	before := asm.Module(m)
-	r := advanced(t, started(t, ir.NewJournal(m), "doubling"), OneMove)
+	j := ir.NewJournal(m)
+	advanced(t, started(t, j, "doubling"), OneMove)
 	if after := asm.Module(m); !strings.Contains(after, "%doubled = add i32 %frozen, %frozen\n  ret i32 %doubled") {
 		t.Errorf("the pass gave:\n%s", after)
 	}
-	if r.Back(); asm.Module(m) != before {
+	j.Rollback(0)
+	if asm.Module(m) != before {
 		t.Errorf("going back gave:\n%s", asm.Module(m))
 	}
 }

@@ -75,9 +75,17 @@ func (s *Session) Transform(ctx context.Context, pipeline string) (counters map[
 	if err := verify.Check(s.Module()); err != nil {
 		return nil, err
 	}
+	err = passes.ReadFiles(specs, func(path string) (*diag.Source, error) {
+		if src := s.PassText(path); src != nil {
+			return src, nil
+		}
+		return host.Host{}.ReadText(path)
+	})
+	if err != nil {
+		return nil, err
+	}
 	var runs []*passes.Run
 	err = s.Do("pass "+pipeline, func() (err error) {
-		s.EndPass()
 		s.State.BeforePass = s.Head()
 		runs, err = passes.ApplyAll(ctx, s.journal, specs, bridge.Options{})
 		return err

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"irlab/internal/base/diag"
-	"irlab/internal/base/list"
 	"irlab/internal/ir"
 )
 
@@ -26,35 +25,18 @@ type Entry struct {
 // Text returns the command.
 func (e *Entry) Text() string { return e.text }
 
-// A Mark is a whole session at one moment: module, state, history, checkpoints and transcript.
-// Marks are equal when nothing was done between them, and stay valid for the life of the session.
-type Mark struct {
-	head        *Entry
-	undone      *list.List[*Entry]
-	checkpoints *list.List[checkpoint]
-	transcript  *list.List[Typed]
+// revision returns the entry that made the module what it is after e. Entries with the same
+// revision have the same module, object for object.
+func (e *Entry) revision() *Entry {
+	for e.base != nil && len(e.undo) == 0 {
+		e = e.base
+	}
+	return e
 }
 
 type checkpoint struct {
 	Name  string
 	Entry *Entry
-}
-
-// Typed is a command that worked, whether or not it changed anything.
-type Typed struct {
-	Text string
-	// Path is the absolute path of the file that Text[PathStart:PathEnd] names, or "".
-	Path               string
-	PathStart, PathEnd int
-}
-
-// Mark returns the present moment.
-func (s *Session) Mark() Mark { return s.mark }
-
-// Rewind returns to a mark, earlier or later, and leaves no trace in history.
-func (s *Session) Rewind(m Mark) {
-	s.travel(m.head)
-	s.mark = m
 }
 
 // Head returns the latest entry. That of a new session has no text.
@@ -69,9 +51,11 @@ func (s *Session) push(text string, base *Entry, edits ir.Change) {
 func (s *Session) route(target *Entry) (leave, enter []*Entry) {
 	for from := s.mark.head; from != target; {
 		if from.depth >= target.depth {
-			leave, from = append(leave, from), from.base
+			leave = append(leave, from)
+			from = from.base
 		} else {
-			enter, target = append(enter, target), target.base
+			enter = append(enter, target)
+			target = target.base
 		}
 	}
 	slices.Reverse(enter)
@@ -89,7 +73,8 @@ func (s *Session) travel(target *Entry) {
 		s.journal.Revert(e.redo)
 		s.journal.Commit()
 	}
-	s.mark.head, s.State = target, target.state
+	s.mark.head = target
+	s.State = target.state
 }
 
 // Peek calls look with the module as it was after an entry, and with the parts that differ from
@@ -185,28 +170,4 @@ func (s *Session) Restore(name string) error {
 	s.push(fmt.Sprint("restore ", name), target, nil)
 	s.mark.head.previous = previous
 	return nil
-}
-
-// Record adds a command to the transcript.
-func (s *Session) Record(t Typed) { s.mark.transcript = s.mark.transcript.Push(t) }
-
-// Transcript returns the recorded commands, oldest first.
-func (s *Session) Transcript() []Typed {
-	typed := slices.Collect(s.mark.transcript.All())
-	slices.Reverse(typed)
-	return typed
-}
-
-// SameState reports whether two marks differ in their transcripts at most.
-func (m Mark) SameState(other Mark) bool {
-	m.transcript = other.transcript
-	return m == other
-}
-
-// Latest returns the last command of the transcript if it was recorded after an earlier mark.
-func (m Mark) Latest(since Mark) (Typed, bool) {
-	if m.transcript == since.transcript || m.transcript == nil {
-		return Typed{}, false
-	}
-	return m.transcript.Item, true
 }

@@ -1,17 +1,20 @@
 package cli
 
 import (
+	"fmt"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"irlab/commands"
+	"irlab/internal/view"
 	"irlab/repl"
 )
 
 func (sh *shell) rootCommand() *cobra.Command {
 	var lines []string
-	var resume bool
+	var resume string
 	cmd := &cobra.Command{
 		Use:   "irlab [FILE]",
 		Short: "A laboratory for LLVM IR",
@@ -26,12 +29,13 @@ func (sh *shell) rootCommand() *cobra.Command {
 	cmd.SetVersionTemplate("irlab {{.Version}}\n")
 	cmd.Flags().StringArrayVarP(&lines, "eval", "e", nil, "run `COMMAND` and exit; may be repeated")
 	sh.addRunFlags(cmd)
-	cmd.Flags().BoolVar(&resume, "resume", false, "go on with the session that was last used in a terminal")
+	cmd.Flags().StringVar(&resume, "resume", "", "go on with a terminal's session: one that was cut short, or else the latest; =list lists them, and =N takes one")
+	cmd.Flags().Lookup("resume").NoOptDefVal = resumeDefault
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		first := ""
 		dir := "."
 		if len(args) == 1 {
-			if resume {
+			if resume != "" {
 				return usageError("--resume brings its own module, so it takes no file")
 			}
 			first = commands.OpeningCommand(args[0])
@@ -39,8 +43,11 @@ func (sh *shell) rootCommand() *cobra.Command {
 		}
 		lab := commands.New(sh.optionsIn(dir))
 		greeting := "irlab " + currentVersion() + ". `help` lists the commands, Tab completes, and Ctrl-D leaves."
-		if resume {
-			summary, err := sh.resume(cmd, lab)
+		if resume == "list" {
+			return sh.listSessions()
+		}
+		if resume != "" {
+			summary, err := sh.resume(cmd, lab, resume)
 			if err != nil {
 				return err
 			}
@@ -62,12 +69,32 @@ func (sh *shell) rootCommand() *cobra.Command {
 	return cmd
 }
 
-func (sh *shell) resume(cmd *cobra.Command, lab *commands.Lab) (summary string, err error) {
+// resumeDefault is the value of a bare --resume.
+const resumeDefault = "true"
+
+func (sh *shell) resume(cmd *cobra.Command, lab *commands.Lab, which string) (summary string, err error) {
+	number, err := strconv.Atoi(which)
+	if which != resumeDefault && (err != nil || number < 1) {
+		return "", usageError("--resume takes `list` or the number of a session, as in --resume=2")
+	}
 	dir, err := sh.options.Host.StateDir()
 	if err != nil {
 		return "", err
 	}
-	return lab.Resume(cmd.Context(), dir)
+	return lab.Resume(cmd.Context(), dir, number)
+}
+
+func (sh *shell) listSessions() error {
+	dir, err := sh.options.Host.StateDir()
+	if err != nil {
+		return err
+	}
+	list, err := commands.ListSessions(sh.options.Host, dir)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprint(sh.Out, view.String(list))
+	return err
 }
 
 // fileOrSubcommand accepts one file, and catches a misspelled subcommand.

@@ -16,7 +16,9 @@ type Listing struct {
 
 // A Line is one line of a [Listing] or of a graph's [Node].
 type Line struct {
-	Text   string // with its indentation, without a line end
+	Text string // with its indentation, without a line end
+	// ID stands for the instruction or block, or is 0. It is the same in all the listings of a view, wherever the line has moved.
+	ID     int
 	Mark   Mark
 	Note   string // shown after the line, as a comment
 	Source bool   // Text is C, Swift or the like, and is shown as given, not coloured as IR

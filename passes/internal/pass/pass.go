@@ -5,7 +5,7 @@
 // suspended inside that call for as long as the user likes; when the call returns, the module is
 // as the pass left it, object for object. [Context.Step] groups the moves that follow.
 //
-// A saved run is rebuilt by making its moves again, so a pass must be deterministic: no ranging
+// A replay file must build the same module each time, so a pass must be deterministic: no ranging
 // over maps, and ir.SortedUses wherever the order of uses could show. A slice from Uses does not
 // survive a call of Moved or Step.
 package pass

@@ -100,7 +100,8 @@ func (c *Context) pause(e Event) {
 }
 
 func (t *Tape) record(e Event) {
-	e.undo, e.Obstacles = t.journal.Since(t.mark), t.obstacles
+	e.undo = t.journal.Since(t.mark)
+	e.Obstacles = t.obstacles
 	if e.Move == nil && len(e.undo) > 0 {
 		panic("a pass made an edit that belongs to no move")
 	}
@@ -115,7 +116,7 @@ func (t *Tape) record(e Event) {
 // Forward makes event number at happen, the module being as the events before it left it.
 func (p *Player) Forward(ctx context.Context, at int) error {
 	if at < p.sealed {
-		p.Redo(at)
+		p.Events[at].Redo(p.journal)
 		return nil
 	}
 	if p.failure != nil {
@@ -134,7 +135,7 @@ func (p *Player) Forward(ctx context.Context, at int) error {
 var errPanicked = errors.New("this run has failed before, and cannot go on")
 
 // Redo makes a sealed event happen again.
-func (t *Tape) Redo(at int) { t.journal.Revert(t.Events[at].redo) }
+func (e Event) Redo(j *ir.Journal) { j.Revert(e.redo) }
 
 // Seal learns how to redo the newest events, by undoing them once. It must follow a series of
 // calls of Forward if the module can be taken back afterwards.

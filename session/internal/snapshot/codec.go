@@ -1,79 +1,117 @@
-// Package snapshot writes a graph of plain data, IR included, and reads it back with the same sharing.
+// Package snapshot writes a graph of records, IR included, and reads it back with the same sharing.
 //
-// The encoding describes itself. Numbers are varints. A string is its number in a table, or 0 and
-// then its bytes the first time. A struct is its non-zero exported fields, each after its name, so
-// fields can be added and reordered. An interface is the name of its type and then the value. A
-// pointer is the number of an object, whose contents follow the root in the order of first mention.
-// The names of types and fields, and the values of enumerations, are therefore part of the format.
+// Numbers are varints. A string is its number in a table, or 0 and then its bytes the first time. A
+// record is its fields that are not zero, each after its name, and then an empty name. An interface
+// is the name of its kind and then the value. A pointer is the number of an object, whose contents
+// follow the root in the order of first mention.
+//
+// Every name and every enumeration's numbers are declared, and none is taken from the Go source.
+// So renaming or reordering things there cannot change what a file means.
 package snapshot
 
 import (
 	"fmt"
 	"reflect"
+
+	"irlab/internal/base/list"
 )
 
-// A Codec knows the types that can be written, beyond what reflection shows.
+// A Codec knows the records of a format.
 type Codec struct {
-	adapters map[reflect.Type]adapter // by pointer type
-	types    map[string]reflect.Type  // those that interfaces hold
-	finish   []func()
+	records      map[reflect.Type]func(record reflect.Value) Fields
+	adapters     map[reflect.Type]adapter // by pointer type
+	enumerations map[reflect.Type]enumeration
+	kinds        map[string]reflect.Type // what interfaces hold
+	kindNames    map[reflect.Type]string
+	finish       []func()
 }
 
-// An adapter stands a plain record in for an object with unexported fields.
+// NewCodec returns a codec for one use, which knows the records of the IR.
+func NewCodec() *Codec {
+	c := &Codec{
+		records:      map[reflect.Type]func(reflect.Value) Fields{},
+		adapters:     map[reflect.Type]adapter{},
+		enumerations: map[reflect.Type]enumeration{},
+		kinds:        map[string]reflect.Type{},
+		kindNames:    map[reflect.Type]string{},
+	}
+	c.declareIR()
+	c.adaptIR()
+	return c
+}
+
+// A Field is a variable with the name that it has in a file.
+type Field struct {
+	name  string
+	value reflect.Value
+}
+
+// Fields are the fields of one record.
+type Fields []Field
+
+// F returns a field.
+func F[T any](name string, variable *T) Field { return Field{name, reflect.ValueOf(variable).Elem()} }
+
+// Declare says which fields of a struct are saved, and under what names.
+func Declare[T any](c *Codec, fields func(*T) Fields) {
+	c.records[reflect.TypeFor[T]()] = func(record reflect.Value) Fields {
+		if record.CanAddr() {
+			return fields(record.Addr().Interface().(*T))
+		}
+		addressable := record.Interface().(T)
+		return fields(&addressable)
+	}
+}
+
+// DeclareList declares the links of a list.
+func DeclareList[T any](c *Codec) {
+	Declare(c, func(l *list.List[T]) Fields { return Fields{F("Item", &l.Item), F("Rest", &l.Rest)} })
+}
+
+// DeclareMap declares the nodes of a map.
+func DeclareMap[V any](c *Codec) {
+	Declare(c, func(m *list.Map[V]) Fields {
+		return Fields{F("Key", &m.Key), F("Value", &m.Value), F("Below", &m.Below)}
+	})
+}
+
+func (c *Codec) fieldsOf(record reflect.Value) Fields {
+	fields := c.records[record.Type()]
+	if fields == nil {
+		fail("a %s cannot be saved", record.Type())
+	}
+	return fields(record)
+}
+
+// An adapter stands a record in for an object that has to be built from it.
 type adapter struct {
 	record reflect.Type
 	save   func(object reflect.Value) reflect.Value
-	load   func(object, record reflect.Value)
-}
-
-// NewCodec returns a codec for one use, which knows the types of package ir.
-func NewCodec() *Codec {
-	c := &Codec{adapters: map[reflect.Type]adapter{}, types: map[string]reflect.Type{}}
-	c.addIR()
-	return c
+	load   func(object, record reflect.Value) error
 }
 
 // Adapt has objects of type T written as records of type R. When load is called, the objects that
 // the record points to exist, but may not have their contents yet.
-func Adapt[T, R any](c *Codec, save func(*T) R, load func(*T, R)) {
+func Adapt[T, R any](c *Codec, save func(*T) R, load func(*T, R) error) {
 	c.adapters[reflect.TypeFor[*T]()] = adapter{
 		record: reflect.TypeFor[R](),
-		save:   func(object reflect.Value) reflect.Value { return reflect.ValueOf(save(object.Interface().(*T))) },
-		load:   func(object, record reflect.Value) { load(object.Interface().(*T), record.Interface().(R)) },
+		save: func(object reflect.Value) reflect.Value {
+			record := save(object.Interface().(*T))
+			return reflect.ValueOf(&record).Elem()
+		},
+		load: func(object, record reflect.Value) error {
+			return load(object.Interface().(*T), *record.Addr().Interface().(*R))
+		},
 	}
 }
 
-// allow lets interfaces hold the types of the given values.
-func allow[I any](c *Codec, samples ...I) {
-	for _, sample := range samples {
-		t := reflect.TypeOf(sample)
-		c.types[t.String()] = t
-	}
+// declareKind lets interfaces hold a T, under a name.
+func declareKind[T any](c *Codec, name string) {
+	c.kinds[name] = reflect.TypeFor[T]()
+	c.kindNames[reflect.TypeFor[T]()] = name
 }
 
 // A failure carries an error out of the recursion.
 type failure struct{ err error }
 
 func fail(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
-
-// A structInfo lists a struct's exported fields.
-type structInfo struct {
-	names   []string
-	indices []int
-}
-
-type structCache map[reflect.Type]*structInfo
-
-func (cache structCache) of(t reflect.Type) *structInfo {
-	info := cache[t]
-	if info == nil {
-		info = &structInfo{}
-		for i := range t.NumField() {
-			if f := t.Field(i); f.IsExported() {
-				info.names, info.indices = append(info.names, f.Name), append(info.indices, i)
-			}
-		}
-		cache[t] = info
-	}
-	return info
-}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -16,32 +17,37 @@ type decoder struct {
 	strings []string
 	objects []reflect.Value
 	irTypes []*ir.Type
-	structs structCache
 	depth   int
+	memory  uint64 // how many more bytes the objects may take
 
 	current  int      // the object being read, or -1 for the root
 	mentions [][2]int // from one object to another
 }
 
-// Decode reads what Encode wrote. Data that is not that gives an error.
-func Decode[T any](c *Codec, data []byte) (root T, err error) {
+// ErrTooLarge is the error of data whose objects need more memory than Decode was allowed.
+var ErrTooLarge = errors.New("it is too large")
+
+// Decode reads what Encode wrote, into objects of about memory bytes at most. Other data gives an error.
+func Decode[T any](c *Codec, data []byte, memory uint64) (root T, err error) {
 	defer func() {
 		// Records that do not fit together surface as nil pointers and the like in the adapters.
-		if cause := recover(); cause != nil {
-			if f, ok := cause.(failure); ok {
-				cause = f.err
-			}
+		cause := recover()
+		if f, ok := cause.(failure); ok {
+			err = f.err
+		} else if cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	d := &decoder{Codec: c, in: data, structs: structCache{}, current: -1}
+	d := &decoder{Codec: c, in: data, memory: memory, current: -1}
 	d.value(reflect.ValueOf(&root).Elem())
 	for d.current = 0; d.current < len(d.objects); d.current++ {
 		object := d.objects[d.current]
 		if a, ok := c.adapters[object.Type()]; ok {
 			record := reflect.New(a.record).Elem()
 			d.value(record)
-			a.load(object, record)
+			if err := a.load(object, record); err != nil {
+				return root, err
+			}
 		} else {
 			d.value(object.Elem())
 		}
@@ -55,6 +61,22 @@ func Decode[T any](c *Codec, data []byte) (root T, err error) {
 	}
 	return root, nil
 }
+
+// spend is called before memory is taken, since a byte of the data can ask for hundreds.
+func (d *decoder) spend(bytes uintptr) {
+	if uint64(bytes) > d.memory {
+		panic(failure{ErrTooLarge})
+	}
+	d.memory -= uint64(bytes)
+}
+
+// The cost, in bytes, of an item in the decoder's own tables, with room for those to grow.
+const (
+	stringCost  = 40
+	objectCost  = 64
+	mentionCost = 48
+	typeCost    = 400
+)
 
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(d.in)
@@ -79,12 +101,15 @@ func (d *decoder) string() string {
 		return d.strings[id-1]
 	}
 	n := d.length()
-	d.strings, d.in = append(d.strings, string(d.in[:n])), d.in[n:]
+	d.spend(uintptr(n) + stringCost)
+	d.strings = append(d.strings, string(d.in[:n]))
+	d.in = d.in[n:]
 	return d.strings[len(d.strings)-1]
 }
 
 func (d *decoder) value(v reflect.Value) {
-	if d.depth++; d.depth > 4*asm.MaxNesting {
+	d.depth++
+	if d.depth > 4*asm.MaxNesting {
 		fail("it is nested too deeply")
 	}
 	switch kind := v.Kind(); {
@@ -94,7 +119,7 @@ func (d *decoder) value(v reflect.Value) {
 		n := d.number()
 		v.SetInt(int64(n>>1) ^ -int64(n&1))
 	case v.CanUint():
-		v.SetUint(d.number())
+		d.unsigned(v)
 	case kind == reflect.String:
 		v.SetString(d.string())
 	case kind == reflect.Slice, kind == reflect.Array:
@@ -102,14 +127,7 @@ func (d *decoder) value(v reflect.Value) {
 	case kind == reflect.Struct:
 		d.fields(v)
 	case kind == reflect.Interface:
-		if name := d.string(); name != "" {
-			if d.types[name] == nil {
-				fail("it has an unknown type, %q", name)
-			}
-			held := reflect.New(d.types[name]).Elem()
-			d.value(held)
-			v.Set(held)
-		}
+		d.held(v)
 	case v.Type() == irTypePointer:
 		v.Set(reflect.ValueOf(d.irType()))
 	default:
@@ -118,27 +136,59 @@ func (d *decoder) value(v reflect.Value) {
 	d.depth--
 }
 
-func (d *decoder) elements(v reflect.Value) {
-	for i := range d.length() {
-		if v.Kind() == reflect.Slice {
-			v.Grow(1) // as the data bears it out, since a length can lie
-			v.SetLen(i + 1)
-		}
-		d.value(v.Index(i))
+func (d *decoder) unsigned(v reflect.Value) {
+	number := d.number()
+	enumeration, isEnumerated := d.enumerations[v.Type()]
+	if !isEnumerated {
+		v.SetUint(number)
+		return
 	}
-	if v.Kind() == reflect.Slice {
-		v.SetCap(v.Len())
+	value, ok := enumeration.fromFile(number)
+	if !ok {
+		fail("it has an unknown %s", v.Type().Name())
+	}
+	v.SetUint(value)
+}
+
+// held reads what an interface holds.
+func (d *decoder) held(v reflect.Value) {
+	name := d.string()
+	if name == "" {
+		return
+	}
+	kind := d.kinds[name]
+	if kind == nil {
+		fail("it has an unknown type, %q", name)
+	}
+	if kind.Kind() != reflect.Pointer {
+		d.spend(kind.Size())
+	}
+	held := reflect.New(kind).Elem()
+	d.value(held)
+	v.Set(held)
+}
+
+func (d *decoder) elements(v reflect.Value) {
+	n := d.length()
+	if v.Kind() == reflect.Slice && n > 0 {
+		d.spend(uintptr(n) * v.Type().Elem().Size())
+		v.Grow(n)
+		v.SetLen(n)
+		v.SetCap(n)
+	}
+	for i := range n {
+		d.value(v.Index(i))
 	}
 }
 
 func (d *decoder) fields(v reflect.Value) {
-	info := d.structs.of(v.Type())
+	fields := d.fieldsOf(v)
 	for name := d.string(); name != ""; name = d.string() {
-		i := slices.Index(info.names, name)
+		i := slices.IndexFunc(fields, func(f Field) bool { return f.name == name })
 		if i < 0 {
 			fail("it has an unknown field, %q", name)
 		}
-		d.value(v.Field(info.indices[i]))
+		d.value(fields[i].value)
 	}
 }
 
@@ -148,9 +198,11 @@ func (d *decoder) object(pointer reflect.Type) reflect.Value {
 		return reflect.Zero(pointer)
 	}
 	if id == uint64(len(d.objects))+1 {
+		d.spend(pointer.Elem().Size() + objectCost)
 		d.objects = append(d.objects, reflect.New(pointer.Elem()))
 	}
-	if d.current >= 0 {
+	if d.current >= 0 && mayNest(d.objects[d.current].Type(), pointer) {
+		d.spend(mentionCost)
 		d.mentions = append(d.mentions, [2]int{d.current, int(id - 1)})
 	}
 	return d.objects[id-1]
@@ -167,6 +219,7 @@ func (d *decoder) irType() *ir.Type {
 		}
 		return named
 	case typeSpelled:
+		d.spend(typeCost)
 		var t ir.Type
 		d.fields(reflect.ValueOf(&t).Elem())
 		d.irTypes = append(d.irTypes, unique(&t))
@@ -178,9 +231,12 @@ func (d *decoder) irType() *ir.Type {
 
 // refuseCycles fails if something that is always followed to its end, such as a constant or a list, leads back to itself.
 func (d *decoder) refuseCycles() {
-	next, waiting, edges := map[int][]int{}, map[int]int{}, 0
+	// Kahn's topological sort, which uses up every edge exactly when there is no cycle.
+	next := map[int][]int{}
+	waiting := map[int]int{}
+	edges := 0
 	for _, m := range d.mentions {
-		if nests(d.objects[m[0]], d.objects[m[1]]) {
+		if nests(d.objects[m[1]]) {
 			next[m[0]] = append(next[m[0]], m[1])
 			waiting[m[1]]++
 			edges++
@@ -195,7 +251,8 @@ func (d *decoder) refuseCycles() {
 	for i := 0; i < len(free); i++ {
 		for _, to := range next[free[i]] {
 			edges--
-			if waiting[to]--; waiting[to] == 0 {
+			waiting[to]--
+			if waiting[to] == 0 {
 				free = append(free, to)
 			}
 		}

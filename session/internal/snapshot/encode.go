@@ -14,7 +14,6 @@ type encoder struct {
 	objects map[objectKey]uint64
 	queue   []reflect.Value
 	irTypes map[*ir.Type]uint64
-	structs structCache
 }
 
 type objectKey struct {
@@ -33,7 +32,7 @@ func Encode[T any](c *Codec, root T) (data []byte, err error) {
 			err = f.err
 		}
 	}()
-	e := &encoder{Codec: c, strings: map[string]uint64{}, objects: map[objectKey]uint64{}, irTypes: map[*ir.Type]uint64{}, structs: structCache{}}
+	e := &encoder{Codec: c, strings: map[string]uint64{}, objects: map[objectKey]uint64{}, irTypes: map[*ir.Type]uint64{}}
 	e.value(reflect.ValueOf(root))
 	for i := 0; i < len(e.queue); i++ {
 		object := e.queue[i]
@@ -50,7 +49,8 @@ func (e *encoder) number(n uint64) { e.out = binary.AppendUvarint(e.out, n) }
 
 func (e *encoder) string(s string) {
 	id := e.strings[s]
-	if e.number(id); id == 0 {
+	e.number(id)
+	if id == 0 {
 		e.strings[s] = uint64(len(e.strings)) + 1
 		e.number(uint64(len(s)))
 		e.out = append(e.out, s...)
@@ -66,7 +66,7 @@ func (e *encoder) value(v reflect.Value) {
 	case v.CanInt():
 		e.out = binary.AppendVarint(e.out, v.Int())
 	case v.CanUint():
-		e.number(v.Uint())
+		e.unsigned(v)
 	case kind == reflect.String:
 		e.string(v.String())
 	case kind == reflect.Slice, kind == reflect.Array:
@@ -79,9 +79,9 @@ func (e *encoder) value(v reflect.Value) {
 	case kind == reflect.Interface && v.IsNil():
 		e.string("")
 	case kind == reflect.Interface:
-		name := v.Elem().Type().String()
-		if e.types[name] == nil {
-			fail("a %s cannot be saved", name)
+		name := e.kindNames[v.Elem().Type()]
+		if name == "" {
+			fail("a %s cannot be saved", v.Elem().Type())
 		}
 		e.string(name)
 		e.value(v.Elem())
@@ -92,12 +92,24 @@ func (e *encoder) value(v reflect.Value) {
 	}
 }
 
+func (e *encoder) unsigned(v reflect.Value) {
+	enumeration, isEnumerated := e.enumerations[v.Type()]
+	if !isEnumerated {
+		e.number(v.Uint())
+		return
+	}
+	number, ok := enumeration.toFile(v.Uint())
+	if !ok {
+		fail("the %s %d cannot be saved", v.Type(), v.Uint())
+	}
+	e.number(number)
+}
+
 func (e *encoder) fields(v reflect.Value) {
-	info := e.structs.of(v.Type())
-	for i, index := range info.indices {
-		if field := v.Field(index); !field.IsZero() {
-			e.string(info.names[i])
-			e.value(field)
+	for _, field := range e.fieldsOf(v) {
+		if !field.value.IsZero() {
+			e.string(field.name)
+			e.value(field.value)
 		}
 	}
 	e.string("")

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"math/big"
 	"reflect"
 	"slices"
@@ -66,78 +67,120 @@ type moduleRecord struct {
 func saveSymbol(s *ir.Symbol) symbolRecord { return symbolRecord{s.Name(), s.IsNumbered(), s.Origin} }
 
 func (r symbolRecord) load(s *ir.Symbol) {
-	if s.Origin = r.Origin; r.Numbered {
+	s.Origin = r.Origin
+	if r.Numbered {
 		s.MarkNumbered()
 	}
 }
 
-func (c *Codec) addIR() {
-	allow[ir.Value](c, &ir.Instr{}, &ir.Param{}, &ir.Block{}, &ir.Placeholder{}, &ir.Global{}, &ir.Func{}, &ir.Const{}, &ir.MetaValue{})
-	allow[ir.Metadata](c, &ir.Node{}, ir.MDString(""), ir.MDWord(""), ir.MDValue{}, ir.MDOperand(0))
-	allow[ir.Edit](c, ir.PlaceInstr{}, ir.PlaceBlock{}, ir.PlaceSymbol{}, ir.SetOperand{}, ir.SetOperands{}, ir.SetProps{},
-		ir.SetLocalName{}, ir.SetSymbolName{}, ir.SetHeader{}, ir.SwapDefinition{}, ir.SetGlobal{}, ir.PlaceType{}, ir.SetStruct{},
-		ir.PlaceNode{}, ir.SetNode{}, ir.SetGroup{}, ir.SetModule{}, ir.ReplaceModule{})
-	Adapt(c, (*big.Int).Bytes, func(n *big.Int, bytes []byte) { n.SetBytes(bytes) })
-	Adapt(c, func(t *ir.Type) ir.Type { return *t }, func(t *ir.Type, r ir.Type) {
-		t.Name, t.Numbered, t.Fields, t.Packed, t.Opaque = r.Name, r.Numbered, r.Fields, r.Packed, r.Opaque
+func (c *Codec) adaptIR() {
+	Adapt(c, (*big.Int).Bytes, func(n *big.Int, bytes []byte) error {
+		n.SetBytes(bytes)
+		return nil
 	})
-	c.addLocals()
-	c.addGlobals()
+	Adapt(c, func(t *ir.Type) ir.Type { return *t }, loadNamedStruct)
+	Adapt(c, saveInstr, loadInstr)
+	Adapt(c, saveBlock, c.loadBlock)
+	Adapt(c, saveParam, loadParam)
+	Adapt(c, savePlaceholder, loadPlaceholder)
+	Adapt(c, saveFunc, c.loadFunc)
+	Adapt(c, saveGlobal, loadGlobal)
+	Adapt(c, saveModule, c.loadModule)
 }
 
-func (c *Codec) addLocals() {
-	Adapt(c, func(in *ir.Instr) instrRecord {
-		return instrRecord{in.Op.String(), in.Type(), in.Name(), in.Operands(), in.Props, in.Origin}
-	}, func(in *ir.Instr, r instrRecord) {
-		op := ir.OpcodeByName(r.Op)
-		if r.Op == ir.OpDebug.String() {
-			op = ir.OpDebug
-		} else if op == ir.OpInvalid {
-			fail("it has an unknown instruction, %q", r.Op)
-		}
-		*in = *ir.NewInstr(op, r.Type, r.Operands...).WithName(r.Name)
-		in.Props, in.Origin = r.Props, r.Origin
-	})
-	Adapt(c, func(b *ir.Block) blockRecord {
-		return blockRecord{b.Name(), slices.Collect(b.Instrs()), b.Origin}
-	}, func(b *ir.Block, r blockRecord) {
-		*b = *ir.NewBlock(r.Name)
-		b.Origin = r.Origin
-		adopt(c, r.Instrs, func(in *ir.Instr) bool { return in.Block() == nil }, b.Append)
-	})
-	Adapt(c, func(p *ir.Param) localRecord {
-		return localRecord{Type: p.Type(), Name: p.Name(), Func: p.Func()}
-	}, func(p *ir.Param, r localRecord) { *p = *ir.NewParam(r.Type, r.Name) })
-	Adapt(c, func(p *ir.Placeholder) localRecord {
-		return localRecord{p.Type(), p.Name(), ir.Number(p), p.Func(), p.Pos}
-	}, func(p *ir.Placeholder, r localRecord) {
-		*p = *ir.NewPlaceholder(r.Func, r.Type, r.Name, r.Number, r.Origin)
-	})
+func loadNamedStruct(t *ir.Type, r ir.Type) error {
+	t.Name, t.Numbered = r.Name, r.Numbered
+	t.Fields, t.Packed, t.Opaque = r.Fields, r.Packed, r.Opaque
+	return nil
 }
 
-func (c *Codec) addGlobals() {
-	Adapt(c, func(f *ir.Func) funcRecord {
-		return funcRecord{saveSymbol(f.Sym()), f.Header, f.Params(), f.Blocks(), f.Misnumbered}
-	}, func(f *ir.Func, r funcRecord) {
-		*f = *ir.NewFunc(r.Symbol.Name, nil)
-		r.Symbol.load(f.Sym())
-		f.Header, f.Misnumbered = r.Header, r.Misnumbered
-		adopt(c, r.Params, func(p *ir.Param) bool { return p.Func() == nil }, f.AppendParam)
-		adopt(c, r.Blocks, func(b *ir.Block) bool { return b.Func() == nil }, f.Append)
-	})
-	Adapt(c, func(g *ir.Global) globalRecord { return globalRecord{saveSymbol(g.Sym()), g.GlobalProps} }, func(g *ir.Global, r globalRecord) {
-		*g = *ir.NewGlobal(r.Symbol.Name, r.Props)
-		r.Symbol.load(g.Sym())
-	})
-	Adapt(c, func(m *ir.Module) moduleRecord {
-		return moduleRecord{m.ModuleProps, slices.Collect(m.Symbols()), m.Types(), m.Nodes()}
-	}, func(m *ir.Module, r moduleRecord) {
-		*m = *ir.NewModule()
-		m.ModuleProps = r.Props
-		adopt(c, r.Symbols, func(g ir.GlobalValue) bool { return g.Sym().Module() == nil }, m.Append)
-		adopt(c, r.Types, func(t *ir.Type) bool { return t.Named }, m.AppendType)
-		adopt(c, r.Nodes, func(n *ir.Node) bool { return n.ID >= 0 }, m.AppendNode)
-	})
+// debugRecordName stands for the opcode of a debug record, which has no keyword in IR.
+const debugRecordName = "#dbg"
+
+func saveInstr(in *ir.Instr) instrRecord {
+	r := instrRecord{in.Op.String(), in.Type(), in.Name(), in.Operands(), in.Props, in.Origin}
+	if in.Op == ir.OpDebug {
+		r.Op = debugRecordName
+	}
+	return r
+}
+
+func loadInstr(in *ir.Instr, r instrRecord) error {
+	op := ir.OpcodeByName(r.Op)
+	if r.Op == debugRecordName {
+		op = ir.OpDebug
+	}
+	if op == ir.OpInvalid {
+		return fmt.Errorf("it has an unknown instruction, %q", r.Op)
+	}
+	*in = *ir.NewInstr(op, r.Type, r.Operands...).WithName(r.Name)
+	in.Props = r.Props
+	in.Origin = r.Origin
+	return nil
+}
+
+func saveBlock(b *ir.Block) blockRecord {
+	return blockRecord{b.Name(), slices.Collect(b.Instrs()), b.Origin}
+}
+
+func (c *Codec) loadBlock(b *ir.Block, r blockRecord) error {
+	*b = *ir.NewBlock(r.Name)
+	b.Origin = r.Origin
+	adopt(c, r.Instrs, func(in *ir.Instr) bool { return in.Block() == nil }, b.Append)
+	return nil
+}
+
+func saveParam(p *ir.Param) localRecord {
+	return localRecord{Type: p.Type(), Name: p.Name(), Func: p.Func()}
+}
+
+func loadParam(p *ir.Param, r localRecord) error {
+	*p = *ir.NewParam(r.Type, r.Name)
+	return nil
+}
+
+func savePlaceholder(p *ir.Placeholder) localRecord {
+	return localRecord{p.Type(), p.Name(), ir.Number(p), p.Func(), p.Pos}
+}
+
+func loadPlaceholder(p *ir.Placeholder, r localRecord) error {
+	*p = *ir.NewPlaceholder(r.Func, r.Type, r.Name, r.Number, r.Origin)
+	return nil
+}
+
+func saveFunc(f *ir.Func) funcRecord {
+	return funcRecord{saveSymbol(f.Sym()), f.Header, f.Params(), f.Blocks(), f.Misnumbered}
+}
+
+func (c *Codec) loadFunc(f *ir.Func, r funcRecord) error {
+	*f = *ir.NewFunc(r.Symbol.Name, nil)
+	r.Symbol.load(f.Sym())
+	f.Header = r.Header
+	f.Misnumbered = r.Misnumbered
+	adopt(c, r.Params, func(p *ir.Param) bool { return p.Func() == nil }, f.AppendParam)
+	adopt(c, r.Blocks, func(b *ir.Block) bool { return b.Func() == nil }, f.Append)
+	return nil
+}
+
+func saveGlobal(g *ir.Global) globalRecord { return globalRecord{saveSymbol(g.Sym()), g.GlobalProps} }
+
+func loadGlobal(g *ir.Global, r globalRecord) error {
+	*g = *ir.NewGlobal(r.Symbol.Name, r.Props)
+	r.Symbol.load(g.Sym())
+	return nil
+}
+
+func saveModule(m *ir.Module) moduleRecord {
+	return moduleRecord{m.ModuleProps, slices.Collect(m.Symbols()), m.Types(), m.Nodes()}
+}
+
+func (c *Codec) loadModule(m *ir.Module, r moduleRecord) error {
+	*m = *ir.NewModule()
+	m.ModuleProps = r.Props
+	adopt(c, r.Symbols, func(g ir.GlobalValue) bool { return g.Sym().Module() == nil }, m.Append)
+	adopt(c, r.Types, func(t *ir.Type) bool { return t.Named }, m.AppendType)
+	adopt(c, r.Nodes, func(n *ir.Node) bool { return n.ID >= 0 }, m.AppendNode)
+	return nil
 }
 
 // adopt adds members to their owner once every object has its contents. Each must be free to join.
@@ -179,15 +222,21 @@ func unique(t *ir.Type) *ir.Type {
 	return ir.KeywordTypes[i]
 }
 
-// nests reports whether a pointer from one object to another is of a kind that never makes a cycle.
-func nests(from, to reflect.Value) bool {
-	switch inner := to.Interface().(type) {
-	case *ir.Const, *ir.AttrGroup:
+// mayNest reports whether a pointer from one type of object to another can be of a kind that never makes a cycle.
+func mayNest(from, to reflect.Type) bool {
+	switch to {
+	case reflect.TypeFor[*ir.Const](), reflect.TypeFor[*ir.AttrGroup](), reflect.TypeFor[*ir.Node]():
 		return true
-	case *ir.Instr:
-		return from.Type() == reflect.TypeFor[*ir.Const]()
-	case *ir.Node:
-		return inner.ID == ir.Inline
+	case reflect.TypeFor[*ir.Instr]():
+		return from == reflect.TypeFor[*ir.Const]()
+	case reflect.TypeFor[*diag.Source]():
+		return false // it points to nothing
 	}
-	return to.Type().Elem().PkgPath() != irTypePointer.Elem().PkgPath()
+	return to.Elem().PkgPath() != irTypePointer.Elem().PkgPath()
+}
+
+// nests settles that, once the object that is pointed to has its contents.
+func nests(to reflect.Value) bool {
+	node, isNode := to.Interface().(*ir.Node)
+	return !isNode || node.ID == ir.Inline
 }
