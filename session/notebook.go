@@ -170,7 +170,7 @@ func (v *Visit) Fail(start Mark, wouldBuild bool) {
 	s.TakeBack(start)
 	v.cell.commands = []cellCommand{{before: start, after: s.Mark()}}
 	v.cell.failed = wouldBuild
-	v.notebook.page.noteFailure()
+	v.notebook.page.hasFailed = true
 }
 
 // Builds reports whether the cell has had a part in making the module.

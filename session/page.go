@@ -45,7 +45,11 @@ type page struct {
 	byID  map[string]*Cell // also those that have left the page, since a deletion can be undone
 	order []*Cell
 	queue []*Cell // the latest cell, and those that it was queued behind
-	// hasSeenAll says that a queue has run to the last cell, so a new cell has been inserted somewhere.
+	// goesOn says that the queue began just below the cell that was run before it.
+	goesOn bool
+	// hasFailed says that the latest cell failed. Jupyter then drops those behind it, so we have not seen them.
+	hasFailed bool
+	// hasSeenAll says that a queue has run from the first cell to the last, so a new cell has been inserted somewhere.
 	hasSeenAll bool
 	isSent     bool // a client sends the page, so a request without it is from a console
 }
@@ -69,6 +73,7 @@ func (p *page) place(at Locator) (cell *Cell, above []*Cell, placement Placement
 	default:
 		placement = p.infer(at, cell)
 	}
+	p.hasFailed = false
 	return cell, p.order[:slices.Index(p.order, cell)], placement
 }
 
@@ -107,6 +112,9 @@ func (p *page) infer(at Locator, cell *Cell) (placement Placement) {
 	} else {
 		placement = p.placeAlone(cell, wasCut)
 	}
+	if p.queue[0] == p.order[0] {
+		return placement // a run from the top passes every cell that is above this one
+	}
 	for _, other := range building(p.order) {
 		inQueue := slices.Contains(p.queue, other)
 		if !inQueue && (other.unplaced || p.queue[0].unplaced) {
@@ -118,26 +126,26 @@ func (p *page) infer(at Locator, cell *Cell) (placement Placement) {
 
 // placeAlone places a cell that came by itself, or first in a queue.
 func (p *page) placeAlone(cell *Cell, wasCut bool) (placement Placement) {
-	defer func() { p.queue = []*Cell{cell} }()
-	if len(p.queue) > 1 && p.queue[len(p.queue)-1] == p.order[len(p.order)-1] {
+	if len(p.queue) > 1 && !p.hasFailed && slices.Equal(p.queue, p.order) {
 		p.hasSeenAll = true
 	}
+	latest := -1 // where the cell that was run before stands
+	if len(p.queue) > 0 {
+		latest = slices.Index(p.order, p.queue[len(p.queue)-1])
+	}
+	p.queue = []*Cell{cell}
 	i := slices.Index(p.order, cell)
+	if i < 0 {
+		// Someone who works down the page comes to a new cell from the last one. Any other new cell may be anywhere.
+		cameFromTheEnd := latest < 0 || len(building(p.order[latest+1:])) == 0
+		cell.unplaced = len(building(p.order)) > 0 && (wasCut || p.hasSeenAll || !cameFromTheEnd)
+		i = len(p.order)
+		p.order = append(p.order, cell)
+	}
 	if i > 0 {
 		placement.Below = building(p.order[i+1:])
 	}
-	if i >= 0 {
-		return placement
-	}
-
-	// Someone who works down the page comes to a new cell from the last one. Any other new cell may be anywhere.
-	cameFromTheEnd := len(p.queue) == 0
-	if len(p.queue) > 0 {
-		latest := slices.Index(p.order, p.queue[len(p.queue)-1])
-		cameFromTheEnd = len(building(p.order[latest+1:])) == 0
-	}
-	cell.unplaced = len(building(p.order)) > 0 && (wasCut || p.hasSeenAll || !cameFromTheEnd)
-	p.order = append(p.order, cell)
+	p.goesOn = i == latest+1
 	return placement
 }
 
@@ -166,18 +174,11 @@ func (p *page) placeBehindQueue(cell *Cell) (placement Placement) {
 	if isAnchored {
 		p.queue[0].unplaced = false
 	}
-	if len(p.queue) == 1 {
+	if len(p.queue) == 1 && !p.goesOn {
 		placement.Unseen = building(p.order[:slices.Index(p.order, p.queue[0])])
 	}
 	p.queue = append(p.queue, cell)
 	return placement
-}
-
-// noteFailure records that the latest cell failed. Jupyter drops those that were queued behind it, so we have not seen them.
-func (p *page) noteFailure() {
-	if len(p.queue) > 1 {
-		p.queue = p.queue[len(p.queue)-1:]
-	}
 }
 
 // building returns those of some cells that have a part in making the module.
