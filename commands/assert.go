@@ -1,9 +1,11 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
@@ -18,10 +20,12 @@ func assertCommand() *command {
 		help: "A claim is one of these, where a loop is named by its header:\n\n" +
 			"    THING in BLOCK        THING not in BLOCK      THING in @f\n" +
 			"    THING inside LOOP     THING outside LOOP      THING dominates THING\n" +
-			"    no OPCODE in PLACE    N OPCODE in PLACE       no OPCODE inside LOOP\n\n" +
+			"    no OPCODE in PLACE    N OPCODE in PLACE       no OPCODE inside LOOP\n" +
+			"    COUNTER >= N          OPCODE <= N in PLACE    executed OPCODE < N in PLACE\n\n" +
+			"The signs are `<`, `<=`, `==`, `!=`, `>=` and `>`, and `instructions` stands for every opcode. What was executed is taken from the latest `profile`. " +
 			"A place is a block or a function; with none, the whole module is counted. `loop` counts loops as an opcode does instructions. " +
 			"A name that stands for nothing is a failure, never a pass. " + selectorHelp,
-		example: "assert %ab in loop\nassert store @total inside loop\nassert no alloca in @work\nassert 3 load inside loop",
+		example: "assert %ab in loop\nassert store @total inside loop\nassert no alloca in @work\nassert 3 load inside loop\nprofile @work(2, 5, 4)\nassert executed loads <= 12",
 		run:     assert,
 	}
 }
@@ -43,7 +47,9 @@ func assert(c *call) error {
 	}
 	var fact string
 	var err error
-	if want, notNumber := strconv.Atoi(subject[0].text); len(subject) == 2 && (notNumber == nil || subject[0].text == "no") && subject[1].text != "not" {
+	if isAmountClaim(subject) {
+		fact, err = c.refuteAmount(subject, relation, f)
+	} else if want, notNumber := strconv.Atoi(subject[0].text); len(subject) == 2 && (notNumber == nil || subject[0].text == "no") && subject[1].text != "not" {
 		fact, err = c.refuteCount(want, subject[1], relation, f)
 	} else if relation == nil {
 		err = joinArgs(args).errorf("this is not a claim that assert knows").WithHint("`help assert` lists them; one is `assert %%x in BLOCK`")
@@ -84,21 +90,29 @@ func (c *call) region(relation []arg, f *ir.Func) (func(*ir.Block) bool, *ir.Fun
 	}
 }
 
+// counted is like region, for a relation that may be left out to mean the whole module.
+func (c *call) counted(relation []arg, f *ir.Func) (func(*ir.Block) bool, []*ir.Func, error) {
+	if relation == nil {
+		return func(*ir.Block) bool { return true }, slices.Collect(c.module().Definitions()), nil
+	}
+	covers, f, err := c.region(relation, f)
+	return covers, []*ir.Func{f}, err
+}
+
+// opcodeOf reads an opcode, in the singular or the plural.
+func opcodeOf(word string) ir.Opcode {
+	return cmp.Or(ir.OpcodeByName(word), ir.OpcodeByName(strings.TrimSuffix(word, "s")))
+}
+
 // refuteCount returns the fact that makes "N OPCODE in PLACE" false, or "".
 func (c *call) refuteCount(want int, what arg, relation []arg, f *ir.Func) (fact string, err error) {
-	op := ir.OpcodeByName(what.text)
-	if n := len(what.text) - 1; op == ir.OpInvalid && what.text[n] == 's' {
-		op = ir.OpcodeByName(what.text[:n])
-	}
+	op := opcodeOf(what.text)
 	if op == ir.OpInvalid && what.text != "loop" && what.text != "loops" {
 		return "", what.errorf("%s is not an opcode", what.text).Suggest("", what.text, ir.OpcodeNames)
 	}
-	covers, funcs := func(*ir.Block) bool { return true }, slices.Collect(c.module().Definitions())
-	if relation != nil {
-		if covers, f, err = c.region(relation, f); err != nil {
-			return "", err
-		}
-		funcs = []*ir.Func{f}
+	covers, funcs, err := c.counted(relation, f)
+	if err != nil {
+		return "", err
 	}
 	var found []string
 	for _, f := range funcs {

@@ -12,6 +12,7 @@ import (
 	"irlab/internal/base/script"
 	"irlab/internal/host"
 	"irlab/internal/view"
+	"irlab/passes"
 	"irlab/session"
 )
 
@@ -22,6 +23,7 @@ type Options struct {
 	Lenient   bool   // poison and uninitialised values give warnings, not faults
 	MaxSteps  uint64 // of one run; 0 is no limit
 	MaxMemory uint64 // in bytes; 0 is the engine's default
+	Marking   Marking
 }
 
 // A Lab is a session that takes commands. It is not safe for concurrent use.
@@ -66,6 +68,7 @@ func Split(src *diag.Source) *script.Script { return script.Split(src, isCommand
 // Cancelling ctx interrupts it.
 func (l *Lab) Execute(ctx context.Context, e *script.Entry, console Console) (err error) {
 	c := newCall(l.Host.Polling(ctx), l, e, console)
+	c.ctx = passes.WithOutput(c.ctx, c.stdout)
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = InternalError(fmt.Sprint(cause))

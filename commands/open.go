@@ -75,7 +75,7 @@ func open(c *call) error {
 	if looksLikeFlag(file.text) {
 		return c.usageError(file, "the file comes first, and then any flags")
 	}
-	path, err := c.readable(file)
+	h, path, err := c.readable(file)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func open(c *call) error {
 	if extension(path) == ".session" {
 		return c.openSession(file)
 	}
-	m, err := load.File(c.ctx, c.Host, path, flags)
+	m, err := load.File(c.ctx, h, path, flags)
 	if err != nil {
 		return err
 	}
@@ -121,6 +121,9 @@ func (c *call) openSession(file arg) error {
 	c.unrecorded = c.session.IsNew() // it then brings its own transcript
 	if err := c.session.Decode(c.entry.Text(), data); err != nil {
 		return file.errorf("cannot open %s: %v", file.value(), err)
+	}
+	if err := c.requireAllowedPasses(); err != nil {
+		return err
 	}
 	c.confirm("opened %s: %s", file.value(), c.sessionSummary())
 	return nil
@@ -153,19 +156,25 @@ const maxSourceDepth = 32
 
 func source(c *call) error {
 	file := joinArgs(c.args)
-	path, err := c.readable(file)
+	h, path, err := c.readable(file)
 	if err != nil {
 		return err
 	}
 	if slices.Contains(c.sources, path) || len(c.sources) == maxSourceDepth {
 		return file.errorf("%s sources itself", file.value())
 	}
-	texts, err := ReadReplay(c.Host, path)
+	texts, err := ReadReplay(h, path)
 	if err != nil {
 		return err
 	}
 	defer func(dir string, sources []string) { c.Dir, c.sources = dir, sources }(c.Dir, c.sources)
 	c.Dir, c.sources = filepath.Dir(path), append(c.sources, path)
+	// Only a file of the teacher's may name others of the teacher's, and those lie beside it.
+	defer func(teacher *host.Host) { c.Marking.Teacher = teacher }(c.Marking.Teacher)
+	c.Marking.Teacher = nil
+	if h.Root() != c.Host.Root() || !c.Host.IsFile(path) {
+		c.Marking.Teacher = new(h.Confined(c.Dir))
+	}
 	console := c.console
 	console.Confirm = nil
 	for _, src := range texts {

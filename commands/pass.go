@@ -103,9 +103,9 @@ func (c *call) passSpecs() ([]passes.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	specs, err := passes.Parse(text, options...)
+	specs, err := c.parsePipeline(text, options...)
 	if err != nil {
-		if _, plain := passes.Parse(text); plain == nil {
+		if _, plain := c.parsePipeline(text); plain == nil {
 			pipeline = joinArgs(c.args)
 		}
 		return nil, pipeline.locate(err)

@@ -43,20 +43,34 @@ func (c *call) allow(at arg, action string) error {
 // programDir returns the folder in which a program's relative paths start.
 func (l *Lab) programDir() string { return cmp.Or(l.Host.Root(), l.Dir) }
 
-// readable returns the path of a file that a word names, if it exists and the session may read it.
-func (c *call) readable(a arg) (string, error) {
-	c.outside++
-	path := c.path(a)
-	if _, err := c.Host.Stat(path); err != nil {
-		return "", a.errorf("cannot read %s: %v", a.value(), host.Cause(err))
+// find returns the file that a command names for reading, and the host that may read it.
+func (l *Lab) find(name string) (host.Host, string) {
+	if teacher := l.Marking.Teacher; teacher != nil {
+		if path := filepath.Join(teacher.Root(), name); teacher.IsFile(path) {
+			return *teacher, path
+		}
 	}
-	return path, nil
+	return l.Host, l.resolve(name)
+}
+
+// readable is find for a word, whose file must exist.
+func (c *call) readable(a arg) (host.Host, string, error) {
+	c.outside++
+	c.path(a)
+	h, path := c.find(a.value())
+	if _, err := h.Stat(path); err != nil {
+		return h, "", a.errorf("cannot read %s: %v", a.value(), host.Cause(err))
+	}
+	return h, path, nil
 }
 
 // readFile returns the bytes of the file that a word names.
 func (c *call) readFile(a arg) ([]byte, error) {
-	c.outside++
-	data, err := c.Host.ReadFile(c.path(a))
+	h, path, err := c.readable(a)
+	if err != nil {
+		return nil, err
+	}
+	data, err := h.ReadFile(path)
 	if err != nil {
 		return nil, a.errorf("cannot read %s: %v", a.value(), host.Cause(err))
 	}

@@ -2,208 +2,155 @@ package repl
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"irlab/commands"
-	"irlab/internal/base/diag"
 	"irlab/internal/base/script"
 	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/view"
 )
 
-// An Exam is a teacher's replay file, cut into tests.
-type Exam struct {
-	setup []*script.Entry
-	Tests []Test
-	// named says that comments name the tests, each of which then starts from the same state.
-	named bool
-}
+// A Job is one submission to mark, and how.
+type Job struct {
+	File string
+	// Others are the submissions of other students, which this one may not read.
+	Others []string
 
-// A Test is some entries that must all go as they expect.
-type Test struct {
-	Name    string
-	Points  float64
-	entries []*script.Entry
-}
-
-// ReadExam reads a teacher's file. The comment "; test: NAME, 2 points" begins a test. In a file
-// with none, every command that has expectations, or is an assertion, ends a test of one point.
-func ReadExam(h host.Host, path string) (*Exam, error) {
-	texts, err := commands.ReadReplay(h, path)
-	if err != nil {
-		return nil, err
-	}
-	heading := regexp.MustCompile(`(?i)^;+\s*test\s*\d*\s*:\s*(.*?)[\s,]*(?:[(\[]?(\d*[.,]?\d+)\s*(?:points?|pts?|marks?)[)\]]?)?\.?$`)
-	exam := &Exam{}
-	for _, src := range texts {
-		s := commands.Split(src)
-		if err := s.Err(); err != nil {
-			return nil, err
-		}
-		for _, e := range append(s.Entries, &script.Entry{Comments: s.Comments}) {
-			for _, comment := range e.Comments {
-				if m := heading.FindStringSubmatch(comment); m != nil && strings.Contains(m[2], ",") {
-					return nil, diag.Errorf(diag.Pos{}, "%s: the points in `%s` can be read in two ways", path, comment).
-						WithHint("write a fraction with a full stop, and put a space after the comma that ends the name")
-				} else if m != nil {
-					exam.begin(m[1], m[2])
-				}
-			}
-			if n := len(exam.Tests); e.Source != nil && n > 0 {
-				exam.Tests[n-1].entries = append(exam.Tests[n-1].entries, e)
-			} else if e.Source != nil {
-				exam.setup = append(exam.setup, e)
-			}
-		}
-	}
-	return exam, exam.finish(path)
-}
-
-func (x *Exam) begin(name, points string) {
-	test := Test{Name: name, Points: 1}
-	if n, err := strconv.ParseFloat(points, 64); err == nil {
-		test.Points = n
-	}
-	if name == "" {
-		test.Name = "test " + strconv.Itoa(len(x.Tests)+1)
-	}
-	x.Tests, x.named = append(x.Tests, test), true
-}
-
-func (x *Exam) finish(path string) error {
-	for _, test := range x.Tests {
-		if len(test.entries) == 0 {
-			return fmt.Errorf("%s: the test %q has no commands, so it could never fail", path, test.Name)
-		}
-	}
-	if x.named {
-		return nil
-	}
-	start := 0
-	for i, e := range x.setup {
-		if commands.Judges(e) {
-			name, _, _ := strings.Cut(e.Text(), "\n")
-			x.Tests, start = append(x.Tests, Test{name, 1, x.setup[start : i+1]}), i+1
-		}
-	}
-	if x.setup = nil; len(x.Tests) == 0 {
-		return diag.Errorf(diag.Pos{}, "%s has no tests", path).
-			WithHint("begin each with a comment such as `; test: sums to n, 2 points`, and put `;= RESULT` under a `run`")
-	}
-	return nil
+	Lenient             bool
+	MaxSteps, MaxMemory uint64
+	// The budgets of steps decide a mark. The clock is only a last resort.
+	LoadTime, TestTime time.Duration
+	// Native lets a submission be a plugin or a program, which nothing confines.
+	Native bool
+	// PluginPass is the name that a plugin gives its pass.
+	PluginPass string
 }
 
 // An Outcome is how loading a submission went, or one of its tests: well if Error is "".
-type Outcome struct{ Error string }
-
-func outcome(err error) Outcome {
-	if err == nil {
-		return Outcome{}
-	}
-	return Outcome{err.Error()}
+type Outcome struct {
+	Error    string
+	Output   string // what the command that failed had shown
+	TimedOut bool
 }
 
-// Mark loads a submission into a new restricted session, and runs the tests. It reports the outcome
-// of loading and then that of each test, each of which may take up to limit.
-func (x *Exam) Mark(ctx context.Context, path string, options commands.Options, limit time.Duration, report func(Outcome)) {
-	options.Host = options.Host.Confined(filepath.Dir(path))
+// Mark loads a submission, and runs the tests on it in a new restricted session. It reports the
+// outcome of loading, and then that of each test.
+func (x *Exam) Mark(ctx context.Context, h host.Host, job Job, report func(Outcome)) {
+	options := commands.Options{Host: x.confine(h, job), Lenient: job.Lenient, MaxSteps: job.MaxSteps, MaxMemory: job.MaxMemory}
+	var handedIn submission
+	loading := timed(ctx, job.LoadTime, func(ctx context.Context) Outcome {
+		var err error
+		handedIn, err = x.load(ctx, options, job)
+		return failure(err)
+	})
+	report(loading)
+
+	// The tests get a session of their own, so a submission brings no engine, limit, checkpoint or history.
+	options.Marking = commands.Marking{Teacher: new(h.Confined(filepath.Dir(x.path))), Submission: handedIn.pass}
+	if handedIn.pass.IsNative() {
+		options.Host = h
+	}
 	lab := commands.New(options)
-	timed := func(step func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(ctx, limit)
-		defer cancel()
-		err := step(ctx)
-		if err != nil && ctx.Err() != nil {
-			return fmt.Errorf("it took longer than %v", limit)
-		}
-		return err
+	lab.Dir = filepath.Dir(job.File)
+	play := func(entries []*script.Entry) Outcome {
+		return timed(ctx, job.TestTime, func(ctx context.Context) Outcome { return x.judgeAll(ctx, lab, entries) })
 	}
-	play := func(entries []*script.Entry) error {
-		return timed(func(ctx context.Context) error {
-			for _, e := range entries {
-				if err := judge(ctx, lab, e); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+	unusable := loading // unless something was loaded; or a test such as "verify" would pass on nothing
+	if handedIn.module != nil {
+		lab.Adopt(handedIn.module, job.File)
 	}
-	loading := timed(func(ctx context.Context) error { return loadSubmission(ctx, lab, path) })
-	empty := isEmpty(lab.Session().Module())
-	if empty && loading == nil {
-		loading = fmt.Errorf("%s builds nothing", path)
-	}
-	report(outcome(loading))
-	unusable := play(x.setup)
-	if empty {
-		unusable = loading // or a test such as "verify" would pass on nothing
+	if handedIn.module != nil || handedIn.pass != nil {
+		unusable = play(x.setup)
 	}
 	start := lab.Session().Mark()
 	for _, test := range x.Tests {
-		err := unusable
-		if err == nil {
-			err = play(test.entries)
+		if unusable.Error != "" {
+			report(unusable)
+			continue
 		}
-		if report(outcome(err)); x.named {
+		report(play(test.entries))
+		if x.named {
 			lab.Session().Rewind(start)
 		}
 	}
 }
 
-func isEmpty(m *ir.Module) bool {
-	for range m.Symbols() {
-		return false
-	}
-	return len(m.Types()) == 0
+// confine returns the world of a submission and of its programs: its own folder, less what is the teacher's or another student's.
+func (x *Exam) confine(h host.Host, job Job) host.Host {
+	hidden := slices.Concat(x.private, job.Others)
+	hidden = slices.DeleteFunc(hidden, func(path string) bool {
+		// A link hides nothing that is not hidden by its own name, and a file may always read itself.
+		return slices.Contains(job.Others, path) && isLink(path) || h.SameFile(path, job.File) && !isLink(job.File)
+	})
+	return h.Confined(filepath.Dir(job.File), hidden...)
 }
 
-// judge plays one of the teacher's commands. A program cannot meet the expectation of a result by printing it.
-func judge(ctx context.Context, lab *commands.Lab, e *script.Entry) error {
+func isLink(path string) bool {
+	dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+	target, err := filepath.EvalSymlinks(path)
+	return err == nil && target != filepath.Join(dir, filepath.Base(path))
+}
+
+func failure(err error) Outcome {
+	if err == nil {
+		return Outcome{}
+	}
+	return Outcome{Error: err.Error()}
+}
+
+func timed(ctx context.Context, limit time.Duration, step func(context.Context) Outcome) Outcome {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	outcome := step(ctx)
+	if outcome.Error != "" && ctx.Err() != nil {
+		return Outcome{Error: fmt.Sprintf("it took longer than %v", limit), TimedOut: true}
+	}
+	return outcome
+}
+
+// mostShown bounds the bytes of a failed command's results that feedback quotes.
+const mostShown = 4000
+
+func (x *Exam) judgeAll(ctx context.Context, lab *commands.Lab, entries []*script.Entry) Outcome {
+	for _, e := range entries {
+		shown, err := judge(ctx, lab, e)
+		if err == nil {
+			continue
+		}
+		outcome := failure(err)
+		// An unmet expectation quotes the output itself, and a comparison with a file would give its code away.
+		namesPrivate := slices.ContainsFunc(commands.FileNames(e), func(name string) bool {
+			return slices.Contains(x.private, filepath.Join(filepath.Dir(x.path), name))
+		})
+		if len(e.Expectations) == 0 && !namesPrivate {
+			outcome.Output = strings.ToValidUTF8(shown[:min(len(shown), mostShown)], "")
+		}
+		return outcome
+	}
+	return Outcome{}
+}
+
+// judge plays one of the teacher's commands, and returns its results as text. A program cannot
+// meet the expectation of a result, or of a failure's message, by printing it.
+func judge(ctx context.Context, lab *commands.Lab, e *script.Entry) (string, error) {
 	var shown strings.Builder
-	err := lab.Play(ctx, e, commands.Console{Show: func(v view.View) { shown.WriteString(view.String(v)) }})
-	if n := len(e.Expectations); err == nil && n > 0 && !e.ExpectsFailure() {
-		if word, _, _ := strings.Cut(e.Expectations[n-1].Text, " "); ir.TypeByKeyword(word) != nil {
-			result := *e
-			result.Expectations = e.Expectations[n-1:]
-			return result.Check(shown.String(), nil)
+	output, failure := lab.Capture(ctx, e, commands.Console{Show: func(v view.View) { shown.WriteString(view.String(v)) }})
+	if err := e.Check(output, failure); err != nil {
+		return shown.String(), err
+	}
+	irlabs := *e // what irlab itself must have said
+	irlabs.Expectations = nil
+	for i, x := range e.Expectations {
+		word, _, _ := strings.Cut(x.Text, " ")
+		isResult := i == len(e.Expectations)-1 && !x.Exact && ir.TypeByKeyword(word) != nil
+		if x.Fails || isResult {
+			irlabs.Expectations = append(irlabs.Expectations, x)
 		}
 	}
-	return err
-}
-
-// loadSubmission opens a module, or runs the commands that build one. It goes on after one that fails, as the
-// student's own session did, and returns the first failure that the student did not expect.
-func loadSubmission(ctx context.Context, lab *commands.Lab, path string) (first error) {
-	texts := []*diag.Source{{Name: path, Text: commands.OpeningCommand(filepath.Base(path))}}
-	if commands.IsReplayFile(path) {
-		var err error
-		if texts, err = commands.ReadReplay(lab.Host, path); err != nil {
-			return err
-		}
-	}
-	lab.Dir = filepath.Dir(path)
-	for _, src := range texts {
-		for _, e := range commands.Split(src).Entries {
-			if !commands.Builds(e) {
-				continue
-			}
-			err := lab.Execute(ctx, e, commands.Console{})
-			if errors.Is(err, commands.ErrQuit) {
-				return first
-			}
-			if located, ok := errors.AsType[*diag.Error](err); ok && !commands.IsReplayFile(path) && located.Pos.Source == e.Source {
-				err = errors.New(located.Message) // the student did not write this command
-			}
-			if first == nil && !e.ExpectsFailure() {
-				first = err
-			}
-		}
-	}
-	return first
+	return shown.String(), irlabs.Check(shown.String(), failure)
 }

@@ -17,6 +17,8 @@ type Marks struct {
 	// Error is the first thing that went wrong in loading the submission, which costs no points of itself.
 	Error string      `json:"error,omitempty"`
 	Tests []TestMarks `json:"tests"`
+	// Version is that of the irlab that gave the marks.
+	Version string `json:"version"`
 }
 
 // TestMarks are what one test gave.
@@ -26,20 +28,27 @@ type TestMarks struct {
 	Points float64 `json:"points"`
 	Max    float64 `json:"max"`
 	Error  string  `json:"error,omitempty"`
+	// TimedOut says that the clock ended the test, so another machine might mark it otherwise.
+	TimedOut bool `json:"timed_out,omitempty"`
+
+	output string
 }
 
 // Score adds up the outcomes that Mark reported. Tests that have none failed for the reason given.
-func (x *Exam) Score(file string, outcomes []Outcome, cutShort string) Marks {
+func (x *Exam) Score(file string, outcomes []Outcome, cutShort Outcome) Marks {
 	for len(outcomes) <= len(x.Tests) {
-		outcomes = append(outcomes, Outcome{cutShort})
+		outcomes = append(outcomes, cutShort)
 	}
 	marks := Marks{File: file, Error: outcomes[0].Error}
 	for i, test := range x.Tests {
-		row := TestMarks{Name: test.Name, Max: test.Points, Error: outcomes[i+1].Error}
-		if row.Passed = row.Error == ""; row.Passed {
+		outcome := outcomes[i+1]
+		row := TestMarks{Name: test.Name, Passed: outcome.Error == "", Max: test.Points, Error: outcome.Error, TimedOut: outcome.TimedOut, output: outcome.Output}
+		if row.Passed {
 			row.Points = test.Points
 		}
-		marks.Points, marks.Max, marks.Tests = marks.Points+row.Points, marks.Max+row.Max, append(marks.Tests, row)
+		marks.Points += row.Points
+		marks.Max += row.Max
+		marks.Tests = append(marks.Tests, row)
 	}
 	return marks
 }
@@ -67,9 +76,11 @@ func (x *Exam) Sheet(all []Marks) view.Table {
 	}
 	table.Header = append(table.Header, "first error")
 	for _, marks := range all {
-		row, first := []string{marks.File, points(marks.Points), points(marks.Max)}, marks.Error
+		row := []string{marks.File, points(marks.Points), points(marks.Max)}
+		first := marks.Error
 		for _, test := range marks.Tests {
-			row, first = append(row, points(test.Points)), cmp.Or(first, test.Error)
+			row = append(row, points(test.Points))
+			first = cmp.Or(first, test.Error)
 		}
 		table.Rows = append(table.Rows, append(row, brief(first)))
 	}
@@ -97,4 +108,32 @@ func (x *Exam) Summary(all []Marks) view.View {
 		return table
 	}
 	return view.Group{table, view.Text{Text: "\n" + strings.Join(errors, "\n")}}
+}
+
+// Feedback returns the text to hand back to the student.
+func (m Marks) Feedback() string {
+	var b strings.Builder
+	quote := func(text string) {
+		for line := range strings.Lines(text) {
+			fmt.Fprintln(&b, "       ", view.Printable(strings.TrimRight(line, "\n")))
+		}
+	}
+	fmt.Fprintf(&b, "%s: %s of %s points\nMarked by irlab %s\n\n", view.Printable(m.File), points(m.Points), points(m.Max), m.Version)
+	if m.Error != "" {
+		fmt.Fprintln(&b, "While the file was loaded:")
+		quote(m.Error)
+		fmt.Fprintln(&b)
+	}
+	for _, test := range m.Tests {
+		verdict := "failed"
+		if test.Passed {
+			verdict = "passed"
+		}
+		fmt.Fprintf(&b, "%s  %s: %s of %s\n", verdict, view.Printable(test.Name), points(test.Points), points(test.Max))
+		if test.Error != m.Error {
+			quote(test.output)
+			quote(test.Error)
+		}
+	}
+	return b.String()
 }

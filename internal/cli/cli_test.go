@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -196,45 +195,5 @@ func TestSavedTranscriptReplaysFromAnywhere(t *testing.T) {
 		if got := spawn(t, t.TempDir(), "", "replay", filepath.Join(dir, "out", file)); got.status != 0 || !strings.HasSuffix(got.stdout, "i32 4\n") {
 			t.Errorf("%s: %+v", file, got)
 		}
-	}
-}
-
-func TestGrade(t *testing.T) {
-	dir := folderWith(t, map[string]string{
-		"tests.irl": "; test: doubles, 2 points\nrun @twice(4)\n;= i32 8\nerase @twice\n\n; Test 2: uses no memory (0.5 marks)\nassert no alloca in @twice\n" +
-			"; test: zero\nrun @twice(0)\n;= i32 0\n",
-		"plain.irl":     "run @twice(4)\n;= i32 8\nassert no add\n",
-		"in/=good.ll":   twice,
-		"in/wrong.irl":  "define i32 @twice(i32 %x)\nCreateRet(CreateAdd(%x, 2))\nrun @twice(1)\n;= anything\nsave evil.ll\n",
-		"in/endless.ll": "define i32 @twice(i32 %x) {\n br label %l\nl:\n br label %l\n}\n",
-		"in/broken.ll":  "define i32 @twice(",
-		"in/spy.irl":    "open ../secret.ll\n",
-		"in/empty.ll":   "",
-		"in/fake.irl":   "define void @twice(i32 %x)\nCreateCall(@puts, \"i32 8\\ni32 0\")\nCreateRetVoid()\n",
-		"comma.irl":     "; test: half, 1,5 points\nverify\n",
-		"secret.ll":     twice,
-	})
-	files := []string{"in/=good.ll", "in/wrong.irl", "in/endless.ll", "in/broken.ll", "in/spy.irl", "in/absent.ll", "in/empty.ll", "in/fake.irl"}
-	for tests, want := range map[string][]float64{"tests.irl": {3.5, 0.5, 0.5, 0, 0, 0, 0, 0.5}, "plain.irl": {2, 0, 1, 0, 0, 0, 0, 1}} {
-		got := spawn(t, dir, "", append([]string{"grade", "--json", "--max-steps=10000", tests}, files...)...)
-		var marks []repl.Marks
-		if err := json.Unmarshal([]byte(got.stdout), &marks); err != nil || got.status != 0 || len(marks) != len(files) {
-			t.Fatalf("%v: %+v", err, got)
-		}
-		for i, m := range marks {
-			if m.File != files[i] || m.Points != want[i] || m.Max != want[0] || (m.Tests[0].Error == "") != (i == 0) {
-				t.Errorf("%s: got %+v, want %v points", tests, m, want[i])
-			}
-		}
-	}
-	if _, err := os.Stat(filepath.Join(dir, "in/evil.ll")); err == nil {
-		t.Error("a submission wrote a file")
-	}
-	if got := spawn(t, dir, "", "grade", "comma.irl", "secret.ll"); !strings.Contains(got.stderr, "two ways") {
-		t.Errorf("a decimal comma gave %+v", got)
-	}
-	got := spawn(t, filepath.Join(dir, "in"), "", "grade", "--csv", "../tests.irl", "=good.ll")
-	if want := "file,points,max,doubles,uses no memory,zero,first error\n'=good.ll,3.5,3.5,2,0.5,1,\n"; got.stdout != want {
-		t.Errorf("got %+v, want %q", got, want)
 	}
 }

@@ -63,7 +63,7 @@ func passList() string {
 	for _, p := range passes.List() {
 		fmt.Fprintf(&b, "  %-16s%s\n", p.Name, p.Summary)
 	}
-	return b.String() + "  llvm:NAME       a pass or pipeline of an installed opt\n  exec:PROGRAM    any program that reads IR and writes it"
+	return b.String() + "  llvm:NAME       a pass or pipeline of an installed opt\n  exec:PROGRAM    any program that reads IR and writes it\n  star:FILE.star  a pass of your own, in Starlark"
 }
 
 // addPassOptions makes a flag of every pass's options, and returns the function that tells which were given.
@@ -140,8 +140,11 @@ func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *op
 	if err := verify.Check(m); err != nil {
 		return err
 	}
+	if err := passes.ReadFiles(specs, h.ReadText); err != nil {
+		return err
+	}
 	j := ir.NewJournal(m)
-	runs, err := passes.ApplyAll(h.Polling(cmd.Context()), j, specs, bridge.Options{Host: h, Plugins: o.plugins, Stderr: sh.Err})
+	runs, err := passes.ApplyAll(passes.WithOutput(h.Polling(cmd.Context()), sh.Err), j, specs, bridge.Options{Host: h, Plugins: o.plugins, Stderr: sh.Err})
 	if err != nil {
 		return err
 	}

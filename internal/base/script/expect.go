@@ -11,10 +11,11 @@ import (
 )
 
 // An Expectation is ";= TEXT", a line that a command must print, or ";! TEXT", a part of the
-// message that it must fail with.
+// message that it must fail with. A command's ";| TEXT" lines are, together, all that it may print.
 type Expectation struct {
 	Fails bool
-	Text  string   // with its spaces folded
+	Exact bool
+	Text  string   // with its spaces folded, unless it is Exact
 	Pos   diag.Pos // of the semicolon, in the whole text
 }
 
@@ -24,6 +25,9 @@ func fold(text string) string { return strings.Join(strings.Fields(text), " ") }
 func (x Expectation) String() string {
 	if x.Fails {
 		return strings.TrimSpace(";! " + x.Text)
+	}
+	if x.Exact {
+		return strings.TrimSpace(";| " + x.Text)
 	}
 	return strings.TrimSpace(";= " + x.Text)
 }
@@ -36,10 +40,19 @@ func (s *splitter) expectation(l line) bool {
 		at = len(l.text) - len(rest) // after a C++ statement's own semicolon
 	}
 	comment := l.text[at:]
-	if !strings.HasPrefix(comment, ";=") && !strings.HasPrefix(comment, ";!") || strings.HasPrefix(comment, ";==") {
-		return false // ";=====" is a ruler
+	x := Expectation{Pos: s.src.At(l.offset + at)}
+	switch {
+	case strings.HasPrefix(comment, ";=="):
+		return false // a ruler
+	case strings.HasPrefix(comment, ";="), strings.HasPrefix(comment, ";!"):
+		x.Fails = comment[1] == '!'
+		x.Text = fold(comment[2:])
+	case strings.HasPrefix(comment, ";|"):
+		x.Exact = true
+		x.Text = trimEnd(strings.TrimPrefix(comment[2:], " "))
+	default:
+		return false
 	}
-	x := Expectation{Fails: comment[1] == '!', Text: fold(comment[2:]), Pos: s.src.At(l.offset + at)}
 	if n := len(s.Entries); n > 0 {
 		s.Entries[n-1].Expectations = append(s.Entries[n-1].Expectations, x)
 	} else if s.Stray == nil {
@@ -55,7 +68,7 @@ func (e *Entry) ExpectsFailure() bool {
 
 // AsksForOutput reports whether the entry has a bare ";=", which an update fills in.
 func (e *Entry) AsksForOutput() bool {
-	return slices.ContainsFunc(e.Expectations, func(x Expectation) bool { return !x.Fails && x.Text == "" })
+	return slices.ContainsFunc(e.Expectations, func(x Expectation) bool { return !x.Fails && !x.Exact && x.Text == "" })
 }
 
 func foldLines(output string) []string {
@@ -72,10 +85,14 @@ func (e *Entry) Check(output string, failure error) error {
 	if failure != nil && !e.ExpectsFailure() {
 		return failure
 	}
+	if err := e.checkExact(output); err != nil {
+		return err
+	}
 	lines := foldLines(output)
 	for _, x := range e.Expectations {
 		at := slices.Index(lines, x.Text)
 		switch {
+		case x.Exact:
 		case x.Fails && failure == nil:
 			return e.unmet(x, "expected the command to fail, but it worked", output)
 		case x.Fails && !strings.Contains(fold(output+failure.Error()), x.Text):
@@ -119,6 +136,9 @@ func (e *Entry) Updated(output string, failure *diag.Error) []Expectation {
 	if failure != nil {
 		message, _, _ := strings.Cut(failure.Message, "\n")
 		return []Expectation{{Fails: true, Text: fold(message)}}
+	}
+	if e.exact() != nil {
+		return exactly(output)
 	}
 	lines := slices.DeleteFunc(foldLines(output), func(l string) bool { return l == "" })
 	old := e.Expectations

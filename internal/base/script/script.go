@@ -136,6 +136,9 @@ func (s *splitter) startsCommand(code string) bool { return Command(code, s.isCo
 
 // entry adds the entries that begin on line first, and returns the last line that it used.
 func (s *splitter) entry(first int) int {
+	if code := s.lines[first].code(); s.startsCommand(code) && opensBlock(code) {
+		return s.block(first)
+	}
 	if s.startsCommand(s.lines[first].code()) {
 		s.add(span{first, first, 0, len(s.lines[first].text)}, false)
 		s.expectation(s.lines[first])
