@@ -106,7 +106,12 @@ func looksLikeFlag(word string) bool {
 
 // parseArgs sorts the words from an offset on into flags and arguments, and checks them against the command's row.
 func (c *call) parseArgs(from int) error {
-	words := splitWords(c.entry.Source, from)
+	line := c.entry.Source
+	if c.command.hasBody {
+		first, _, _ := strings.Cut(line.Text, "\n")
+		line = &diag.Source{Name: line.Name, Text: first, LinesBefore: line.LinesBefore}
+	}
+	words := splitWords(line, from)
 	c.flags = map[string][]arg{}
 	for i := 0; i < len(words); i++ {
 		word := words[i]

@@ -79,7 +79,7 @@ func (c *call) amount(quantity, relation []arg, f *ir.Func) (uint64, error) {
 // counter returns a counter of the latest run of its pass.
 func (c *call) counter(name arg) (uint64, error) {
 	var names []string
-	for _, stats := range slices.Backward(c.passStats()) {
+	for _, stats := range slices.Backward(c.session.State.Progress.Stats()) {
 		for _, counter := range stats.Counters {
 			if counter.Name == name.text {
 				return uint64(max(counter.Value, 0)), nil

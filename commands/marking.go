@@ -17,6 +17,7 @@ import (
 	"irlab/passes"
 	"irlab/passes/bridge"
 	"irlab/passes/star"
+	"irlab/session"
 )
 
 // Marking is what `irlab grade` changes about a Lab.
@@ -49,6 +50,15 @@ func WrittenPass(name, text string) *Submission {
 	return &Submission{spec: spec}
 }
 
+// LatestOwnPass returns the pass that was last written in the session, or nil.
+func (l *Lab) LatestOwnPass() *Submission {
+	d, ok := l.session.LatestDefinition(session.PassKind)
+	if !ok {
+		return nil
+	}
+	return WrittenPass(d.Name, d.Source.Text)
+}
+
 // NativePass returns the pass that a program is, or the one that a plugin registers under a name, by default its file's.
 func NativePass(path, name string) *Submission {
 	kind := extension(path)
@@ -62,7 +72,7 @@ func NativePass(path, name string) *Submission {
 // IsNative reports whether the pass runs outside irlab.
 func (s *Submission) IsNative() bool { return s != nil && bridge.Is(s.spec.Pass) }
 
-// parsePipeline is passes.Parse, for a pipeline that may name the submission or a user's own text.
+// parsePipeline is passes.Parse, for a pipeline that may name the submission, and may not name a forbidden pass.
 func (c *call) parsePipeline(pipeline string, options ...string) ([]passes.Spec, error) {
 	handedIn := c.Marking.Submission
 	standIn := star.Prefix + submissionName
@@ -82,11 +92,6 @@ func (c *call) parsePipeline(pipeline string, options ...string) ([]passes.Spec,
 			if handedIn.plugin != "" {
 				c.flags["plugin"] = append(c.flags["plugin"], arg{text: quote(handedIn.plugin), pos: c.entry.Pos()})
 			}
-		default:
-			err = passes.ReadFiles(specs[i:i+1], c.ownText)
-		}
-		if err != nil {
-			return nil, err
 		}
 	}
 	return specs, nil
@@ -100,7 +105,7 @@ func forbidden(pass string) error {
 
 // requireAllowedPasses refuses a saved session in which a forbidden pass has run.
 func (c *call) requireAllowedPasses() error {
-	for _, stats := range c.passStats() {
+	for _, stats := range c.session.State.Progress.Stats() {
 		if slices.Contains(c.Marking.Forbidden, stats.Pass) {
 			return forbidden(stats.Pass)
 		}

@@ -13,6 +13,7 @@ import (
 	"irlab/internal/view"
 	"irlab/passes"
 	"irlab/passes/bridge"
+	"irlab/passes/star"
 	"irlab/session"
 )
 
@@ -74,6 +75,9 @@ func completePasses(l *Lab, word string, earlier []string) (words []string) {
 	for _, p := range passes.List() {
 		words = append(words, p.Name)
 	}
+	for _, d := range l.session.Definitions(session.PassKind) {
+		words = append(words, star.Prefix+d.Name)
+	}
 	return words
 }
 
@@ -132,7 +136,9 @@ func (c *call) passText(pipeline arg, name string) (*diag.Source, error) {
 		file = pipeline.slice(at, at+len(name)) // so that a saved transcript gets the path right
 	}
 	c.outside++
-	src, err := c.Host.ReadText(c.path(file))
+	c.path(file)
+	h, path := c.find(name)
+	src, err := h.ReadText(path)
 	if err != nil {
 		return nil, pipeline.errorf("cannot read %s: %v", name, host.Cause(err))
 	}
@@ -330,6 +336,7 @@ func listPasses(c *call) error {
 	}
 	table.Rows = append(table.Rows,
 		[]string{"llvm:NAME", "a pass or pipeline of an installed opt"},
-		[]string{"exec:PROGRAM", "any program that reads IR and writes it"})
+		[]string{"exec:PROGRAM", "any program that reads IR and writes it"},
+		[]string{"star:NAME", "a pass of your own, from `star NAME` or a .star file"})
 	return report(c, passes.List(), table)
 }

@@ -40,6 +40,7 @@ func rows() []*command {
 		verifyCommand(),
 
 		// transform
+		starCommand(),
 		checkCommand(),
 		passCommand(),
 		stepCommand(),
@@ -88,6 +89,8 @@ type command struct {
 	minArgs, maxArgs int
 	// passFlags leaves flags that are not in the row among the words, for the handler to read.
 	passFlags bool
+	// hasBody says that only the first line has words; see script.BlockCommand.
+	hasBody bool
 	// unrecorded keeps the command out of the transcript that `save x.irl` writes.
 	unrecorded bool
 	complete   completer // nil offers nothing but the flags

@@ -48,7 +48,7 @@ func (s Spec) File() string {
 // ReadFiles fills in the Source of each spec that names a file.
 func ReadFiles(specs []Spec, read func(path string) (*diag.Source, error)) error {
 	for i, spec := range specs {
-		if spec.File() == "" {
+		if spec.File() == "" || spec.Source != "" {
 			continue
 		}
 		src, err := read(spec.File())

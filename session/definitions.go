@@ -34,6 +34,16 @@ func (s *Session) Definitions(kind string) []Definition {
 	return found
 }
 
+// LatestDefinition returns the definition of a kind that was made last, if it still stands.
+func (s *Session) LatestDefinition(kind string) (Definition, bool) {
+	for d := range s.State.definitions.All() {
+		if d.Kind == kind {
+			return d, d.Source != nil
+		}
+	}
+	return Definition{}, false
+}
+
 // PassKind is the kind of a definition that a pass reads, in place of a file of the same name.
 const PassKind = "star"
 

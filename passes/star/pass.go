@@ -43,7 +43,7 @@ func Row(name string) *pass.Pass {
 func (s *Script) pass(p pass.Pass) (*pass.Pass, error) {
 	if !s.defines("run") {
 		err := diag.Errorf(s.src.At(0), "a pass needs `def run(f):`, which is called with each function")
-		if s.defines("transfer") {
+		if s.IsAnalysis() {
 			err.Hint = "this is an analysis, which `dataflow " + p.Name + "` runs"
 		}
 		return nil, err

@@ -64,6 +64,9 @@ func (s *Script) defines(name string) bool {
 	})
 }
 
+// IsAnalysis reports whether the script is a dataflow analysis, and not a pass.
+func (s *Script) IsAnalysis() bool { return s.defines("transfer") && !s.defines("run") }
+
 // pythonisms are the parts of Python that people try first, and that Starlark lacks.
 var pythonisms = []struct{ text, cure string }{
 	{" is ", "Starlark has no `is`; write == or !=, as in `x == None`"},
