@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schollz/progressbar/v3"
-
 	"irlab/internal/engine"
 	"irlab/internal/engine/bench"
 	"irlab/internal/host"
@@ -199,21 +197,4 @@ func (c *call) optimiser(suite *bench.Suite) (func(context.Context, *ir.Journal,
 		}
 		return counters, err
 	}, nil
-}
-
-// showProgress draws a bar while a suite is measured, if standard error is a terminal.
-func (c *call) showProgress(o *bench.Options, runs int) (finish func()) {
-	if _, ok := host.Terminal(c.stderr); !ok {
-		return func() {}
-	}
-	// A bar that cannot be drawn is no reason to stop.
-	bar := progressbar.NewOptions(runs, progressbar.OptionSetWriter(c.stderr), progressbar.OptionShowCount(),
-		progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd())
-	begun := 0
-	o.Begin = func(program, pipeline string) {
-		bar.Describe(view.Shorten(view.Printable(program+": "+pipeline), 36))
-		_ = bar.Set(begun)
-		begun++
-	}
-	return func() { _ = bar.Clear() }
 }

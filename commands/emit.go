@@ -8,8 +8,6 @@ import (
 	"irlab/internal/engine/cabi"
 	"irlab/internal/engine/emit/cpp"
 	"irlab/internal/engine/emit/irbuilder"
-	"irlab/internal/engine/emit/llirgo"
-	"irlab/internal/engine/native"
 	"irlab/internal/view"
 )
 
@@ -44,11 +42,11 @@ var emitKinds = map[string]emitKind{
 		text:    func(c *call) (string, error) { return cabi.Header(c.module()) },
 	},
 	"asm":       {summary: "optimised x86-64 assembly, to read", text: emitAssembly},
-	"so":        binaryKind("a shared object, and a C header beside it", native.SharedObject),
-	"obj":       binaryKind("an object file, and a C header beside it", native.Object),
-	"exe":       binaryKind("a program, and a C header beside it", native.Executable),
+	"so":        binaryKind("so", "a shared object, and a C header beside it"),
+	"obj":       binaryKind("obj", "an object file, and a C header beside it"),
+	"exe":       binaryKind("exe", "a program, and a C header beside it"),
 	"irbuilder": builderKind("a C++ program that builds the module with LLVM's IRBuilder", irbuilder.Emit),
-	"llir":      builderKind("a Go program that builds the module with llir/llvm", llirgo.Emit),
+	"llir":      builderKind("a Go program that builds the module with llir/llvm", emitLlir),
 }
 
 func emitKindNames() []string { return slices.Sorted(maps.Keys(emitKinds)) }

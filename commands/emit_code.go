@@ -1,3 +1,5 @@
+//go:build !js
+
 package commands
 
 import (
@@ -8,9 +10,14 @@ import (
 	"strings"
 
 	"irlab/internal/engine/cabi"
+	"irlab/internal/engine/emit/llirgo"
 	"irlab/internal/engine/native"
 	"irlab/internal/host"
 )
+
+// This file has the kinds of code that the browser's build leaves out; see browser.go.
+
+var emitLlir = llirgo.Emit
 
 func emitAssembly(c *call) (string, error) {
 	text, err := c.machineCode(native.Assembly)
@@ -24,7 +31,8 @@ func (c *call) machineCode(kind native.Output) ([]byte, error) {
 	return native.Build(c.ctx, c.Host, c.module(), kind)
 }
 
-func binaryKind(summary string, kind native.Output) emitKind {
+func binaryKind(name, summary string) emitKind {
+	kind := map[string]native.Output{"so": native.SharedObject, "obj": native.Object, "exe": native.Executable}[name]
 	return emitKind{summary: summary, write: func(c *call, file arg) error {
 		if extension(file.value()) == ".h" {
 			return file.errorf("that name is needed for the header").WithHint("`emit header -o %s` writes the header alone", file.text)

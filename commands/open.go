@@ -87,7 +87,8 @@ func open(c *call) error {
 		flags = append(flags, a.value())
 	}
 	if llvm.NeedsTool(path) {
-		if err := c.allow(file, "run clang or llvm-dis"); err != nil {
+		// A site has IR that was made when it was built.
+		if err := c.allow(file, "run clang or llvm-dis"); err != nil && !c.Host.InBrowser() {
 			return err
 		}
 	} else if len(flags) > 0 {

@@ -278,6 +278,9 @@ func chooseEngine(c *call) error {
 		}
 		c.session.Engine = e.Name
 		c.confirm("`run` now uses the %s engine", e.Name)
+		if e.Caveat != "" {
+			c.note("%s", e.Caveat)
+		}
 		return nil
 	}
 	var data []engineReport

@@ -9,8 +9,24 @@ import (
 	"strings"
 )
 
+// A file that a lesson opens is embedded too, and so is on the course's site.
+//
 //go:embed *.irl
 var files embed.FS
+
+// Materials returns the files that lessons open, by name.
+func Materials() map[string][]byte {
+	materials := map[string][]byte{}
+	entries, _ := files.ReadDir(".") // what is embedded can be read
+	for _, entry := range entries {
+		if !isLesson(entry.Name()) {
+			materials[entry.Name()], _ = files.ReadFile(entry.Name())
+		}
+	}
+	return materials
+}
+
+func isLesson(name string) bool { return strings.HasSuffix(name, ".irl") }
 
 // A Lesson is one replay file of the course.
 type Lesson struct {
@@ -27,6 +43,9 @@ func Lessons() []Lesson {
 	entries, _ := files.ReadDir(".") // what is embedded can be read
 	var lessons []Lesson
 	for _, entry := range entries {
+		if !isLesson(entry.Name()) {
+			continue
+		}
 		data, _ := files.ReadFile(entry.Name())
 		text := strings.ReplaceAll(string(data), "\r\n", "\n")
 		title, _, _ := strings.Cut(text, "\n")

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 
-	llir "github.com/llir/llvm/ir"
-
 	"irlab/internal/base/diag"
 	"irlab/internal/engine"
 	"irlab/internal/engine/engines"
@@ -14,7 +12,6 @@ import (
 	"irlab/internal/host"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/builder"
-	"irlab/internal/ir/llirconv"
 	"irlab/internal/ir/verify"
 	"irlab/passes"
 	"irlab/passes/bridge"
@@ -22,30 +19,6 @@ import (
 
 // This file is the Go API: a front end hands over a module of github.com/llir/llvm, has it verified,
 // transformed and run, and gets one back.
-
-// Import makes a copy of m the session's module. m need not be valid or finished: [Session.Verify]
-// explains what is wrong with it. No other goroutine may use m during the call.
-func (s *Session) Import(m *llir.Module) error {
-	if m == nil {
-		return errors.New("there is no module to import")
-	}
-	return s.Do("import", func() error {
-		converted, err := llirconv.From(m)
-		if err == nil {
-			s.Replace(converted)
-		}
-		return err
-	})
-}
-
-// Export returns a copy of the module, which must be valid. Pointers get their types from how they
-// are used, so those may differ from the types that were imported.
-//
-// omitted names what llir cannot hold and that does not bear on behaviour, such as newer attributes.
-// Anything else that it cannot hold is named by the error.
-func (s *Session) Export() (m *llir.Module, omitted []string, err error) {
-	return llirconv.To(s.Module())
-}
 
 // String returns the module as IR, with the untyped pointers of today's LLVM.
 func (s *Session) String() string { return asm.Module(s.Module()) }

@@ -8,6 +8,7 @@ import (
 	"irlab/commands"
 	"irlab/kernel"
 	"irlab/kernel/zmq"
+	"irlab/web"
 )
 
 func init() { subcommands = append(subcommands, (*shell).kernelCommand) }
@@ -28,7 +29,7 @@ func (sh *shell) kernelInstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Register this program as the Jupyter kernel \"irlab\"",
-		Long: "The kernel goes into your own Jupyter folder, or JUPYTER_DATA_DIR, unless a flag names another place.\n" +
+		Long: "The kernel and its JupyterLab extension go into your own Jupyter folder, or JUPYTER_DATA_DIR, unless a flag names another place.\n" +
 			"The flags that bound a run apply to every notebook that uses the kernel.",
 		Args: cobra.NoArgs,
 	}
@@ -42,7 +43,15 @@ func (sh *shell) kernelInstallCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintln(sh.Out, "installed the kernel irlab in", dir)
+		dataDir, err := where.DataDir()
+		if err != nil {
+			return err
+		}
+		extension, err := web.InstallExtension(dataDir)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(sh.Out, "installed the kernel irlab in %s\nand its JupyterLab extension in %s; reload any page that is open\n", dir, extension)
 		return err
 	}
 	return cmd

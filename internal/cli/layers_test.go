@@ -10,7 +10,7 @@ import (
 
 // The layers are those of docs/architecture.md.
 func TestImportsRunDownward(t *testing.T) {
-	layers := []string{"", "cli", "repl kernel web", "commands", "session", "passes", "internal notebooks"}
+	layers := []string{"", "cli", "web", "repl kernel", "commands", "session", "passes", "internal notebooks"}
 	layerOf := func(path string) (top string, layer int) {
 		path = strings.Replace(path, "internal/cli", "cli", 1)
 		top, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, "irlab"), "/"), "/")

@@ -8,8 +8,6 @@ import (
 	"irlab/internal/base/diag"
 	"irlab/internal/engine"
 	"irlab/internal/engine/checked"
-	"irlab/internal/engine/native"
-	"irlab/internal/engine/quick"
 	"irlab/internal/host"
 )
 
@@ -18,6 +16,8 @@ type Engine struct {
 	Name    string
 	Summary string // one line, in lower case
 	Run     engine.Engine
+	// Caveat, if there is one, is told to whoever chooses the engine.
+	Caveat string
 	// Unconfined says that the code it runs can do anything, so a restricted session may not use it.
 	Unconfined bool
 }
@@ -25,8 +25,8 @@ type Engine struct {
 // All lists the engines. The first is the default.
 var All = []Engine{
 	{Name: "checked", Summary: "an interpreter that stops at undefined behaviour, and says where", Run: checked.Run},
-	{Name: "quick", Summary: "machine code at once, by way of WebAssembly, with few checks", Run: quick.Run},
-	{Name: "native", Summary: "optimised machine code from libgccjit, with the real C library", Run: native.Run, Unconfined: true},
+	quickEngine,
+	{Name: "native", Summary: "optimised machine code from libgccjit, with the real C library", Run: runNative, Unconfined: true},
 }
 
 // Names returns the engines' names.

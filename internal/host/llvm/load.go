@@ -33,7 +33,9 @@ func Load(ctx context.Context, h host.Host, path string, clangFlags []string) (*
 	if _, err := h.Stat(path); err != nil {
 		return nil, err
 	}
-	text, err := translate(ctx, h, asArgument(path), clangFlags)
+	text, err := precompiled(ctx, h, path, clangFlags, func(flags []string) (string, error) {
+		return translate(ctx, h, asArgument(path), flags)
+	})
 	if err != nil {
 		return nil, err
 	}

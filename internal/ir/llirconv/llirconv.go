@@ -1,3 +1,5 @@
+//go:build !js
+
 // Package llirconv converts modules to and from those of github.com/llir/llvm, by way of text.
 package llirconv
 
