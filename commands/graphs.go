@@ -3,10 +3,12 @@ package commands
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
+	"irlab/internal/ir/srcname"
 	"irlab/internal/view"
 )
 
@@ -29,6 +31,14 @@ func domCommand() *command {
 		example: "dom @work",
 		run:     dom,
 	}
+}
+
+// titleOf heads a picture of a function: its symbol, and its name in the source if that differs.
+func titleOf(f *ir.Func) string {
+	if name := srcname.Of(f); name != "" {
+		return ir.Ref(f) + "  ; " + name
+	}
+	return ir.Ref(f)
 }
 
 func blockNames(blocks []*ir.Block) []string {
@@ -56,6 +66,7 @@ func cfg(c *call) error {
 	if err != nil {
 		return err
 	}
+	hottest := sync.OnceValue(c.hottestBlock)
 	var reports []cfgReport
 	var views view.Group
 	for _, f := range funcs {
@@ -68,8 +79,13 @@ func cfg(c *call) error {
 			for i := range graph.Nodes {
 				graph.Nodes[i].Heat = counts[i]
 			}
+			graph.Hottest = hottest()
+			if counts[0] == 0 {
+				graph.Title += ", which never ran"
+			}
 		}
-		if reports = append(reports, data); c.has("dot") {
+		reports = append(reports, data)
+		if c.has("dot") {
 			views = append(views, graph.DOT())
 		} else {
 			views = append(views, graph)
@@ -78,12 +94,22 @@ func cfg(c *call) error {
 	return report(c, reports, views)
 }
 
+// hottestBlock returns the greatest count of the latest profile, so that a colour means the same in every function.
+func (c *call) hottestBlock() uint64 {
+	most := uint64(1)
+	for f := range c.module().Definitions() {
+		counts, _ := c.blockCounts(f)
+		most = slices.Max(append(counts, most))
+	}
+	return most
+}
+
 // flowGraph has a node for each block, at the block's index.
 func flowGraph(f *ir.Func) (view.Graph, cfgReport) {
 	flow := analysis.NewCFG(f)
 	forest := flow.Loops()
 	roles := blockRoles(flow)
-	graph, data := view.Graph{Title: ir.Ref(f), Regions: loopRegions(forest.Roots)}, cfgReport{Function: f.Name()}
+	graph, data := view.Graph{Title: titleOf(f), Regions: loopRegions(forest.Roots)}, cfgReport{Function: f.Name()}
 	for i, b := range f.Blocks() {
 		node := view.Node{Title: blockName(b), Role: strings.Join(roles[i], ", ")}
 		for _, in := range realInstrs(b) {
@@ -187,7 +213,7 @@ func dom(c *call) error {
 			data.Blocks = append(data.Blocks, row)
 		}
 		reports = append(reports, data)
-		tree := view.Tree{Title: ir.Ref(f), Roots: []view.TreeNode{domNode(flow, f.Entry())}}
+		tree := view.Tree{Title: titleOf(f), Roots: []view.TreeNode{domNode(flow, f.Entry())}}
 		if c.has("dot") {
 			views = append(views, tree.DOT())
 			continue

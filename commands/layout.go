@@ -124,6 +124,8 @@ type layoutRow struct {
 	BitOffset uint64         `json:"bit_offset"`
 	BitSize   uint64         `json:"bit_size"`
 	Field     *int           `json:"ir_field,omitempty"`
+	// PaddingBits is the padding inside the elements of an array.
+	PaddingBits uint64 `json:"padding_bits,omitempty"`
 }
 
 func newLayoutReport(l *ditype.Layout) layoutReport {
@@ -132,7 +134,7 @@ func newLayoutReport(l *ditype.Layout) layoutReport {
 		data.Struct = string(l.Struct.AppendBody([]byte(l.Struct.String() + " = type ")))
 	}
 	for _, r := range l.Rows {
-		row := layoutRow{Kind: r.Kind, Depth: r.Depth, Name: r.Name, Offset: r.Start / 8, Size: (r.Start%8 + r.Bits + 7) / 8, BitOffset: r.Start, BitSize: r.Bits}
+		row := layoutRow{Kind: r.Kind, Depth: r.Depth, Name: r.Name, Offset: r.Start / 8, Size: (r.Start%8 + r.Bits + 7) / 8, BitOffset: r.Start, BitSize: r.Bits, PaddingBits: r.Padding}
 		if r.Type != nil {
 			row.Type = r.Type.String()
 		}
@@ -181,7 +183,11 @@ func (r layoutReport) table(l *ditype.Layout) view.Table {
 		if row.Kind == ditype.BitFieldRow || row.Start%8 != 0 || row.Bits%8 != 0 {
 			offset, size = fmt.Sprintf("%d:%d", row.Start/8, row.Start%8), fmt.Sprintf("%d bit", row.Bits)
 		}
-		cells := []string{offset, size, strings.Repeat("  ", row.Depth) + rowLabel(row)}
+		member := strings.Repeat("  ", row.Depth) + rowLabel(row)
+		if row.Padding > 0 {
+			member += " (with " + bitsAndBytes(row.Padding) + " of padding)"
+		}
+		cells := []string{offset, size, member}
 		if row.Field >= 0 && row.Depth == 0 {
 			cells = append(cells, fmt.Sprintf("%d: %s", row.Field, l.Struct.Fields[row.Field]))
 		}

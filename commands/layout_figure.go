@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"irlab/internal/analysis/ditype"
 	"irlab/internal/ir"
@@ -32,19 +33,21 @@ type layoutCell struct {
 // The measures of the figure: in bits, then in pixels.
 const (
 	wordBits       = 64
-	mostWordsDrawn = 160
+	mostWordsDrawn = 140
+	panelColumns   = 66
 
-	bitWidth   = 6.0
+	bitWidth   = 7.5 // enough for one letter
 	wordHeight = 30.0
 	panelGap   = 32.0
 )
 
 func newLayoutFigure(l *ditype.Layout, target *ir.Layout, title string) layoutFigure {
-	f := layoutFigure{title: title, bits: l.Size * 8, panels: []layoutPanel{{view.Shorten(l.Type.String(), 50), sourceCells(l.Rows)}}}
+	title = strings.Replace(title, l.Type.String(), view.Shorten(l.Type.String(), panelColumns), 1) // the numbers are never cut
+	f := layoutFigure{title: title, bits: l.Size * 8, panels: []layoutPanel{{view.Shorten(l.Type.String(), panelColumns), sourceCells(l.Rows)}}}
 	if l.Struct == nil {
 		return f
 	}
-	panel := layoutPanel{title: view.Shorten(l.Struct.String(), 50)}
+	panel := layoutPanel{title: view.Shorten(l.Struct.String(), panelColumns)}
 	for i, offset := range target.Struct(l.Struct).Offsets {
 		t := l.Struct.Fields[i]
 		cell := layoutCell{offset * 8, (offset + target.Size(t)) * 8, strconv.Itoa(i), fmt.Sprintf("%d: %s", i, t), view.PaleGrey}
@@ -54,16 +57,74 @@ func newLayoutFigure(l *ditype.Layout, target *ir.Layout, title string) layoutFi
 	return f
 }
 
+// layoutKeys says what the figure's colours mean.
+var layoutKeys = []view.Key{
+	{Fill: view.PaleBlue, Meaning: "member"},
+	{Fill: view.PaleAmber, Meaning: "bit-field"},
+	{Fill: view.PaleGreen, Meaning: "member of a base"},
+	{Fill: view.PalePurple, Meaning: "vtable pointer"},
+	{Fill: view.PaleRed, Meaning: "padding"},
+	{Fill: view.PaleGrey, Meaning: "field of the IR struct"},
+}
+
+// openedElements is how many elements of an array are drawn member by member, to show their padding.
+const openedElements = 3
+
+// openArrays puts rows for the first elements of each array that has padding, and one for the rest, in its place.
+func openArrays(rows []ditype.Row) []ditype.Row {
+	var opened []ditype.Row
+	for _, r := range rows {
+		if r.Padding == 0 || len(opened) > 8*mostWordsDrawn {
+			opened = append(opened, r)
+			continue
+		}
+		stride := r.Element.Size * 8
+		count := r.Bits / stride
+		inner := openArrays(r.Element.Rows)
+		for i := range min(count, openedElements) {
+			start := r.Start + i*stride
+			opened = append(opened, ditype.Row{Kind: r.Kind, Depth: r.Depth, Start: start, Bits: stride, Name: r.Name + subscripts(r.Type, i), Opened: true})
+			for _, member := range inner {
+				member.Start += start
+				member.Depth += r.Depth + 1
+				opened = append(opened, member)
+			}
+		}
+		if count > openedElements {
+			r.Name = fmt.Sprintf("%s: %d more like these", r.Name, count-openedElements)
+			r.Type = nil
+			r.Start += openedElements * stride
+			r.Bits -= openedElements * stride
+			opened = append(opened, r)
+		}
+	}
+	return opened
+}
+
+// subscripts spells the place of an array's element number n, as [0][2].
+func subscripts(array *ditype.Type, n uint64) string {
+	text := ""
+	dims := array.Underlying().Dims
+	for i := len(dims) - 1; i > 0 && dims[i].Count > 0; i-- {
+		text = fmt.Sprintf("[%d]%s", n%uint64(dims[i].Count), text)
+		n /= uint64(dims[i].Count)
+	}
+	return fmt.Sprintf("[%d]%s", n, text)
+}
+
 // sourceCells picks the innermost rows. What starts under a cell, as in a union, joins that cell.
 func sourceCells(rows []ditype.Row) []layoutCell {
 	var cells []layoutCell
 	var around []ditype.Row
-	for _, r := range rows {
+	for _, r := range openArrays(rows) {
 		around = append(around[:min(r.Depth, len(around))], r)
 		if r.Opened || r.Bits == 0 {
 			continue
 		}
-		cell := layoutCell{r.Start, r.Start + r.Bits, r.Name, rowLabel(r), view.PaleBlue}
+		cell := layoutCell{r.Start, r.Start + r.Bits, r.Name, r.Name, view.PaleBlue}
+		if r.Type != nil {
+			cell.detail = rowLabel(r)
+		}
 		for _, outer := range slices.Backward(around[:len(around)-1]) {
 			if outer.Kind == ditype.FieldRow && outer.Name != "" {
 				cell.label = outer.Name + "." + cell.label
@@ -71,20 +132,24 @@ func sourceCells(rows []ditype.Row) []layoutCell {
 			}
 		}
 		if outer := around[0]; outer.Kind == ditype.BaseRow || outer.Kind == ditype.VirtualBaseRow {
-			cell.fill, cell.detail = view.PaleGreen, cell.detail+" (in "+outer.Type.Underlying().Name+")"
+			cell.fill = view.PaleGreen
+			cell.detail += " (in " + outer.Type.Underlying().Name + ")"
 		}
 		switch r.Kind {
 		case ditype.PaddingRow:
-			cell.label, cell.detail, cell.fill = "pad", "padding", view.PaleRed
+			cell = layoutCell{cell.start, cell.end, "pad", "padding", view.PaleRed}
 		case ditype.VtableRow:
-			cell.label, cell.detail, cell.fill = "vptr", "vtable pointer", view.PalePurple
+			cell = layoutCell{cell.start, cell.end, "vptr", "vtable pointer", view.PalePurple}
 		case ditype.BitFieldRow:
 			cell.fill = view.PaleAmber
 		}
 		for len(cells) > 0 && cells[len(cells)-1].end > cell.start {
 			under := cells[len(cells)-1]
-			label := view.Shorten(under.label+" | "+cell.label, 60)
-			cell = layoutCell{min(under.start, cell.start), max(under.end, cell.end), label, label, under.fill}
+			label, fill := view.Shorten(under.label+" | "+cell.label, 120), under.fill
+			if under.fill == view.PaleRed {
+				label, fill = cell.label, cell.fill // it is no padding, if another member is there
+			}
+			cell = layoutCell{min(under.start, cell.start), max(under.end, cell.end), label, label, fill}
 			cells = cells[:len(cells)-1]
 		}
 		cells = append(cells, cell)
@@ -109,10 +174,10 @@ func (f layoutFigure) words() []uint64 {
 
 // Draw implements view.Figure.
 func (f layoutFigure) Draw() *view.Canvas {
-	c := view.NewCanvas(view.Shorten(f.title, 110))
+	c := view.NewCanvas(f.title)
 	words := f.words()
 	if len(words) > mostWordsDrawn {
-		c.Text(0, mostWordsDrawn*wordHeight+4, view.StyleFaint, fmt.Sprintf("and so on, from offset %d", words[mostWordsDrawn]*8))
+		c.Text(0, mostWordsDrawn*wordHeight+4, view.StyleFaint, fmt.Sprintf("and %d more bytes, from offset %d", f.bits/8-words[mostWordsDrawn]*8, words[mostWordsDrawn]*8))
 		words = words[:mostWordsDrawn]
 	}
 	for row, word := range words {
@@ -122,6 +187,8 @@ func (f layoutFigure) Draw() *view.Canvas {
 		}
 		c.Text(-view.TextWidth(label)-8, float64(row)*wordHeight+(wordHeight-view.LineHeight)/2, view.StyleFaint, label)
 	}
+	var footnotes []string
+	used := map[view.Color]bool{}
 	for i, panel := range f.panels {
 		left := float64(i) * (wordBits*bitWidth + panelGap)
 		c.Text(left, -2*view.LineHeight-6, view.StyleTitle, panel.title)
@@ -129,13 +196,40 @@ func (f layoutFigure) Draw() *view.Canvas {
 			c.Text(left+float64(b*8)*bitWidth+2, -view.LineHeight-2, view.StyleFaint, fmt.Sprint("+", b))
 		}
 		for _, cell := range panel.cells {
-			cell.draw(c, left, words)
+			box := cell.drawBoxes(c, left, words)
+			text, fits := cell.textFor(box.W)
+			if !fits {
+				text = footnoteMark(len(footnotes))
+				footnotes = append(footnotes, fmt.Sprintf("%s, at %d:%d", cell.detail, cell.start/8, cell.start%8))
+			}
+			style := map[bool]view.Style{true: view.StylePlain, false: view.StyleTitle}[fits]
+			c.Text(box.X+(box.W-view.TextWidth(text))/2, box.Y+(box.H-view.LineHeight)/2, style, text)
+			used[cell.fill] = true
 		}
 	}
+	top := c.Bottom() + 8
+	for i, note := range footnotes {
+		c.Spans(0, top+float64(i)*view.LineHeight, view.Span{Style: view.StyleTitle, Text: footnoteMark(i)}, view.Span{Text: "  " + note})
+	}
+	c.Legend(slices.DeleteFunc(slices.Clone(layoutKeys), func(key view.Key) bool { return !used[key.Fill] })...)
 	return c
 }
 
-func (cell layoutCell) draw(c *view.Canvas, left float64, words []uint64) {
+// footnoteMark stands in a box that is too small for its label. The footnote has the offset, so marks can be used again.
+func footnoteMark(n int) string { return string(rune('A' + n%26)) }
+
+// textFor returns the longest of a cell's labels that fits a width, or false if it needs a footnote.
+func (cell layoutCell) textFor(width float64) (text string, fits bool) {
+	for _, text := range []string{cell.detail, cell.label} {
+		if view.TextWidth(text)+2 <= width {
+			return text, true
+		}
+	}
+	return "", width == 0 || cell.fill == view.PaleRed // the legend explains padding
+}
+
+// drawBoxes returns the widest box, which has no width if the cell is past the words that are drawn.
+func (cell layoutCell) drawBoxes(c *view.Canvas, left float64, words []uint64) view.Rect {
 	var widest view.Rect
 	row, _ := slices.BinarySearch(words, cell.start/wordBits)
 	var boxes []view.Rect
@@ -149,16 +243,10 @@ func (cell layoutCell) draw(c *view.Canvas, left float64, words []uint64) {
 		}
 	}
 	for _, box := range boxes {
-		if c.Box(box, cell.fill, view.Grey); box.W > widest.W {
+		c.Box(box, cell.fill, view.Grey)
+		if box.W > widest.W {
 			widest = box
 		}
 	}
-	room, text := int((widest.W-4)/view.CharWidth), cell.detail
-	if view.TextWidth(text) > widest.W-4 {
-		text = cell.label
-	}
-	if room > 1 || room == 1 && len(text) == 1 {
-		text = view.Shorten(text, room)
-		c.Text(widest.X+(widest.W-view.TextWidth(text))/2, widest.Y+(widest.H-view.LineHeight)/2, view.StylePlain, text)
-	}
+	return widest
 }

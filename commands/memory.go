@@ -19,7 +19,7 @@ func memoryCommand() *command {
 		},
 		summary: "show the globals, stack and heap of the debug run, or as the latest run left them",
 		help: "Objects are decoded by their source types if there is debug information, and otherwise by their IR types. Uninitialised parts " +
-			"and dangling pointers are marked. With a pointer, it shows only what that leads to. A notebook draws boxes and arrows, as `save x.svg` does.",
+			"and dangling pointers are marked. With a pointer, it shows only what that leads to; a heap block's name, such as `heap#3`, is one. A notebook draws boxes and arrows, as `save x.svg` does.",
 		example: "debug\nnext 3\nmemory\nmemory %slot",
 		run:     showMemory,
 	}
@@ -56,13 +56,15 @@ func showMemory(c *call) error {
 	if err != nil {
 		return err
 	}
-	data, table := []objectReport{}, view.Table{Header: []string{"where", "object", "type", "value"}}
+	data := []objectReport{}
+	table := view.Table{Header: []string{"where", "object", "type", "value"}}
 	for _, b := range blocks {
 		r := objectReport{b.Region, b.Name, b.Label, b.Type, b.Size, b.Value, []cellReport{}}
 		for _, cell := range b.Cells {
 			r.Cells = append(r.Cells, cellReport{cell.Path, cell.Value, cell.Dangling})
 		}
-		data, table.Rows = append(data, r), append(table.Rows, []string{b.Region, strings.TrimSuffix(b.Name+" ("+b.Label+")", " ()"), b.Type, b.Value})
+		data = append(data, r)
+		table.Rows = append(table.Rows, []string{b.Region, strings.TrimSuffix(b.Name+" ("+b.Label+")", " ()"), b.Type, b.Value})
 	}
 	views := view.Group{view.Picture{Figure: debug.Picture(blocks), Twin: table}}
 	if len(blocks) == 0 {
@@ -90,7 +92,8 @@ func (c *call) chosenBlocks(run *debug.Run) (blocks []debug.Block, omitted int, 
 	if err != nil {
 		return nil, 0, err
 	}
-	if blocks, omitted, err = run.Reachable(d, limit); err != nil {
+	blocks, omitted, err = run.Reachable(d, limit)
+	if err != nil {
 		return nil, 0, joinArgs(c.args).errorf("%v", err)
 	}
 	return blocks, omitted, nil
@@ -114,7 +117,8 @@ func (c *call) showLeaks(run *debug.Run) error {
 		if l.Reachable {
 			state = "reachable"
 		}
-		data, table.Rows = append(data, r), append(table.Rows, []string{state, fmt.Sprint(r.Blocks), fmt.Sprint(r.Bytes), r.Type, r.Allocated})
+		data = append(data, r)
+		table.Rows = append(table.Rows, []string{state, fmt.Sprint(r.Blocks), fmt.Sprint(r.Bytes), r.Type, r.Allocated})
 	}
 	if len(data) == 0 {
 		return report(c, data, view.Textf(view.Good, "no heap block is left"))

@@ -117,10 +117,13 @@ func (o *output) stopTimer() {
 }
 
 func (o *output) sendViews() {
-	if len(o.views) > 0 {
-		o.to.display(ipynb.NewBundle(o.views))
-		o.views = nil
+	if len(o.views) == 0 {
+		return
 	}
+	for _, b := range ipynb.Bundles(o.views) {
+		o.to.display(b)
+	}
+	o.views = nil
 }
 
 // sendChunks holds back a character that is not whole yet, since JSON could not carry it.
@@ -147,7 +150,7 @@ func (o *output) sendChunks() {
 	o.chunks = nil
 }
 
-// finish sends the rest of the program's text, and returns the results that have not been sent.
+// finish sends all that waits, except the last result, which it returns.
 func (o *output) finish() ipynb.Bundle {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -161,9 +164,16 @@ func (o *output) finish() ipynb.Bundle {
 	if o.dropped > 0 {
 		o.to.stream("stderr", fmt.Sprintf("\n[a cell shows 16 MiB of a program's output; %d more bytes were left out]\n", o.dropped))
 	}
-	last := ipynb.NewBundle(o.views)
+	bundles := ipynb.Bundles(o.views)
 	o.views = nil
-	return last
+	if len(bundles) == 0 {
+		return ipynb.Bundle{}
+	}
+	last := len(bundles) - 1
+	for _, b := range bundles[:last] {
+		o.to.display(b)
+	}
+	return bundles[last]
 }
 
 type stream struct {

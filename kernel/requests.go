@@ -9,6 +9,7 @@ import (
 
 	"irlab/commands"
 	"irlab/internal/base/diag"
+	"irlab/internal/view"
 	"irlab/internal/view/ipynb"
 )
 
@@ -183,7 +184,8 @@ type inspectReply struct {
 }
 
 func (k *Kernel) inspect(r *request, c cursor) inspectReply {
-	bundle := ipynb.NewBundle(k.cells.Inspect(k.placeOf(r).locator(), c.Code, c.offset()))
+	found := k.cells.Inspect(k.placeOf(r).locator(), c.Code, c.offset())
+	bundle := ipynb.Bundle{Plain: strings.TrimSuffix(view.String(found), "\n"), HTML: view.HTML(found)}
 	return inspectReply{ok, bundle.Plain != "", display{Data: bundle}}
 }
 

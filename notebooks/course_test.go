@@ -1,10 +1,15 @@
 package notebooks_test
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"flag"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,12 +34,19 @@ type recorder struct {
 }
 
 func (r *recorder) flush(count int) {
-	if bundle := ipynb.NewBundle(r.views); bundle != (ipynb.Bundle{}) {
-		r.cell.AddResult(bundle, count)
-	} else if r.text.Len() > 0 {
+	bundles := ipynb.Bundles(r.views)
+	for i, bundle := range bundles {
+		if i == len(bundles)-1 {
+			r.cell.AddResult(bundle, count)
+		} else {
+			r.cell.AddResult(bundle, 0)
+		}
+	}
+	if r.text.Len() > 0 {
 		r.cell.AddStream(r.stream, r.text.String())
 	}
-	r.views, r.stream = nil, ""
+	r.views = nil
+	r.stream = ""
 	r.text.Reset()
 }
 
@@ -106,18 +118,42 @@ func TestCourse(t *testing.T) {
 	}
 }
 
+// A notebook is downloaded and diffed, so it must stay small.
+const maxNotebookBytes = 300_000
+
 func checkFresh(t *testing.T, file string, nb *ipynb.Notebook) {
 	want, err := nb.Encode()
-	if err == nil && *update {
-		err = os.WriteFile(file, want, 0o644)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := os.ReadFile(file)
-	if got := strings.ReplaceAll(string(got), "\r\n", "\n"); err != nil || got != string(want) {
-		t.Errorf("%s is stale; run: go test ./notebooks -update\n%.1500s", file, view.String(view.Diff{Before: got, After: string(want)}))
+	if len(want) > maxNotebookBytes {
+		t.Errorf("%s has %d bytes", file, len(want))
 	}
+	got, _ := os.ReadFile(file) // one that is missing is stale
+	diff := view.String(view.Diff{Before: comparableText(got), After: comparableText(want)})
+	if diff != "" && !*update {
+		t.Errorf("%s is stale; run: go test ./notebooks -update\n%.1500s", file, diff)
+	} else if diff != "" {
+		if err := os.WriteFile(file, want, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+var storedPNG = regexp.MustCompile(`"image/png": "[^"]*`)
+
+// comparableText has a hash of each PNG's pixels in its place, since another version of Go may
+// compress the same pixels to other bytes.
+func comparableText(notebook []byte) string {
+	return storedPNG.ReplaceAllStringFunc(strings.ReplaceAll(string(notebook), "\r\n", "\n"), func(field string) string {
+		encoded := field[strings.LastIndexByte(field, '"')+1:]
+		picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+		paletted, ok := picture.(*image.Paletted)
+		if err != nil || !ok {
+			return field
+		}
+		return fmt.Sprintf("%v %v %x", paletted.Rect, paletted.Palette, sha256.Sum256(paletted.Pix))
+	})
 }
 
 // solveExercise puts the solution in the cell before the goals, and runs it and them again.

@@ -1,12 +1,8 @@
 package view
 
 import (
-	"fmt"
-	"html"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // The measures of text on a canvas, in pixels. All text is monospaced.
@@ -32,14 +28,48 @@ type Pen struct {
 	Arrow  bool // an arrowhead at the last point
 }
 
-// A Canvas collects shapes, later ones on top, and writes them as a self-contained SVG image.
+// A Canvas collects shapes, later ones on top, and writes them as a self-contained SVG or PNG image.
 // It grows to hold whatever is drawn, at negative coordinates too, and adds the title, a margin
 // and a background. Text is escaped.
 type Canvas struct {
 	title    string
-	body     strings.Builder
+	shapes   []shape
 	min, max Point
 	refusal  error // why nothing was drawn
+}
+
+// A shape can be written in both formats.
+type shape interface {
+	writeSVG(w *svgWriter)
+	paint(r *raster)
+}
+
+type boxShape struct {
+	Rect
+	radius       float64
+	fill, stroke Color
+}
+
+type textShape struct {
+	at    Point
+	width float64
+	spans []Span
+}
+
+type pathShape struct {
+	pen   Pen
+	route route
+}
+
+type triangleShape struct {
+	corners [3]Point
+	fill    Color
+}
+
+// An insetShape is another canvas, with its title and margin.
+type insetShape struct {
+	at     Point
+	canvas *Canvas
 }
 
 // NewCanvas returns an empty canvas. The title may be empty.
@@ -57,6 +87,9 @@ func (c *Canvas) cover(x, y float64) {
 	c.max = Point{max(c.max.X, x), max(c.max.Y, y)}
 }
 
+// Bottom returns the Y below all that has been drawn.
+func (c *Canvas) Bottom() float64 { return c.max.Y }
+
 // Box draws a rectangle. An empty fill or stroke is left out.
 func (c *Canvas) Box(r Rect, fill, stroke Color) { c.RoundBox(r, 0, fill, stroke) }
 
@@ -64,8 +97,7 @@ func (c *Canvas) Box(r Rect, fill, stroke Color) { c.RoundBox(r, 0, fill, stroke
 func (c *Canvas) RoundBox(r Rect, radius float64, fill, stroke Color) {
 	c.cover(r.X, r.Y)
 	c.cover(r.X+r.W, r.Y+r.H)
-	fmt.Fprintf(&c.body, `<rect x="%s" y="%s" width="%s" height="%s" rx="%s" fill="%s" stroke="%s"/>`+"\n",
-		px(r.X), px(r.Y), px(r.W), px(r.H), px(radius), paint(fill), paint(stroke))
+	c.shapes = append(c.shapes, boxShape{r, radius, fill, stroke})
 }
 
 // Text draws one line of text, LineHeight high, with its top left corner at x, y.
@@ -77,26 +109,33 @@ func (c *Canvas) Code(x, y float64, text string) { c.Spans(x, y, Highlight(text)
 // Spans draws one line of text in several styles. It is fitted to its TextWidth, whatever
 // monospaced font the reader has.
 func (c *Canvas) Spans(x, y float64, spans ...Span) {
-	var content strings.Builder
 	width := 0.0
 	for _, span := range spans {
 		width += TextWidth(span.Text)
-		switch style := styles[span.Style]; {
-		case style.bold:
-			fmt.Fprintf(&content, `<tspan fill="%s" font-weight="bold">%s</tspan>`, style.ink, escape(span.Text))
-		case span.Style != StylePlain:
-			fmt.Fprintf(&content, `<tspan fill="%s">%s</tspan>`, style.ink, escape(span.Text))
-		default:
-			content.WriteString(escape(span.Text))
-		}
 	}
 	if width == 0 {
 		return
 	}
 	c.cover(x, y)
 	c.cover(x+width, y+LineHeight)
-	fmt.Fprintf(&c.body, `<text x="%s" y="%s" textLength="%s" xml:space="preserve">%s</text>`+"\n",
-		px(x), px(y+12), px(width), content.String())
+	c.shapes = append(c.shapes, textShape{Point{x, y}, width, slices.Clone(spans)})
+}
+
+// A Key says what a colour means.
+type Key struct {
+	Fill    Color
+	Meaning string
+}
+
+// Legend draws a row of keys below all that has been drawn.
+func (c *Canvas) Legend(keys ...Key) {
+	x := 0.0
+	y := c.max.Y + 8
+	for _, key := range keys {
+		c.Box(Rect{x, y + 2, 12, 12}, key.Fill, Rule)
+		c.Text(x+17, y, StyleFaint, key.Meaning)
+		x += TextWidth(key.Meaning) + 30
+	}
 }
 
 // Line draws a line through two or more points, with its corners rounded.
@@ -105,12 +144,15 @@ func (c *Canvas) Line(pen Pen, points ...Point) {
 		return
 	}
 	const radius = 7
-	path := []string{"M" + points[0].svg()}
+	r := route{points[0]}
+	straightTo := func(p Point) { r = append(r, r[len(r)-1], p, p) }
 	for i := 1; i < len(points)-1; i++ {
-		p := points[i]
-		path = append(path, "L"+p.toward(points[i-1], radius).svg(), "Q"+p.svg(), " "+p.toward(points[i+1], radius).svg())
+		corner := points[i]
+		straightTo(corner.toward(points[i-1], radius))
+		r = append(r, corner, corner, corner.toward(points[i+1], radius))
 	}
-	c.stroke(pen, strings.Join(path, "")+"L"+points[len(points)-1].svg(), points)
+	straightTo(points[len(points)-1])
+	c.curves(pen, r)
 }
 
 // Curve draws a cubic Bézier curve.
@@ -119,35 +161,26 @@ func (c *Canvas) Curve(pen Pen, from, control1, control2, to Point) {
 }
 
 func (c *Canvas) curves(pen Pen, r route) {
-	path := []string{"M" + r[0].svg()}
-	for i := 1; i < len(r); i += 3 {
-		if r[i] == r[i-1] && r[i+1] == r[i+2] {
-			path = append(path, "L"+r[i+2].svg())
-		} else {
-			path = append(path, "C"+r[i].svg(), " "+r[i+1].svg(), " "+r[i+2].svg())
-		}
-	}
-	c.stroke(pen, strings.Join(path, ""), slices.Compact(slices.Clone(r)))
-}
-
-func (c *Canvas) stroke(pen Pen, path string, points []Point) {
-	for _, p := range points {
+	for _, p := range r {
 		c.cover(p.X, p.Y)
 	}
-	dashes := ""
-	if pen.Dashed {
-		dashes = ` stroke-dasharray="5 3"`
-	}
-	fmt.Fprintf(&c.body, `<path d="%s" fill="none" stroke="%s" stroke-width="1.4"%s/>`+"\n", path, paint(pen.Color), dashes)
+	c.shapes = append(c.shapes, pathShape{pen, r})
+	points := slices.Compact(slices.Clone(r))
 	if !pen.Arrow || len(points) < 2 {
 		return
 	}
-	tip, from := points[len(points)-1], points[len(points)-2]
+	tip := points[len(points)-1]
+	from := points[len(points)-2]
 	angle := math.Atan2(from.Y-tip.Y, from.X-tip.X)
-	barb := func(turn float64) string {
-		return Point{tip.X + 9*math.Cos(angle+turn), tip.Y + 9*math.Sin(angle+turn)}.svg()
-	}
-	fmt.Fprintf(&c.body, `<path d="M%sL%sL%sZ" fill="%s"/>`+"\n", tip.svg(), barb(0.42), barb(-0.42), paint(pen.Color))
+	barb := func(turn float64) Point { return Point{tip.X + 9*math.Cos(angle+turn), tip.Y + 9*math.Sin(angle+turn)} }
+	c.shapes = append(c.shapes, triangleShape{[3]Point{tip, barb(0.42), barb(-0.42)}, pen.Color})
+}
+
+// place draws another canvas, with its title and margin, with its top left corner at x, y.
+func (c *Canvas) place(other *Canvas, x, y float64) {
+	r := other.frame()
+	c.shapes = append(c.shapes, insetShape{Point{x, y}, other})
+	c.cover(x+r.W, y+r.H)
 }
 
 // toward returns the point at a distance from p in the direction of q, but at most halfway there.
@@ -160,40 +193,32 @@ func (p Point) toward(q Point, distance float64) Point {
 	return Point{p.X + (q.X-p.X)*t, p.Y + (q.Y-p.Y)*t}
 }
 
-func (p Point) svg() string { return px(p.X) + " " + px(p.Y) }
-
 // frame returns the area of the image: the drawing, the title above it and the margin.
 func (c *Canvas) frame() Rect {
 	r := Rect{c.min.X, c.min.Y, max(c.max.X-c.min.X, TextWidth(c.title)), c.max.Y - c.min.Y}
 	if c.title != "" {
-		r.Y, r.H = r.Y-LineHeight-8, r.H+LineHeight+8
+		r.Y -= LineHeight + 8
+		r.H += LineHeight + 8
 	}
-	return Rect{r.X - margin, r.Y - margin, math.Ceil(r.W + 2*margin), math.Ceil(r.H + 2*margin)}
+	whole := func(length float64) float64 { return math.Ceil(float64(tenths(length+2*margin)) / 10) }
+	return Rect{r.X - margin, r.Y - margin, whole(r.W), whole(r.H)}
 }
 
-// SVG returns the image as a document.
-func (c *Canvas) SVG() string {
+// Size returns the width and height of the image.
+func (c *Canvas) Size() (width, height float64) {
+	r := c.frame()
+	return r.W, r.H
+}
+
+// framed returns the shapes, after the background and the title.
+func (c *Canvas) framed() []shape {
 	r := c.frame()
 	var under Canvas
 	under.RoundBox(r, 4, Paper, "")
 	under.Text(r.X+margin, r.Y+margin, StyleTitle, c.title)
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[3]s" height="%[4]s" viewBox="%[1]s %[2]s %[3]s %[4]s" `+
-		`font-family="%[5]s" font-size="12" fill="%[6]s">`+"\n%[7]s%[8]s</svg>\n",
-		px(r.X), px(r.Y), px(r.W), px(r.H), monospace, Ink, under.body.String(), c.body.String())
+	return slices.Concat(under.shapes, c.shapes)
 }
 
-const monospace = "Menlo,Consolas,'DejaVu Sans Mono',monospace"
-
-// px writes a length to a tenth of a pixel. The bias decides halves the same way on every
+// tenths rounds a length to a tenth of a pixel. The bias decides halves the same way on every
 // processor, whether or not it fused the arithmetic that led here.
-func px(v float64) string { return strconv.FormatFloat(math.Floor(v*10+0.501)/10, 'f', -1, 64) }
-
-func paint(c Color) string {
-	if c == "" {
-		return "none"
-	}
-	return escape(string(c))
-}
-
-// escape makes one line of text safe in HTML and SVG, as content or as a quoted attribute.
-func escape(text string) string { return html.EscapeString(Printable(text)) }
+func tenths(length float64) int { return int(math.Floor(length*10 + 0.501)) }

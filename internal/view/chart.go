@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -113,10 +112,4 @@ func (c Chart) Draw() *Canvas {
 func seriesColor(i int) Color {
 	colors := [...]Color{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#555555"}
 	return colors[i%len(colors)]
-}
-
-// heatColor goes from white to orange on a logarithmic scale.
-func heatColor(heat, hottest uint64) Color {
-	t := math.Log1p(float64(heat)) / math.Log1p(float64(max(hottest, 1)))
-	return Color(fmt.Sprintf("#ff%02x%02x", 255-int(85*t), 255-int(155*t)))
 }

@@ -10,10 +10,9 @@ func (g Graph) DOT() Raw {
 	var b strings.Builder
 	fmt.Fprintf(&b, "digraph {\n  label=\"%s\";\n  labelloc=t;\n", dotText(g.Title))
 	fmt.Fprintf(&b, "  node [shape=box, fontname=monospace, style=filled, fillcolor=\"%s\"];\n", Paper)
-	hottest := g.hottest()
 	for i, n := range g.Nodes {
 		title := n.Title
-		if caption := n.caption(hottest > 0); caption != "" {
+		if caption := n.caption(g.Hottest > 0); caption != "" {
 			title += "  (" + caption + ")"
 		}
 		fmt.Fprintf(&b, `  n%d [label="%s\l`, i, dotText(title))
@@ -25,8 +24,8 @@ func (g Graph) DOT() Raw {
 			b.WriteString(`\l`)
 		}
 		b.WriteByte('"')
-		if n.Heat > 0 {
-			fmt.Fprintf(&b, `, fillcolor="%s"`, heatColor(n.Heat, hottest))
+		if g.Hottest > 0 {
+			fmt.Fprintf(&b, `, fillcolor="%s"`, heatColor(n.Heat, g.Hottest))
 		}
 		b.WriteString("];\n")
 	}

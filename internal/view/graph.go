@@ -12,6 +12,8 @@ type Graph struct {
 	Nodes   []Node
 	Edges   []Edge   // those of one node are drawn left to right where that causes no crossing
 	Regions []Region // the outermost ones
+	// Hottest is the top of the scale of heat, which all the graphs of one run share. If it is 0, no heat is shown.
+	Hottest uint64
 }
 
 // A Node is a box with a title.
@@ -19,7 +21,7 @@ type Node struct {
 	Title string
 	Role  string // such as "header" or "preheader, exit"
 	Lines []Line
-	Heat  uint64 // how often it ran; shown if any node's is not zero
+	Heat  uint64 // how often it ran
 }
 
 // An Edge joins two nodes, given by their index in Graph.Nodes.
@@ -34,15 +36,6 @@ type Region struct {
 	Label   string
 	Nodes   []int    // its nodes; those of inner regions may be listed too
 	Regions []Region // the regions directly inside it
-}
-
-// hottest returns the greatest heat.
-func (g Graph) hottest() uint64 {
-	var most uint64
-	for _, n := range g.Nodes {
-		most = max(most, n.Heat)
-	}
-	return most
 }
 
 // caption returns what is said of a node beside its title.
@@ -71,7 +64,7 @@ func (g Graph) print(p *printer) {
 		}
 		targets[e.From] = append(targets[e.From], target)
 	}
-	width, heated := 0, g.hottest() > 0
+	width := 0
 	for _, n := range g.Nodes {
 		width = max(width, min(columns(n.Title), widestColumn))
 	}
@@ -82,7 +75,7 @@ func (g Graph) print(p *printer) {
 			p.spaces(width - columns(n.Title))
 			p.put(StylePlain, " -> "+strings.Join(targets[i], ", "))
 		}
-		if caption := n.caption(heated); caption != "" {
+		if caption := n.caption(g.Hottest > 0); caption != "" {
 			p.put(StyleFaint, "  ; "+caption)
 		}
 		p.endLine()

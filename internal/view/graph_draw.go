@@ -21,10 +21,9 @@ func (g Graph) Draw() *Canvas {
 	if len(g.Nodes) > MaxDrawnNodes {
 		return c.refuse(fmt.Errorf("the graph has %d nodes, and at most %d are drawn", len(g.Nodes), MaxDrawnNodes))
 	}
-	hottest := g.hottest()
 	boxes, sizes := make([]nodeBox, len(g.Nodes)), make([]Rect, len(g.Nodes))
 	for i, n := range g.Nodes {
-		boxes[i] = newNodeBox(n, hottest)
+		boxes[i] = newNodeBox(n, g.Hottest)
 		sizes[i] = boxes[i].size()
 	}
 	l, err := newLayout(g, sizes)
@@ -45,7 +44,7 @@ func (g Graph) Draw() *Canvas {
 	for _, e := range g.Edges {
 		pen := Pen{Color: Grey, Arrow: true}
 		if e.Back {
-			pen.Color, pen.Dashed = Red, true
+			pen = Pen{Color: Red, Dashed: true, Arrow: true}
 		}
 		if ends := [2]int{e.From, e.To}; !drawn[ends] {
 			drawn[ends] = true
@@ -57,6 +56,9 @@ func (g Graph) Draw() *Canvas {
 		c.Line(Pen{Color: Red, Dashed: true, Arrow: true}, Point{0, y + LineHeight/2}, Point{32, y + LineHeight/2})
 		c.Text(40, y, StyleFaint, "back edge")
 	}
+	if g.Hottest > 0 {
+		c.Legend(heatKeys(g.Hottest)...)
+	}
 	return c
 }
 
@@ -65,13 +67,17 @@ func (t Tree) Draw() *Canvas { return t.graph().Draw() }
 
 var regionFills = [...]Color{"#eef5fe", "#dcebfd", "#c9dffa", "#e3dcfb"}
 
-// outline returns the graph without the nodes' code.
-func (g Graph) outline() Graph {
+// outline returns the graph without its code, and counts the lines that are left out. Marked lines
+// stay, since they are what the picture is about, and so do those of a node that has no title.
+func (g Graph) outline() (outline Graph, leftOut int) {
 	g.Nodes = slices.Clone(g.Nodes)
-	for i := range g.Nodes {
-		g.Nodes[i].Lines = nil
+	for i, n := range g.Nodes {
+		if n.Title != "" {
+			g.Nodes[i].Lines = slices.DeleteFunc(slices.Clone(n.Lines), func(l Line) bool { return !l.marked() })
+			leftOut += len(n.Lines) - len(g.Nodes[i].Lines)
+		}
 	}
-	return g
+	return g, leftOut
 }
 
 // A nodeBox is a node cut down to what is drawn.

@@ -1,15 +1,16 @@
 package view
 
 import (
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// HTML returns v as a fragment for a notebook. It uses only what JupyterLab leaves of a notebook
-// that it does not trust: no script, style sheet or inline SVG. Pictures are images with data
-// addresses, and whatever has colours also has its own background.
+// HTML returns v as a fragment for a notebook, with text in place of its pictures; see [Parts].
+//
+// It has only the tags that every one of Jupyter's sanitisers keeps: div, span, pre, code, b and i.
+// That of exports prints any other as text, and also drops styles, so it must read without them.
+// Backgrounds are translucent and inks are of middle brightness, to suit a light page and a dark one.
 func HTML(v View) string {
 	var h htmlWriter
 	h.view(v)
@@ -24,10 +25,20 @@ func HTML(v View) string {
 const (
 	maxHTMLLines = 5000 // of one listing or table
 	maxHTMLPages = 200
-	outlineFrom  = 40   // nodes, from which a graph is first shown without code
-	widestFitted = 1200 // pixels; a wider picture scrolls and does not shrink
-	tallestShown = 2400 // pixels; a taller one scrolls
 )
+
+// pageInks are the colours of text on a page, for those of pictures.
+var pageInks = map[Color]Color{
+	Grey: "#737b85", Blue: "#2b7bd6", Green: "#2a8a45", Amber: "#a5700a", Red: "#d6454f", Purple: "#955ddb", Teal: "#16858f",
+}
+
+// pageFills are the backgrounds on a page, for those of pictures.
+var pageFills = map[Color]Color{
+	PaleGrey:  "rgba(127,127,127,0.07)",
+	PaleGreen: "rgba(46,160,67,0.16)",
+	PaleAmber: "rgba(230,180,0,0.18)",
+	PaleRed:   "rgba(248,81,73,0.16)",
+}
 
 type htmlWriter struct{ strings.Builder }
 
@@ -35,7 +46,7 @@ func (h *htmlWriter) view(v View) {
 	switch v := v.(type) {
 	case nil:
 	case Group:
-		for _, member := range joinChanges(v) {
+		for _, member := range joinChanges(flatten(v)) {
 			h.view(member)
 		}
 	case Text:
@@ -44,25 +55,29 @@ func (h *htmlWriter) view(v View) {
 		h.listing(v)
 	case Diff:
 		h.listing(v.listing())
-	case Table:
-		h.table(v)
 	case Step:
 		h.step(v)
 	case Pages:
 		h.pages(v)
-	case Graph:
-		h.graph(v)
-	case Tree:
-		h.tree(v)
 	case Picture:
-		h.picture(v.Figure.Draw(), v.Twin)
+		h.view(v.Twin)
 	case Rich:
 		h.view(v.View)
-	case Chart:
-		h.picture(v.Draw(), v)
 	default:
 		h.preformatted(v)
 	}
+}
+
+func flatten(g Group) Group {
+	var flat Group
+	for _, v := range g {
+		if inner, ok := v.(Group); ok {
+			flat = append(flat, flatten(inner)...)
+		} else if v != nil {
+			flat = append(flat, v)
+		}
+	}
+	return flat
 }
 
 // joinChanges makes one listing of neighbouring untitled ones that start with a change, such as
@@ -76,7 +91,8 @@ func joinChanges(g Group) Group {
 			continue
 		}
 		if run != nil {
-			joined, run = append(joined, Listing{Lines: run}), nil
+			joined = append(joined, Listing{Lines: run})
+			run = nil
 		}
 		joined = append(joined, v)
 	}
@@ -89,31 +105,37 @@ func (h *htmlWriter) title(text string) {
 	}
 }
 
-func (h *htmlWriter) openCard(fill Color, wrap string) {
-	fmt.Fprintf(h, `<pre style="background-color:%s;color:%s;margin:4px 0;padding:6px 8px;border-radius:4px;`+
-		`font-size:12px;line-height:1.35;white-space:%s;overflow-x:auto">`, fill, Ink, wrap)
+// card shows code, whose lines are never wrapped.
+func (h *htmlWriter) card(content func()) {
+	fmt.Fprintf(h, `<pre style="background-color:%s;margin:4px 0;padding:6px 8px;border-radius:4px;`+
+		`font-size:12px;line-height:1.35;white-space:pre;overflow-x:auto">`, pageFills[PaleGrey])
+	content()
+	h.WriteString("</pre>\n")
 }
 
-const cardFill Color = "#f8f9fb"
+// prose shows text that is wrapped between words. It is no <pre>, which Jupyter's style sheets
+// break anywhere.
+func (h *htmlWriter) prose(fill Color, v View, colored bool) {
+	box := "background-color:transparent;padding:0"
+	if fill != "" {
+		box = fmt.Sprintf("background-color:%s;padding:6px 8px;border-radius:4px", pageFills[fill])
+	}
+	fmt.Fprintf(h, `<div><code style="display:block;white-space:pre-wrap;font-size:13px;margin:4px 0;%s">`, box)
+	h.lines(v, colored)
+	h.WriteString("</code></div>\n")
+}
 
 func (h *htmlWriter) text(t Text) {
-	if t.Text == "" {
-		return
+	if strings.TrimSpace(t.Text) != "" {
+		h.prose(map[Tone]Color{Good: PaleGreen, Warning: PaleAmber, Error: PaleRed}[t.Tone], t, false)
 	}
-	if t.Tone == Plain || t.Tone == Note {
-		h.WriteString(`<pre style="margin:4px 0;white-space:pre-wrap">`) // in the page's own colours
-	} else {
-		h.openCard(map[Tone]Color{Good: PaleGreen, Warning: PaleAmber, Error: PaleRed}[t.Tone], "pre-wrap")
-	}
-	h.lines(t, false)
-	h.WriteString("</pre>\n")
 }
 
-// preformatted shows v as a terminal does.
+// preformatted shows v as a terminal does. A blank line that parts two results there is not needed here.
 func (h *htmlWriter) preformatted(v View) {
-	h.openCard(cardFill, "pre")
-	h.lines(v, true)
-	h.WriteString("</pre>\n")
+	if strings.TrimSpace(String(v)) != "" {
+		h.card(func() { h.lines(v, true) })
+	}
 }
 
 func (h *htmlWriter) lines(v View, colored bool) {
@@ -145,18 +167,24 @@ func (s *htmlSink) put(style Style, text string) {
 }
 
 func (s *htmlSink) endLine() {
-	if s.lines++; s.lines <= maxHTMLLines {
+	s.lines++
+	if s.lines <= maxHTMLLines {
 		s.h.WriteByte('\n')
 	}
 }
 
 func (h *htmlWriter) spans(spans ...Span) {
 	for _, span := range spans {
-		switch style := styles[span.Style]; {
+		style := styles[span.Style]
+		tag := "span"
+		if style.bold {
+			tag = "b"
+		}
+		switch ink := pageInks[style.ink]; {
+		case ink != "":
+			fmt.Fprintf(h, `<%s style="color:%s">%s</%[1]s>`, tag, ink, escape(span.Text))
 		case style.bold:
-			fmt.Fprintf(h, `<b style="color:%s">%s</b>`, style.ink, escape(span.Text))
-		case span.Style != StylePlain:
-			fmt.Fprintf(h, `<span style="color:%s">%s</span>`, style.ink, escape(span.Text))
+			fmt.Fprintf(h, "<b>%s</b>", escape(span.Text))
 		default:
 			h.WriteString(escape(span.Text))
 		}
@@ -165,145 +193,68 @@ func (h *htmlWriter) spans(spans ...Span) {
 
 func (h *htmlWriter) listing(l Listing) {
 	h.title(l.Title)
-	if len(l.Lines) == 0 {
+	if !slices.ContainsFunc(l.Lines, func(line Line) bool { return strings.TrimSpace(line.Text+line.Note) != "" }) {
 		return
 	}
-	h.openCard(cardFill, "pre")
 	lines := l.Lines[:min(len(l.Lines), maxHTMLLines)]
-	gutter, indent := slices.ContainsFunc(lines, Line.marked), noteIndent(lines)
-	for _, line := range lines {
-		mark := marks[line.Mark]
-		if line.marked() {
-			fmt.Fprintf(h, `<span style="background-color:%s;display:inline-block;min-width:100%%">`, mark.fill)
+	gutter := slices.ContainsFunc(lines, Line.marked)
+	indent := noteIndent(lines)
+	h.card(func() {
+		for _, line := range lines {
+			h.line(line, gutter, indent)
 		}
-		if gutter {
-			h.spans(Span{mark.style, mark.sign + " "})
-		}
-		h.spans(line.spans()...)
-		if line.Note != "" {
-			h.spans(Span{StyleFaint, strings.Repeat(" ", max(indent-columns(line.Text), 0)) + "  ; " + line.Note})
-		}
-		if line.marked() {
-			h.WriteString("</span>")
-		}
-		h.WriteByte('\n')
-	}
-	h.leftOut(len(l.Lines)-len(lines), "lines")
-	h.WriteString("</pre>\n")
+		h.leftOut(len(l.Lines)-len(lines), "lines")
+	})
 }
 
-func (h *htmlWriter) table(t Table) {
-	h.title(t.Title)
-	right := t.numeric()
-	row := func(tag string, cells []string) {
-		h.WriteString("<tr>")
-		for i := range right {
-			align, cell := "left", ""
-			if right[i] {
-				align = "right"
-			}
-			if i < len(cells) {
-				cell = cells[i]
-			}
-			fmt.Fprintf(h, `<%s style="text-align:%s;white-space:pre-wrap">%s</%[1]s>`, tag, align, escape(cell))
-		}
-		h.WriteString("</tr>\n")
+func (h *htmlWriter) line(line Line, gutter bool, noteIndent int) {
+	mark := marks[line.Mark]
+	if line.marked() {
+		fmt.Fprintf(h, `<span style="background-color:%s;display:inline-block;min-width:100%%">`, pageFills[mark.fill])
 	}
-	h.WriteString(`<table style="margin-left:0;font-family:monospace">`)
-	if len(t.Header) > 0 {
-		h.WriteString("<thead>")
-		row("th", t.Header)
-		h.WriteString("</thead>")
+	if gutter {
+		h.spans(Span{mark.style, mark.sign + " "})
 	}
-	h.WriteString("<tbody>\n")
-	for _, cells := range t.Rows[:min(len(t.Rows), maxHTMLLines)] {
-		row("td", cells)
+	h.spans(line.spans()...)
+	if line.Note != "" {
+		h.spans(Span{StyleFaint, strings.Repeat(" ", max(noteIndent-columns(line.Text), 0)) + "  ; " + line.Note})
 	}
-	h.WriteString("</tbody></table>\n")
-	h.leftOut(len(t.Rows)-maxHTMLLines, "rows")
+	if line.marked() {
+		h.WriteString("</span>")
+	}
+	h.WriteByte('\n')
 }
 
 func (h *htmlWriter) step(s Step) {
 	h.title(s.Title)
 	if len(s.Moves) > 0 {
-		h.openCard(cardFill, "pre-wrap")
-		h.lines(Step{Moves: s.Moves}, true)
-		h.WriteString("</pre>\n")
+		h.prose(PaleGrey, Step{Moves: s.Moves}, true)
 	}
-	for _, side := range s.sides() {
-		h.WriteString(`<div style="display:inline-block;vertical-align:top;width:49%;margin-right:1%">`)
+	sides := s.sides()
+	for _, side := range sides {
+		fmt.Fprintf(h, `<div style="display:inline-block;vertical-align:top;width:%d%%;margin-right:1%%">`, 100/len(sides)-1)
 		h.listing(side)
 		h.WriteString("</div>")
 	}
 }
 
-// folded shows content under a title that opens it.
-func (h *htmlWriter) folded(title string, open bool, content func()) {
-	h.WriteString("<details")
-	if open {
-		h.WriteString(" open")
-	}
-	fmt.Fprintf(h, `><summary style="cursor:pointer">%s</summary>`+"\n", escape(title))
-	content()
-	h.WriteString("</details>\n")
-}
-
+// pages is a list that scrolls. Our JupyterLab extension goes by the classes, and folds each page.
 func (h *htmlWriter) pages(ps Pages) {
 	h.title(ps.Title)
+	if len(ps.Pages) == 0 {
+		return
+	}
+	h.WriteString(`<div class="irlab-pages" style="max-height:700px;overflow-y:auto">` + "\n")
 	for i, page := range ps.Pages[:min(len(ps.Pages), maxHTMLPages)] {
+		class := "irlab-page"
+		if i == 0 {
+			class += " irlab-open"
+		}
 		title, content := page.split()
-		h.folded(title, i == 0, func() { h.view(content) })
+		fmt.Fprintf(h, `<div class="%s"><div class="irlab-page-title"><b>%s</b></div><div class="irlab-page-body">`+"\n", class, escape(title))
+		h.view(content)
+		h.WriteString("</div></div>\n")
 	}
 	h.leftOut(len(ps.Pages)-maxHTMLPages, "pages")
-}
-
-func (h *htmlWriter) graph(g Graph) {
-	if len(g.Nodes) < outlineFrom || !slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Title != "" && len(n.Lines) > 0 }) {
-		h.picture(g.Draw(), g)
-		return
-	}
-	outline := g.outline().Draw()
-	h.picture(outline, g)
-	if outline.refusal == nil {
-		h.folded("with instructions", false, func() { h.image(g.Draw()) })
-	}
-}
-
-// tree draws a tree that fits the page. A larger one is easier to read as indented text.
-func (h *htmlWriter) tree(t Tree) {
-	if c := t.Draw(); c.refusal == nil && c.frame().W <= widestFitted && c.frame().H <= tallestShown {
-		h.picture(c, t)
-	} else {
-		h.preformatted(t)
-	}
-}
-
-func (h *htmlWriter) picture(c *Canvas, twin View) {
-	if c.refusal != nil {
-		h.text(Text{Note, "Shown as text: " + c.refusal.Error() + "."})
-		h.preformatted(twin)
-		return
-	}
-	h.image(c)
-	if String(twin) != "" {
-		h.folded("as text", false, func() {
-			if _, drawn := twin.(Figure); drawn {
-				h.preformatted(twin)
-			} else {
-				h.view(twin)
-			}
-		})
-	}
-}
-
-func (h *htmlWriter) image(c *Canvas) {
-	r, box, fit := c.frame(), "overflow:auto", "max-width:100%"
-	if r.W > widestFitted {
-		fit = "max-width:none"
-	}
-	if r.H > tallestShown {
-		box += ";max-height:800px"
-	}
-	fmt.Fprintf(h, `<div style="%s"><img style="%s" alt="%s" src="data:image/svg+xml;base64,%s"></div>`+"\n",
-		box, fit, escape(c.title), base64.StdEncoding.EncodeToString([]byte(c.SVG())))
+	h.WriteString("</div>\n")
 }

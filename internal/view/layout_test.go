@@ -213,7 +213,7 @@ func TestGraphsPastTheLimitsFallBackToText(t *testing.T) {
 		if _, err := SVG(g); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("SVG gave %v, want %q", err, want)
 		}
-		if page := HTML(g); !strings.Contains(page, want) || strings.Contains(page, "<img") {
+		if page := Parts(g)[0].HTML; !strings.Contains(page, want) || strings.Contains(page, "<img") {
 			t.Errorf("HTML does not say %q in place of a picture", want)
 		}
 	}

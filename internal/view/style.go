@@ -27,8 +27,8 @@ const (
 // A Color is a CSS colour.
 type Color string
 
-// The colours of pictures. Pictures and listings bring their own light background, since a page
-// may have a dark one and cannot tell them so.
+// The colours of pictures, which bring their own light background: a page may have a dark one, and
+// cannot tell them so. html.go has the colours that stand for these on a page.
 const (
 	Paper  Color = "#ffffff"
 	Ink    Color = "#1f2328"

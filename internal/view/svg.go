@@ -63,13 +63,6 @@ func stack(canvases []*Canvas) *Canvas {
 	return all
 }
 
-// place draws another canvas, with its title and margin, with its top left corner at x, y.
-func (c *Canvas) place(other *Canvas, x, y float64) {
-	r := other.frame()
-	fmt.Fprintf(&c.body, "<g transform=\"translate(%s %s)\">\n%s</g>\n", px(x), px(y), other.SVG())
-	c.cover(x+r.W, y+r.H)
-}
-
 // Draw draws the moves above the code before and after.
 func (s Step) Draw() *Canvas {
 	c := drawText(Step{Moves: s.Moves})
@@ -132,8 +125,9 @@ func (l Listing) draw() *Canvas {
 			c.Box(Rect{0, float64(i) * LineHeight, text.max.X, LineHeight}, marks[line.Mark].fill, "")
 		}
 	}
-	c.body.WriteString(text.body.String())
-	c.max, c.refusal = text.max, text.refusal
+	c.shapes = append(c.shapes, text.shapes...)
+	c.max = text.max
+	c.refusal = text.refusal
 	return c
 }
 
@@ -168,5 +162,6 @@ func (s *canvasSink) endLine() {
 	if s.lines < maxDrawnLines {
 		s.canvas.Spans(0, float64(s.lines)*LineHeight, s.spans...)
 	}
-	s.spans, s.lines = s.spans[:0], s.lines+1
+	s.spans = s.spans[:0]
+	s.lines++
 }

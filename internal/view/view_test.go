@@ -1,7 +1,6 @@
 package view
 
 import (
-	"encoding/base64"
 	"encoding/csv"
 	"encoding/xml"
 	"errors"
@@ -34,7 +33,7 @@ func TestText(t *testing.T) {
 		"tree": {Tree{Roots: []TreeNode{{Label: "a", Details: []string{"d"}, Children: []TreeNode{
 			{Label: "b", Children: []TreeNode{{Label: "c", Note: "leaf"}}}, {Label: "e"}}}}},
 			"a\n│ d\n├─ b\n│  └─ c  leaf\n└─ e\n"},
-		"graph": {Graph{Nodes: []Node{{Title: "entry"}, {Title: "l", Role: "header", Heat: 3}}, Edges: []Edge{{0, 1, "", false}, {1, 1, "true", true}}},
+		"graph": {Graph{Nodes: []Node{{Title: "entry"}, {Title: "l", Role: "header", Heat: 3}}, Edges: []Edge{{0, 1, "", false}, {1, 1, "true", true}}, Hottest: 3},
 			"  entry -> l  ; 0×\n  l     -> l (true, back edge)  ; header, 3×\n"},
 		"chart": {Chart{Categories: []string{"a", "b", "c"}, Series: []Series{{"s", []float64{30, 1.5, math.NaN()}}}},
 			"a   30  " + strings.Repeat("█", 30) + "\nb  1.5  ██\nc    -\n"},
@@ -53,7 +52,7 @@ func TestText(t *testing.T) {
 func everyView(s string) []View {
 	lines := []Line{{Text: s, Note: s, Mark: Added}, {Text: s, Source: true}, {Text: s}}
 	listing := Listing{s, lines}
-	graph := Graph{s, []Node{{s, s, lines, 1}, {Title: s}}, []Edge{{0, 1, s, false}}, []Region{{Label: s, Nodes: []int{1}}}}
+	graph := Graph{s, []Node{{s, s, lines, 1}, {Title: s}}, []Edge{{0, 1, s, false}}, []Region{{Label: s, Nodes: []int{1}}}, 1}
 	step := Step{s, []Move{{s, s, s, s + "2", s}}, listing, listing}
 	return []View{
 		Text{Error, s}, listing, Diff{s, s, s + "2"}, Table{s, []string{s}, [][]string{{s}}}, graph, step,
@@ -117,12 +116,10 @@ func TestTextStaysTextInHTMLAndSVG(t *testing.T) {
 		if strings.Contains(page, "<q") || strings.Contains(page, `q="1"`) || strings.ContainsAny(page, "\x1b\x00") || !strings.Contains(page, "&lt;") {
 			t.Errorf("%T: %s", v, page)
 		}
-		for _, m := range regexp.MustCompile(`base64,([^"]*)"`).FindAllStringSubmatch(page, -1) {
-			image, err := base64.StdEncoding.DecodeString(m[1])
-			if err != nil {
-				t.Fatal(err)
+		for _, part := range Parts(v) {
+			if part.Picture != nil {
+				svgText(t, part.Picture.SVG())
 			}
-			svgText(t, string(image))
 		}
 	}
 }

@@ -206,9 +206,11 @@ func (c *client) collect(ch channel, id string) exchange {
 	for state := ""; state != "idle"; {
 		m := c.await(c.iopub, id)
 		var out struct {
-			State     string `json:"execution_state"`
-			Text      string
-			Data      map[string]string
+			State string `json:"execution_state"`
+			Text  string
+			Data  struct {
+				Plain string `json:"text/plain"`
+			}
 			Traceback []string
 		}
 		check(c.t, json.Unmarshal(m.Content, &out))
@@ -218,7 +220,7 @@ func (c *client) collect(ch channel, id string) exchange {
 		}
 		x.kinds = append(x.kinds, m.Type)
 		text.WriteString(out.Text)
-		if shown := out.Data["text/plain"] + strings.Join(out.Traceback, "\n"); shown != "" {
+		if shown := out.Data.Plain + strings.Join(out.Traceback, "\n"); shown != "" {
 			text.WriteString(shown + "\n")
 		}
 	}

@@ -31,6 +31,9 @@ type Row struct {
 	Opened      bool  // the rows after it, one level deeper, are its parts
 	// Field is the index of the IR struct's field that holds the row's first byte, or -1.
 	Field int
+	// An array of records has the layout of one, and the bits in all of them that no member of the whole uses.
+	Element *Layout
+	Padding uint64
 }
 
 // A Layout says where everything in a complete object of a record type lies.
@@ -39,7 +42,7 @@ type Layout struct {
 	Size    uint64
 	Align   uint64 // 0 if not known
 	Rows    []Row
-	Padding uint64   // in bits
+	Padding uint64   // in bits, with that inside arrays
 	Struct  *ir.Type // or nil
 	Notes   []string
 }
@@ -48,8 +51,11 @@ type Layout struct {
 const maxRows = 2000
 
 // Layout lays out t, which must stand for a record that is defined. Bases and members that are
-// records are opened; arrays are not.
-func (tb *Table) Layout(t *Type) *Layout {
+// records are opened; arrays are not, but the padding in their elements is counted.
+func (tb *Table) Layout(t *Type) *Layout { return tb.layOut(t, map[*Type]*Layout{}) }
+
+// layOut takes the layouts of arrays' elements from made, or adds them there.
+func (tb *Table) layOut(t *Type, made map[*Type]*Layout) *Layout {
 	record := tb.Complete(t.Underlying())
 	l := &Layout{Type: t, Size: record.Size, Align: tb.Align(record)}
 	if t.ir == nil {
@@ -58,6 +64,7 @@ func (tb *Table) Layout(t *Type) *Layout {
 	b := layoutBuilder{tb: tb, Layout: l}
 	b.addMembers(record, 0, 0, true)
 	b.addPadding()
+	b.addArrayPadding(made)
 	for i, row := range l.Rows {
 		l.Rows[i].Field = tb.fieldHolding(l.Struct, row)
 	}

@@ -11,6 +11,7 @@ import (
 
 // An Expression is a value to print or a condition to test, written as in C. Its names are
 // variables of the source, SSA values such as %x, and globals such as @g, which stand for their contents.
+// A heap block's name, such as heap#3, is a pointer to it.
 type Expression struct {
 	Text string
 	root *node
@@ -26,7 +27,7 @@ type node struct {
 }
 
 var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[%@](?:[\w.$]+|"[^"]*")|0[xX][[:xdigit:]]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|'(?:\\.|[^'])'|` +
+	return regexp.MustCompile(`^(?:heap#\d+|[%@](?:[\w.$]+|"[^"]*")|0[xX][[:xdigit:]]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|'(?:\\.|[^'])'|` +
 		namePattern + `|->|<<|>>|[=!<>]=|&&|\|\||[-+*/%<>!&|^~?:.()\[\]])`)
 })
 

@@ -3,6 +3,7 @@ package debug
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"irlab/internal/analysis/ditype"
@@ -24,6 +25,9 @@ func (e *UnknownName) Error() string {
 
 // lookup finds a name. One with no sigil is looked for as the source would, and is else an SSA value or a global.
 func (f Frame) lookup(token string) (Datum, error) {
+	if digits, ok := strings.CutPrefix(token, "heap#"); ok {
+		return f.run.heapPointer(digits)
+	}
 	name, numbered := builder.DecodeName(token)
 	var known []string
 	if token[0] != '%' && token[0] != '@' {
@@ -64,6 +68,18 @@ func (f Frame) lookup(token string) (Datum, error) {
 		return f.run.globalDatum(g)
 	}
 	return Datum{}, &UnknownName{token, diag.Nearest(token, slices.Values(known))}
+}
+
+// heapPointer returns the address of the heap block with a number, as an SSA value would hold it.
+func (r *Run) heapPointer(digits string) (Datum, error) {
+	number, _ := strconv.Atoi(digits) // one that is too large is no block's
+	address, ok := r.machine.HeapBlock(number)
+	if !ok {
+		return Datum{}, fmt.Errorf("there is no heap#%s here: it is not yet allocated, or was freed long ago", digits)
+	}
+	pointer := engine.ScalarValue(ir.Ptr, address)
+	pointer.Parts[0].Place = r.place(address)
+	return r.datumOf(pointer), nil
 }
 
 // globalDatum returns the contents of a variable, or the address of a function.

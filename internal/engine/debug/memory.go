@@ -112,16 +112,6 @@ type Block struct {
 	Cells  []Cell
 }
 
-// A Cell is one scalar of a block, or a stretch that is shown as one.
-type Cell struct {
-	Path, Value string
-	Target      uint64 // for a pointer, the Address of the object that it points into, or 0
-	Dangling    bool
-}
-
-// maxCells bounds the cells of a block.
-const maxCells = 12
-
 func (r *Run) block(o checked.Object, region string) Block {
 	d := r.contents(o)
 	b := Block{Object: o, Region: region, Type: d.TypeName(), Value: d.String()}
@@ -130,42 +120,23 @@ func (r *Run) block(o checked.Object, region string) Block {
 			b.Label = a.Name
 		}
 	}
-	r.addCells(&b, "", d)
+	b.Cells = r.cellsOf(d)
+	b.Value = revealDangling(b.Value, b.Cells)
 	return b
-}
-
-func (r *Run) addCells(b *Block, path string, d Datum) {
-	text, isLeaf := d.leafText()
-	if isLeaf || len(path) > 200 {
-		cell := Cell{Path: strings.TrimPrefix(path, "."), Value: text}
-		if to, ok := r.machine.Object(d.target()); ok && to.Kind != checked.Function {
-			cell.Target, cell.Dangling = to.Address, to.Dead
-		}
-		b.Cells = append(b.Cells, cell)
-		return
-	}
-	visited := 0 // so that a long array of empty things ends too
-	for step, member := range d.members() {
-		if visited++; len(b.Cells) >= maxCells || visited > maxCells {
-			b.Cells = append(b.Cells[:min(len(b.Cells), maxCells)], Cell{Value: "..."})
-			return
-		}
-		r.addCells(b, path+step, member)
-	}
 }
 
 // Memory returns up to limit objects of each kind: globals, the stack from the innermost call
 // outwards, and the heap. Private constants, which are mostly string literals, are left out, and so
-// are the vtables and type information of C++.
+// are the vtables and type information of C++. An object with a dangling pointer is shown even past the limit.
 func (r *Run) Memory(limit int) (blocks []Block, omitted int) {
-	count := 0
-	add := func(o checked.Object, region string) {
-		if count++; count > limit {
-			omitted++
-		} else {
-			blocks = append(blocks, r.block(o, region))
+	add := func(objects []checked.Object, region func(i int) string) {
+		shown := r.shown(objects, limit)
+		omitted += len(objects) - len(shown)
+		for _, i := range shown {
+			blocks = append(blocks, r.block(objects[i], region(i)))
 		}
 	}
+	var globals []checked.Object
 	for g := range r.module.Globals() {
 		if g.Kind != ir.Variable || g.IsDeclaration() || g.Constant && (g.Keywords.Has("private") || strings.HasPrefix(g.Name(), "_ZT")) ||
 			strings.HasPrefix(g.Name(), "llvm.") {
@@ -173,22 +144,25 @@ func (r *Run) Memory(limit int) (blocks []Block, omitted int) {
 		}
 		address, _ := r.machine.AddressOf(g) // with none there is no object
 		if o, ok := r.machine.Object(address); ok && o.Bytes != nil {
-			add(o, "global")
+			globals = append(globals, o)
 		}
 	}
-	count = 0
+	add(globals, func(int) string { return "global" })
+
+	var stack []checked.Object
+	var frames []string // of each object on the stack
 	var inner checked.Frame
-	n := 0
+	depth := 0
 	for f := range r.machine.Frames() {
 		for _, o := range f.Objects(inner) {
-			add(o, fmt.Sprintf("#%d %s", n, FuncName(f.Func)))
+			stack = append(stack, o)
+			frames = append(frames, fmt.Sprintf("#%d %s", depth, FuncName(f.Func)))
 		}
-		inner, n = f, n+1
+		inner = f
+		depth++
 	}
-	count = 0
-	for _, o := range r.heap() {
-		add(o, "heap")
-	}
+	add(stack, func(i int) string { return frames[i] })
+	add(r.heap(), func(int) string { return "heap" })
 	return blocks, omitted
 }
 
@@ -220,7 +194,8 @@ func (r *Run) Reachable(from Datum, limit int) (blocks []Block, omitted int, err
 	}
 	first, _ := r.machine.Object(address)
 	objects := r.closure([]checked.Object{first})
-	for _, o := range objects[:min(len(objects), limit)] {
+	for _, i := range r.shown(objects, limit) {
+		o := objects[i]
 		region := [...]string{checked.Global: "global", checked.Stack: "stack", checked.Heap: "heap", checked.Arguments: "stack", checked.Static: "library"}[o.Kind]
 		blocks = append(blocks, r.block(o, region))
 	}

@@ -17,8 +17,10 @@ const (
 	rowHeight = view.LineHeight + 2
 	columnGap = 56.0
 	boxGap    = 14.0
-	// maxColumns is where a long chain stops moving right, and goes on downwards.
+	// maxColumns is where a long chain stops moving right, and goes on downwards, if the page is not full before.
 	maxColumns = 6
+	// longestName is generous, since a name that has been cut cannot be typed back.
+	longestName = 60
 )
 
 // A box is a block, or a dead object that a pointer dangles to, with its place.
@@ -36,7 +38,7 @@ func (b *box) title() []view.Span {
 	if b.Label != "" {
 		name = b.Label
 	}
-	return []view.Span{{Style: view.StyleTitle, Text: view.Shorten(name, 28)}, {Style: view.StyleFaint, Text: "  " + view.Shorten(b.Type, 28)}}
+	return []view.Span{{Style: view.StyleTitle, Text: view.Shorten(name, longestName)}, {Style: view.StyleFaint, Text: "  " + view.Shorten(b.Type, 28)}}
 }
 
 func (b *box) rowY(i int) float64 { return b.Y + float64(i+1)*rowHeight + 2 }
@@ -44,14 +46,15 @@ func (b *box) rowY(i int) float64 { return b.Y + float64(i+1)*rowHeight + 2 }
 func cellText(c Cell) string { return view.Shorten(c.Value, 36) }
 
 // arrange gives each box a column, going breadth first from those that are not on the heap.
-func (p Picture) arrange() (boxes []*box, at map[uint64]*box) {
+func (p Picture) arrange(lastColumn int) (boxes []*box, at map[uint64]*box) {
 	at = map[uint64]*box{}
 	for _, b := range p {
 		at[b.Address] = &box{Block: b, column: -1}
 	}
 	place := func(b *box, column int) {
 		if b != nil && b.column < 0 {
-			b.column, boxes = min(column, maxColumns), append(boxes, b)
+			b.column = min(column, lastColumn)
+			boxes = append(boxes, b)
 		}
 	}
 	for _, b := range p {
@@ -87,7 +90,7 @@ func layOut(boxes []*box) {
 	for _, b := range boxes {
 		for _, c := range b.Cells {
 			if c.Path != "" {
-				b.pathWidth = max(b.pathWidth, view.TextWidth(view.Shorten(c.Path, 24))+2*padding)
+				b.pathWidth = max(b.pathWidth, view.TextWidth(view.Shorten(c.Path, longestName))+2*padding)
 			}
 		}
 		title := b.title()
@@ -100,10 +103,13 @@ func layOut(boxes []*box) {
 	x, y, region := 0.0, 0.0, ""
 	for i, b := range boxes {
 		if i > 0 && b.column != boxes[i-1].column {
-			x, y = x+widths[boxes[i-1].column]+columnGap, rowHeight
+			x += widths[boxes[i-1].column] + columnGap
+			y = rowHeight
 		}
 		if b.column == 0 && b.Region != region {
-			b.heading, region, y = b.Region, b.Region, y+rowHeight
+			b.heading = b.Region
+			region = b.Region
+			y += rowHeight
 		}
 		if b.from != nil {
 			y = max(y, b.from.Y)
@@ -115,8 +121,17 @@ func layOut(boxes []*box) {
 
 // Draw implements view.Figure.
 func (p Picture) Draw() *view.Canvas {
+	for lastColumn := maxColumns; ; lastColumn-- {
+		canvas := p.draw(lastColumn)
+		if width, _ := canvas.Size(); width <= view.PageWidth || lastColumn == 1 {
+			return canvas
+		}
+	}
+}
+
+func (p Picture) draw(lastColumn int) *view.Canvas {
 	canvas := view.NewCanvas("memory")
-	boxes, at := p.arrange()
+	boxes, at := p.arrange(lastColumn)
 	layOut(boxes)
 	for _, b := range boxes {
 		b.draw(canvas)
@@ -128,24 +143,38 @@ func (p Picture) Draw() *view.Canvas {
 			}
 		}
 	}
+	var keys []view.Key
+	for _, b := range boxes {
+		if !slices.Contains(keys, b.key()) {
+			keys = append(keys, b.key())
+		}
+	}
+	canvas.Legend(keys...)
 	return canvas
 }
 
-func (b *box) draw(canvas *view.Canvas) {
-	fill, stroke := view.PaleBlue, view.Rule
+func (b *box) key() view.Key {
 	switch {
 	case b.Dead:
-		fill, stroke = view.PaleRed, view.Red
+		return view.Key{Fill: view.PaleRed, Meaning: "freed, or out of scope"}
 	case b.Kind == checked.Heap:
-		fill = view.PaleGreen
-	case b.Kind != checked.Stack:
-		fill = view.PalePurple
+		return view.Key{Fill: view.PaleGreen, Meaning: "heap"}
+	case b.Kind == checked.Stack || b.Kind == checked.Arguments:
+		return view.Key{Fill: view.PaleBlue, Meaning: "stack"}
+	}
+	return view.Key{Fill: view.PalePurple, Meaning: "global"}
+}
+
+func (b *box) draw(canvas *view.Canvas) {
+	stroke := view.Rule
+	if b.Dead {
+		stroke = view.Red
 	}
 	if b.heading != "" {
-		canvas.Text(b.X, b.Y-rowHeight, view.StyleFaint, view.Shorten(b.heading, 40))
+		canvas.Text(b.X, b.Y-rowHeight, view.StyleFaint, view.Shorten(b.heading, longestName))
 	}
 	canvas.Box(b.Rect, view.Paper, "")
-	canvas.Box(view.Rect{X: b.X, Y: b.Y, W: b.W, H: rowHeight + 2}, fill, "")
+	canvas.Box(view.Rect{X: b.X, Y: b.Y, W: b.W, H: rowHeight + 2}, b.key().Fill, "")
 	canvas.Box(b.Rect, "", stroke)
 	canvas.Spans(b.X+padding, b.Y+2, b.title()...)
 	for i, c := range b.Cells {
@@ -154,8 +183,10 @@ func (b *box) draw(canvas *view.Canvas) {
 			style = view.StyleError
 		} else if c.Value == Uninitialised {
 			style = view.StyleWarning
+		} else if c.LeftOut > 0 {
+			style = view.StyleFaint
 		}
-		canvas.Text(b.X+padding, b.rowY(i)+1, view.StyleFaint, view.Shorten(c.Path, 24))
+		canvas.Text(b.X+padding, b.rowY(i)+1, view.StyleFaint, view.Shorten(c.Path, longestName))
 		canvas.Text(b.X+padding+b.pathWidth, b.rowY(i)+1, style, cellText(c))
 	}
 }
@@ -164,7 +195,7 @@ func (b *box) draw(canvas *view.Canvas) {
 func drawArrow(canvas *view.Canvas, start view.Point, from, to *box) {
 	pen := view.Pen{Color: view.Grey, Arrow: true}
 	if to.Dead {
-		pen.Color, pen.Dashed = view.Red, true
+		pen = view.Pen{Color: view.Red, Dashed: true, Arrow: true}
 	}
 	const reach = columnGap * 0.6
 	end := view.Point{X: to.X, Y: to.Y + rowHeight/2}
@@ -175,7 +206,8 @@ func drawArrow(canvas *view.Canvas, start view.Point, from, to *box) {
 		end.X += to.W
 		canvas.Curve(pen, start, view.Point{X: start.X + reach, Y: start.Y}, view.Point{X: end.X + reach, Y: end.Y}, end)
 	default:
-		start.X, end.X, end.Y = from.X, to.X+to.W, end.Y+4
+		start.X = from.X
+		end = view.Point{X: to.X + to.W, Y: end.Y + 4}
 		canvas.Curve(pen, start, view.Point{X: start.X - reach, Y: start.Y}, view.Point{X: end.X + reach, Y: end.Y}, end)
 	}
 }

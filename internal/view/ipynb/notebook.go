@@ -71,11 +71,17 @@ func marshal[T any](value T, indent string) ([]byte, error) {
 
 // A Language tells Jupyter how to treat the code of cells.
 type Language struct {
-	CodeMirror string `json:"codemirror_mode"`
+	CodeMirror Mode   `json:"codemirror_mode"`
 	Extension  string `json:"file_extension"`
 	MIME       string `json:"mimetype"`
 	Name       string `json:"name"`
 	Pygments   string `json:"pygments_lexer"`
+}
+
+// A Mode is one of JupyterLab's languages. It is looked for by its name, and then by its MIME type.
+type Mode struct {
+	MIME string `json:"mime"`
+	Name string `json:"name"`
 }
 
 // The kernel's names.
@@ -84,11 +90,11 @@ const (
 	DisplayName = "irlab (LLVM IR)"
 )
 
-// IRLab returns the language of our cells. No mode for LLVM IR ships with JupyterLab; mIRC's also
-// has ; comments and %names. Pygments has one, which marks our commands as errors; its lexer for
+// IRLab returns the language of our cells. Our extension has a mode for it; without that, mIRC's also
+// has ; comments and %names. Pygments has a lexer for LLVM IR, which marks our commands as errors; its lexer for
 // AutoIt knows ; comments, @names, numbers and strings, and accepts the rest.
 func IRLab() Language {
-	return Language{CodeMirror: "mirc", Extension: ".irl", MIME: "text/x-irlab", Name: "irlab", Pygments: "autoit"}
+	return Language{CodeMirror: Mode{"text/mirc", "irlab"}, Extension: ".irl", MIME: "text/x-irlab", Name: "irlab", Pygments: "autoit"}
 }
 
 type metadata struct {

@@ -47,7 +47,7 @@ func TestFilesAreAsJupyterWritesThem(t *testing.T) {
 	made.Cells[1].SetCount(1)
 	made.Cells[1].AddStream("stdout", "a\nb")
 	made.Cells[1].AddResult(Bundle{HTML: "<b>x</b>", Plain: "x"}, 0)
-	made.Cells[1].AddResult(NewBundle(view.Text{Text: "i32 1"}), 1)
+	made.Cells[1].AddResult(Bundles(view.Text{Text: "i32 1"})[0], 1)
 	for _, nb := range []*Notebook{read, made} {
 		if got, err := nb.Encode(); err != nil || string(got) != src.Text {
 			t.Errorf("%v\n%s", err, got)

@@ -33,7 +33,7 @@ class Tests(jupyter_kernel_test.KernelTests):
     code_generate_error = "run @nowhere()"
     code_inspect_sample = "CreateAdd"
     code_execute_result = [{"code": "help undo"}, {"code": "help show", "mime": "text/plain"}]
-    code_display_data = [{"code": ANSWER + "cfg @answer\n" + HELLO.replace("hello =", "hi =").replace("@hello", "@hi") + "run @greet()", "mime": "text/html"}]
+    code_display_data = [{"code": ANSWER + "cfg @answer\n" + HELLO.replace("hello =", "hi =").replace("@hello", "@hi") + "run @greet()", "mime": "image/svg+xml"}]
     code_history_pattern = "help u?do*"
     supported_history_operations = ("tail", "range", "search")
 
