@@ -6,6 +6,7 @@ before:
   hooks:
     - mkdir -p completions
     - sh -c 'for shell in bash zsh fish; do go run . completion $shell > completions/irlab.$shell; done'
+    - go run -ldflags "-X irlab/internal/cli.version={{ .Version }}" . site site
 
 builds:
   - env: [CGO_ENABLED=0]
@@ -15,11 +16,19 @@ builds:
     ldflags: ["-s -w -X irlab/internal/cli.version={{ .Version }}"]
 
 archives:
-  - formats: [tar.gz]
+  - id: program
+    formats: [tar.gz]
     format_overrides:
       - goos: windows
         formats: [zip]
     files: [README.md, docs, notebooks/README.md, notebooks/*.ipynb, completions]
+  # The course as a static site. `irlab site --from` also takes its kernel from this.
+  - id: site
+    meta: true
+    name_template: "{{ .ProjectName }}_{{ .Version }}_site"
+    formats: [tar.gz]
+    files:
+      - {src: site, dst: irlab-site}
 
 nfpms:
   - formats: [deb]

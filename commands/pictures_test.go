@@ -109,8 +109,9 @@ print heap#43
 }
 
 func TestLayoutCountsPaddingInArraysAndCutsNoLabel(t *testing.T) {
-	svg := picturesOf(t, `layout { i8, [2 x [3 x { i8, i32 }]], { i8, { i8, { i8, { i8, i8 } } } } }
-;= 4 48 1: [2 x [3 x { i8, i32 }]] (with 18 bytes of padding)`)[0]
+	svg := picturesOf(t, `%t = type { i8, [2 x [3 x { i8, i32 }]], { i8, { i8, { i8, { i8, i8 } } } } }
+layout %t
+;= %t: 60 bytes, aligned to 4, with 24 bytes of padding`)[0]
 	wantInPicture(t, svg, "with 24 bytes of padding", "1[2].0", "3 more like these", "2.1.1.1.1, at 56:0")
 	if strings.Contains(regexp.MustCompile(`\d…\d`).ReplaceAllString(svg, ""), "…") {
 		t.Errorf("a label is cut in\n%s", svg)
