@@ -173,7 +173,7 @@ func declareProgress(c *snapshot.Codec) {
 			snapshot.F("Number", &r.Number),
 			snapshot.F("Func", &r.Func),
 			snapshot.F("Instrs", &r.Instrs),
-			snapshot.F("Words", &r.Words),
+			snapshot.F("Words", &r.Words), snapshot.F("Draft", &r.draft), snapshot.F("Unnamed", &r.unnamed),
 		}
 	})
 }

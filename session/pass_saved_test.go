@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -92,5 +93,54 @@ func TestASavedPassNeedNotRepeatItself(t *testing.T) {
 		if _, err := s.Verify(); err != nil || instr(s, "l").Block().Name() != "loop" {
 			t.Errorf("format %d went back to (error %v):\n%s", version, err, s)
 		}
+	}
+}
+
+func TestSavedStepsKeepTheirNumbers(t *testing.T) {
+	open := func() *Session {
+		m, err := asm.ParseString("numbered.ll", `define i32 @f(i32 %0, i1 %1) {
+  %3 = alloca i32
+  %4 = alloca i32
+  store i32 %0, ptr %3
+  store i32 1, ptr %4
+  br label %5
+5:
+  %6 = load i32, ptr %3
+  %7 = load i32, ptr %4
+  %8 = mul i32 %6, %7
+  br i1 %1, label %5, label %9
+9:
+  ret i32 %8
+}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := New()
+		do(t, s, func() error {
+			s.Replace(m)
+			if err := s.StartPass(passes.Spec{Pass: "mem2reg"}); err != nil {
+				return err
+			}
+			_, _, err := s.Advance(t.Context(), passes.ToEnd, bridge.Options{})
+			return err
+		})
+		return s
+	}
+	file, err := open().Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	reopened := New()
+	if err := reopened.Decode("", file); err != nil {
+		t.Fatal(err)
+	}
+	tell := func(s *Session) (told string) {
+		for _, step := range s.Retell(nil, s.InProgress(), 10, nil) {
+			told += fmt.Sprintln(*step)
+		}
+		return told
+	}
+	if got, want := tell(reopened), tell(open()); got != want || !strings.Contains(want, "%3") {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }

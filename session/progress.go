@@ -22,7 +22,7 @@ type Progress struct {
 	undo     ir.Change // leads to previous
 
 	obstacles []passes.Obstacle // what Stop.Obstacles gave
-	worded    bool              // this stop and all before it are in words
+	worded    bool              // this stop and all before it are ready to be saved
 }
 
 // A job is what the stops of one pass, pipeline or analysis have in common.

@@ -12,18 +12,6 @@ import (
 // This file tells of steps that have been made. A step is worded with the numbers that unnamed
 // values had before it, so telling of it for the first time means a visit to the past.
 
-// words returns what a step, which may be nil, did. Unless that is known, the module must be as it was before it.
-func (s *Step) words() *passes.Step {
-	if s == nil {
-		return nil
-	}
-	if s.Words == nil {
-		s.Words = s.Describe()
-		s.Describe = nil
-	}
-	return s.Words
-}
-
 // wordObstacles finds out what stood in the pass's way. The module must be as it is at p.
 func (p *Progress) wordObstacles() {
 	if p.Obstacles != nil {
@@ -89,30 +77,27 @@ func (p *Progress) past() iter.Seq[*Progress] {
 // followsEdit reports whether the module was edited between the stop before p and p.
 func (p *Progress) followsEdit() bool { return p.previous == nil && p.job.beforeEdit != nil }
 
-// word puts into words those stops, from p back, that are wanted. The module was as p left it
-// after the entry at or, if that is nil, is so now.
-func (s *Session) word(p *Progress, at *Entry, wanted func(*Progress) bool) {
+// visit calls put for those of some stops that are wanted, with the module as it was before each. The
+// stops follow one another, newest first. The module was as the first left it after the entry at or, if that is nil, is so now.
+func (s *Session) visit(stops []*Progress, at *Entry, wanted func(*Progress) bool, put func(*Step)) {
 	var stretch []*Progress // stops with no edit between them, newest first
 	needed := 0             // how many of them must be taken back
-	for stop := range p.past() {
-		if stop.worded {
-			break
-		}
+	for _, stop := range stops {
 		stretch = append(stretch, stop)
 		if wanted(stop) {
 			needed = len(stretch)
 		}
 		if stop.followsEdit() {
-			s.wordStretch(stretch[:needed], at, wanted)
+			s.visitStretch(stretch[:needed], at, wanted, put)
 			stretch = nil
 			needed = 0
 			at = stop.job.beforeEdit
 		}
 	}
-	s.wordStretch(stretch[:needed], at, wanted)
+	s.visitStretch(stretch[:needed], at, wanted, put)
 }
 
-func (s *Session) wordStretch(stops []*Progress, at *Entry, wanted func(*Progress) bool) {
+func (s *Session) visitStretch(stops []*Progress, at *Entry, wanted func(*Progress) bool, put func(*Step)) {
 	if len(stops) == 0 {
 		return
 	}
@@ -120,7 +105,7 @@ func (s *Session) wordStretch(stops []*Progress, at *Entry, wanted func(*Progres
 		for _, stop := range stops {
 			s.journal.Revert(stop.undo)
 			if wanted(stop) {
-				stop.Step.words()
+				put(stop.Step)
 			}
 		}
 	}
@@ -144,13 +129,16 @@ func (s *Session) wordAll(e *Entry) {
 	if p.Obstacles != nil {
 		s.Peek(at, func(*ir.Module, *ir.Footprint) { p.wordObstacles() })
 	}
-	s.word(p, at, func(stop *Progress) bool { return stop.Step != nil && stop.Step.Words == nil })
+	var stops []*Progress
 	for stop := range p.past() {
 		if stop.worded {
 			break
 		}
 		stop.worded = true
+		stops = append(stops, stop)
 	}
+	isUnsaid := func(stop *Progress) bool { return stop.Step != nil && stop.Step.Words == nil && stop.Step.draft == nil }
+	s.visit(stops, at, isUnsaid, func(step *Step) { step.makeDraft(s.Module()) })
 }
 
 // A PassStep is a step with the name of the pass that made it.
@@ -222,11 +210,13 @@ func (s *Session) borrow() (giveBack func()) {
 func (s *Session) stepsOf(in *ir.Instr) []PassStep {
 	concerns := func(instrs []*ir.Instr) bool { return slices.Contains(instrs, in) }
 	wanted := func(stop *Progress) bool { return stop.Step != nil && slices.ContainsFunc(stop.Step.Instrs, concerns) }
-	s.word(s.State.Progress, s.State.beforeEdit, wanted)
+	stops := slices.Collect(s.State.Progress.past())
+	isUnsaid := func(stop *Progress) bool { return wanted(stop) && stop.Step.Words == nil }
+	s.visit(stops, s.State.beforeEdit, isUnsaid, func(step *Step) { step.words() })
 
 	var steps []PassStep
 	var last *Progress
-	for _, stop := range slices.Backward(slices.Collect(s.State.Progress.past())) {
+	for _, stop := range slices.Backward(stops) {
 		if !wanted(stop) {
 			continue
 		}

@@ -50,6 +50,10 @@ type Step struct {
 	// later, if at all, with the module as it was before the step.
 	Words    *passes.Step
 	Describe func() *passes.Step
+
+	// draft is the words with a stand-in for the number of each unnamed value; see words.go.
+	draft   *passes.Step
+	unnamed []ir.Local
 }
 
 // A Record is a Stepper in a saved session. One is kept for every stop, so it should be short.

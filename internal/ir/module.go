@@ -19,6 +19,7 @@ type Module struct {
 	typesByName map[symbolKey]*Type
 	nodes       map[int]*Node
 	nextNode    int
+	standIn     func(Local) int // nil except in WithStandIns
 	layout      *Layout
 	sorted      []GlobalValue // by name; nil when stale
 }

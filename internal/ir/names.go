@@ -63,8 +63,19 @@ func Number(v Local) int {
 	if f == nil || v.Name() != "" || v.Type() == Void {
 		return -1
 	}
+	if f.module != nil && f.module.standIn != nil {
+		return f.module.standIn(v)
+	}
 	f.Numbered()
 	return int(v.base().number)
+}
+
+// WithStandIns calls write, during which [Number] asks standIn and does not count through a function.
+// That is for text whose real numbers are filled in later, if anyone reads it.
+func (m *Module) WithStandIns(standIn func(Local) int, write func()) {
+	m.standIn = standIn
+	defer func() { m.standIn = nil }()
+	write()
 }
 
 // FreshName returns stem if no value of f has that name, and otherwise stem with the lowest number
