@@ -21,7 +21,7 @@ func shapesSession(e *script.Entry) bool {
 	switch cmd.name {
 	case "open", "source", "allocator":
 		return true
-	case "history", "check", "why", "stats", "bench":
+	case "history", "check", "why", "stats", "bench", "pipeline":
 		return false
 	case "checkpoint":
 		return e.Text() != cmd.name

@@ -22,7 +22,7 @@ func passCommand() *command {
 		name: "pass", group: groupTransform, usage: "[PASS,PASS...] [@f] [LOOP] [--OPTION...]", maxArgs: many, passFlags: true,
 		flags: []flag{
 			{name: "steps", help: "show every step"}, {name: "list", help: "list the passes and their options"},
-			{name: "plugin", value: "FILE.so", help: "load a plugin into opt, for an llvm: pass"}, jsonFlag,
+			pluginFlag, jsonFlag,
 		},
 		complete: completePasses,
 		summary:  "run passes to the end",
@@ -38,11 +38,13 @@ func passCommand() *command {
 func stepCommand() *command {
 	return &command{
 		name: "step", group: groupTransform, usage: "[PASS] [@f] [LOOP] [--OPTION...]", maxArgs: many, passFlags: true,
-		flags:    []flag{{name: "move", help: "make one edit, not a whole iteration"}, jsonFlag},
+		flags:    []flag{{name: "move", help: "make one edit, not a whole iteration"}, toFlag, untilFlag, pluginFlag, allFlag, jsonFlag},
 		complete: completePasses,
 		summary:  "make one iteration of a pass, and say what moved and why",
 		help: "Name the pass to begin it; after that `step` alone goes on. The module verifies and runs after every step and every move. " +
-			"Unnamed values are shown with the numbers that they had before the step. An edit ends the pass.",
+			"Unnamed values are shown with the numbers that they had before the step. An edit ends the pass.\n\n" +
+			"A step of `llvm:PIPELINE` is the next of LLVM's passes that changes something, or that changes @f. " +
+			"Any other option, such as `-unroll-threshold=50`, goes to opt.",
 		example: "step licm\nstep --move",
 		run:     stepPass,
 	}
@@ -122,6 +124,9 @@ func (c *call) passSpecs() ([]passes.Spec, error) {
 		specs[i].Func = f
 		specs[i].Loop = header
 	}
+	if err := c.addPlugins(specs); err != nil {
+		return nil, err
+	}
 	return specs, passes.ReadFiles(specs, func(path string) (*diag.Source, error) { return c.passText(pipeline, path) })
 }
 
@@ -196,10 +201,7 @@ func continues(p *session.Progress, spec passes.Spec) bool {
 
 func (c *call) startPass(spec passes.Spec) error {
 	if bridge.Is(spec.Pass) {
-		if spec.Func != "" {
-			return c.name().errorf("%s is given the whole module, and cannot be confined to a part", spec.Pass)
-		}
-		if err := c.allow(c.args[0], "run other programs"); err != nil {
+		if err := c.checkOutside(spec); err != nil {
 			return err
 		}
 	}
@@ -211,29 +213,13 @@ func (c *call) startPass(spec passes.Spec) error {
 
 // advance takes what is in progress on by a stride.
 func (c *call) advance(stride passes.Stride) (from, to *session.Progress, err error) {
-	outside := bridge.Options{Host: c.Host, Dir: c.Dir, Stderr: c.stderr}
-	for _, plugin := range c.flags["plugin"] {
-		outside.Plugins = append(outside.Plugins, plugin.value())
-	}
-	return c.session.Advance(passes.WithOutput(c.ctx, c.stdout), stride, outside)
-}
-
-// steppable returns what `step` and `back` work on, or nil.
-func (c *call) steppable() *session.Progress {
-	p := c.session.InProgress()
-	if p == nil || bridge.Is(p.Name()) {
-		return nil
-	}
-	return p
+	return c.session.Advance(passes.WithOutput(c.ctx, c.stdout), stride, c.outsideOptions())
 }
 
 func (c *call) noPass() error {
 	p := c.session.State.Progress
-	switch {
-	case p == nil:
+	if p == nil {
 		return c.name().errorf("no pass is in progress").WithHint("begin one, as in `step licm`; `pass --list` has them all")
-	case bridge.Is(p.Name()):
-		return c.name().errorf("%s ran outside irlab, all in one go", p.Name()).WithHint("`undo` takes it back, and `step PASS` begins another")
 	}
 	return c.name().errorf("no pass is in progress: an edit ended %s", p.Name()).WithHint("`undo` takes the edit back, and `step %s` begins afresh", p.Name())
 }
@@ -265,9 +251,6 @@ func runPasses(c *call) error {
 	}
 	if specs == nil {
 		specs = []passes.Spec{open.Spec()}
-	}
-	if plugin, ok := c.flag("plugin"); ok && !slices.ContainsFunc(specs, func(s passes.Spec) bool { return strings.HasPrefix(s.Pass, "llvm:") }) {
-		return plugin.errorf("a plugin is loaded into opt, so its pass is named as llvm:NAME")
 	}
 	var reports []passReport
 	var idle view.Group
@@ -309,7 +292,11 @@ func (c *call) finishPass() (passReport, error) {
 	title := fmt.Sprintf("%s: %s in %s", r.Pass, words.Count(to.Moves, "move"), words.Count(to.Steps, "step"))
 	switch {
 	case !r.Changed:
+	case bridge.Is(r.Pass) && c.has("steps"):
+		c.noteOmissions(from)
+		r.Steps, err = c.showOutsideSteps(from)
 	case bridge.Is(r.Pass):
+		c.noteOmissions(from)
 		c.confirm("%s changed the module; `diff` shows how, and `check` tests it", r.Pass)
 	case c.has("json"):
 		r.Steps = c.session.Retell(from, to, to.Steps, nil)
@@ -323,7 +310,7 @@ func (c *call) finishPass() (passReport, error) {
 		pages.Folded = true
 		c.send(c.console.Confirm, pages)
 	}
-	return r, nil
+	return r, err
 }
 
 func listPasses(c *call) error {

@@ -9,6 +9,7 @@ import (
 
 	"irlab/internal/view"
 	"irlab/passes"
+	"irlab/passes/bridge"
 	"irlab/session"
 )
 
@@ -52,6 +53,9 @@ func (c *call) stepPages(title string, from, to *session.Progress, limit int) vi
 func undoneView(pass string, s *passes.Step) view.View {
 	v := stepView(pass, s)
 	v.Title = "took back " + v.Title
+	if bridge.Is(pass) { // its moves may be very many, and `diff` shows them better
+		v.Moves = nil
+	}
 	for i := range v.Moves {
 		m := &v.Moves[i]
 		m.Action = "undo " + m.Action

@@ -70,6 +70,9 @@ func TestExamples(t *testing.T) {
 			if cmd.summary == "" || cmd.help == "" || cmd.example == "" && cmd.name != "quit" {
 				t.Error("the row needs a summary, help and an example")
 			}
+			if strings.Contains(cmd.example, "llvm:") {
+				testenv.Tool(t, "opt-19")
+			}
 			play(t, newTestLab(t, "testdata"), "example", "open example.ll\n"+cmd.example)
 		})
 	}

@@ -20,7 +20,7 @@ func stepPass(c *call) error {
 	if err != nil {
 		return err
 	}
-	open := c.steppable()
+	open := c.session.InProgress()
 	switch {
 	case specs == nil && open == nil && c.session.IsDebugging():
 		return c.name().errorf("`step` is for passes, and none is in progress").WithHint("`next` and `into` move the debug run")
@@ -28,8 +28,6 @@ func stepPass(c *call) error {
 		return c.noPass()
 	case len(specs) > 1:
 		return joinArgs(c.args).errorf("only one pass can be stepped at a time").WithHint("run the earlier ones with `pass`")
-	case specs != nil && bridge.Is(specs[0].Pass):
-		return c.args[0].errorf("%s runs outside irlab, so it cannot be stopped half way", specs[0].Pass).WithHint("use `pass`")
 	case specs != nil && (!continues(open, specs[0]) || open.Done && open.Steps == 0):
 		if err := c.startPass(specs[0]); err != nil {
 			return err
@@ -39,6 +37,13 @@ func stepPass(c *call) error {
 		r := newPassReport(p)
 		r.Reasons = nil
 		return report(c, r, finished(p.Name(), p.Steps))
+	}
+	name := c.session.InProgress().Name()
+	if (c.has("to") || c.has("until")) && !bridge.IsLLVM(name) {
+		return c.name().errorf("--to and --until are for a pipeline of LLVM's, and %s is none", name)
+	}
+	if bridge.Is(name) {
+		return c.stepOutside()
 	}
 	stride := passes.OneStep
 	if c.has("move") {
@@ -72,7 +77,7 @@ func back(c *call) error {
 		return err
 	case c.session.IsDebugging():
 		return debugBack(c, times)
-	case c.steppable() == nil:
+	case c.session.InProgress() == nil:
 		return c.noPass()
 	}
 	undone := []*passes.Step{}

@@ -45,6 +45,7 @@ func rows() []*command {
 		passCommand(),
 		stepCommand(),
 		backCommand(),
+		pipelineCommand(),
 		statsCommand(),
 		whyCommand(),
 

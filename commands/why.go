@@ -8,18 +8,22 @@ import (
 	"irlab/internal/ir/builder"
 	"irlab/internal/view"
 	"irlab/passes"
+	"irlab/passes/bridge"
 	"irlab/session"
 )
 
 func whyCommand() *command {
 	return &command{
-		name: "why", group: groupTransform, usage: "INSTRUCTION", minArgs: 1, maxArgs: many,
-		flags:    []flag{{name: "pass", value: "NAME", help: "ask only that pass"}, jsonFlag},
+		name: "why", group: groupTransform, usage: "INSTRUCTION|LOOP|FILE:LINE", minArgs: 1, maxArgs: many,
+		flags:    []flag{{name: "pass", value: "NAME", help: "ask only that pass"}, allFlag, jsonFlag},
 		complete: completeValues,
 		summary:  "say why an instruction moved, or what keeps it where it is",
 		help: "It gives the steps that have moved the instruction, and then what LICM and the latest pass make of it now: " +
 			"the exact obstacle and, where there is one, the cure. No pass need have run. " +
-			"A value that a pass has deleted can still be asked about by name. For an allocation it also tells how its source type was found.\n\n" + selectorHelp,
+			"A value that a pass has deleted can still be asked about by name. For an allocation it also tells how its source type was found.\n\n" +
+			"After an LLVM pipeline it names each of LLVM's passes that moved, replaced or deleted the instruction, and gives LLVM's remarks about it. " +
+			"For a loop or a line of the source it tells what the latest pipeline does with it, or what " + usualPipeline + " would, " +
+			"and why a loop is not vectorised or unrolled.\n\n" + selectorHelp,
 		example: "pass licm\nwhy %i",
 		run:     why,
 	}
@@ -30,9 +34,14 @@ type whyReport struct {
 	Moves      []session.PassStep `json:"moves"`
 	Reasons    []passes.Reason    `json:"reasons"`
 	Allocation *allocationReasons `json:"allocation,omitempty"`
+	Pipeline   string             `json:"pipeline,omitempty"`
+	Remarks    []bridge.Remark    `json:"remarks,omitempty"` // LLVM's own words; the reasons are irlab's
 }
 
 func why(c *call) error {
+	if answered, err := c.whyPlace(); answered {
+		return err
+	}
 	v, err := c.thing(c.args, nil)
 	if err != nil {
 		return c.whyDeleted(err)
@@ -48,6 +57,7 @@ func why(c *call) error {
 	}
 	r.Subject = asm.Brief(in)
 	c.recall(&r, in)
+	c.recallOutside(&r, in, c.session.Jobs())
 	specs, err := c.whoToAsk(in)
 	if err != nil {
 		return err
@@ -59,14 +69,14 @@ func why(c *call) error {
 		}
 		r.Reasons = append(r.Reasons, reasons...)
 	}
-	if len(r.Moves)+len(r.Reasons) == 0 && typed == nil {
+	if len(r.Moves)+len(r.Remarks)+len(r.Reasons) == 0 && typed == nil {
 		nothing := "it is in " + ir.Ref(in.Block()) + ", which is in no loop, and no pass has moved it since the last edit"
-		if c.has("pass") {
-			nothing = specs[0].Pass + " has nothing to say about it"
+		if only, ok := c.flag("pass"); ok {
+			nothing = only.value() + " has nothing to say about it"
 		}
 		r.Reasons = append(r.Reasons, passes.Reason{Why: nothing})
 	}
-	return report(c, r, view.Group{r.view(), typed})
+	return report(c, r, view.Group{c.whyView(r), typed})
 }
 
 // recall adds what the passes have done with an instruction.
@@ -93,6 +103,9 @@ func (c *call) whoToAsk(in *ir.Instr) ([]passes.Spec, error) {
 		names = slices.Insert(names, 0, p.Name())
 	}
 	if only, ok := c.flag("pass"); ok {
+		if bridge.Is(only.value()) {
+			return nil, nil
+		}
 		names = []string{only.text}
 		if !passes.Exists(only.text) {
 			return nil, only.errorf("irlab has no pass named %s", only.text).WithHint("`pass --list` has them all")
@@ -111,14 +124,12 @@ func (c *call) whoToAsk(in *ir.Instr) ([]passes.Spec, error) {
 	return specs, nil
 }
 
-func (r *whyReport) view() view.View {
-	g := view.Group{view.Code(r.Subject)}
-	var steps []*passes.Step
-	for _, m := range r.Moves {
-		g = append(g, stepView(m.Pass, m.Step))
-		steps = append(steps, m.Step)
+func (c *call) whyView(r whyReport) view.View {
+	g := view.Group{view.Code(r.Subject), movesView(r.Moves), c.remarksView(r.Remarks)}
+	if len(r.Reasons) > 0 && c.latestPipeline() != nil {
+		return append(g, view.Textf(view.Plain, "irlab's own reading:"), reasonsView(r.Reasons, "  "))
 	}
-	return append(g, numberingNote(steps), reasonsView(r.Reasons, ""))
+	return append(g, reasonsView(r.Reasons, ""))
 }
 
 // whyDeleted answers for a name that the module no longer has, if a pass took it away.
@@ -139,10 +150,10 @@ func (c *call) whyDeleted(notFound error) error {
 	}
 	r := whyReport{Subject: "; %" + string(ir.AppendName(nil, name)) + " has been deleted", Reasons: []passes.Reason{}}
 	r.Moves = c.session.Obituary(c.ctx, f, name)
-	if r.Moves == nil {
+	if r.Moves == nil && !c.recallDeleted(&r, f, name) {
 		return notFound
 	}
-	return report(c, r, r.view())
+	return report(c, r, c.whyView(r))
 }
 
 func (c *call) whyNoInstruction(v ir.Named, r whyReport, typed view.View) error {

@@ -70,6 +70,7 @@ func ApplyAll(ctx context.Context, j *ir.Journal, specs []Spec, outside bridge.O
 	runs = make([]*Run, len(specs))
 	for i, spec := range specs {
 		if bridge.Is(spec.Pass) {
+			outside.Flags = spec.Options
 			_, err = bridge.Run(ctx, j, spec.Pass, outside)
 		} else {
 			runs[i], err = Apply(ctx, j, spec)

@@ -61,7 +61,8 @@ func ReadFiles(specs []Spec, read func(path string) (*diag.Source, error)) error
 }
 
 // Parse reads a pipeline such as "mem2reg,licm". As with opt, a pass may be followed by options of
-// its own, as in "licm<no-basic;no-load-sink>". Each further option goes to the passes that have it.
+// its own, as in "licm<no-basic;no-load-sink>". Each further option goes to the passes that have it,
+// or else to opt.
 // A name that starts with "llvm:" or "exec:" is kept as it is, for [ApplyAll].
 func Parse(pipeline string, options ...string) ([]Spec, error) {
 	var specs []Spec
@@ -95,6 +96,9 @@ func Parse(pipeline string, options ...string) ([]Spec, error) {
 		specs = append(specs, spec)
 	}
 	for _, option := range options {
+		if !taken[option] && giveToOpt(specs, option) {
+			continue
+		}
 		if last := specs[len(specs)-1].Pass; !taken[option] && bridge.Is(last) {
 			return nil, diag.Errorf(diag.Pos{}, "%s has no option %q", last, option)
 		} else if !taken[option] {
@@ -103,6 +107,17 @@ func Parse(pipeline string, options ...string) ([]Spec, error) {
 		}
 	}
 	return specs, nil
+}
+
+// giveToOpt adds an option to the llvm: passes, and reports whether there is one.
+func giveToOpt(specs []Spec, option string) (given bool) {
+	for i := range specs {
+		if bridge.IsLLVM(specs[i].Pass) {
+			specs[i].Options = append(specs[i].Options, option)
+			given = true
+		}
+	}
+	return given
 }
 
 // splitPipeline cuts at the commas that are in no brackets or quotes.

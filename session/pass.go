@@ -12,7 +12,7 @@ import (
 // StartPass puts a pass in progress, inside Do. It may be one of irlab's, or another program's.
 func (s *Session) StartPass(spec passes.Spec) error {
 	if bridge.Is(spec.Pass) {
-		s.Begin(spec, nil, outsidePass{spec.Pass})
+		s.Begin(spec, nil, outsidePass{})
 	} else {
 		run, err := passes.Start(s.journal, spec)
 		if err != nil {

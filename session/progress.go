@@ -35,6 +35,8 @@ type job struct {
 	// is the last entry at which the module was as that job left it.
 	earlier    *Progress
 	beforeEdit *Entry
+	// program is what has been learned of an outside pass, or nil. It is not saved.
+	program *bridge.Program
 }
 
 // PassStats is the counters of one run of a pass.
@@ -114,6 +116,10 @@ func (s *Session) Advance(ctx context.Context, stride passes.Stride, outside bri
 		return nil, nil, err
 	}
 	from = s.State.Progress
+	if bridge.Is(from.Name()) {
+		to, err = s.advanceOutside(ctx, stride, outside, anyChange)
+		return from, to, err
+	}
 	env := Env{Journal: s.journal, Outside: outside}
 	for to = from; !to.Done; {
 		mark := s.journal.Mark()

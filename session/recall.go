@@ -239,11 +239,8 @@ func (s *Session) stepsOf(in *ir.Instr) []PassStep {
 // PassesSinceEdit returns what has been stepped or run since the module was last edited, newest first.
 func (s *Session) PassesSinceEdit() []passes.Spec {
 	var specs []passes.Spec
-	for p := s.InProgress(); p != nil; p = p.job.earlier {
+	for _, p := range slices.Backward(s.Jobs()) {
 		specs = append(specs, p.Spec())
-		if p.job.beforeEdit != nil {
-			break
-		}
 	}
 	return specs
 }

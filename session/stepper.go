@@ -26,6 +26,8 @@ type Stepper interface {
 type Env struct {
 	Journal *ir.Journal
 	Outside bridge.Options // for starting other programs
+
+	outside outsideEnv
 }
 
 // A Stop is where a call of Next has led.
@@ -70,7 +72,7 @@ func readStepper(r Record) (Stepper, error) {
 	case passKind:
 		return readSavedPass(r.Data)
 	case outsideKind:
-		return outsidePass{r.Data}, nil
+		return readOutsidePass(r.Data)
 	}
 	return nil, fmt.Errorf("it was saved in the middle of something that this irlab does not know, %q", r.Kind)
 }

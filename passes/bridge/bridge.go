@@ -41,7 +41,7 @@ func IsLLVM(name string) bool { return strings.HasPrefix(name, llvmPrefix) }
 type Options struct {
 	Host    host.Host
 	Plugins []string  // shared objects for opt to load
-	Flags   []string  // opt's own options, without their dashes: "unroll-threshold=50"
+	Flags   []string  // opt's own options without their dashes, such as "unroll-threshold=50", and any "plugin=FILE"
 	Dir     string    // the child's working directory, where relative paths start; "" is ours
 	Stderr  io.Writer // gets what a child that succeeds wrote to its standard error; may be nil
 }
@@ -54,6 +54,8 @@ type Program struct {
 	args    []string
 	version int // of opt
 
+	hasPlugin bool
+
 	original string // the module as irlab writes it
 	input    string // and as the program reads it
 	props    ir.ModuleProps
@@ -63,7 +65,7 @@ type Program struct {
 
 	// What has been learned from opt so far.
 	traces     map[string]*Trace
-	stories    map[string]*Story
+	story      *Story // only the latest, since one holds many versions of its function
 	remarks    []Remark
 	startText  string
 	keepsDebug bool // see traceArgs
@@ -97,6 +99,9 @@ func (p *Program) Name() string { return p.name }
 // Version returns the version of opt.
 func (p *Program) Version() int { return p.version }
 
+// ReportTo says where the program's standard error is to go from now on. w may be nil.
+func (p *Program) ReportTo(w io.Writer) { p.options.Stderr = w }
+
 // ownFlags are the options of opt that decide what irlab gets to read.
 var ownFlags = []string{"o", "p", "passes", "S", "f", "disable-output", "thinlto-bc", "print-passes", "print-pipeline-passes", "help", "version"}
 
@@ -123,21 +128,27 @@ func (p *Program) findOpt() error {
 			WithHint("set %s to a newer one", llvm.Opt.Setting)
 	}
 	p.args = []string{"-S"}
-	for _, plugin := range o.Plugins {
+	plugins := slices.Clone(o.Plugins)
+	var flags []string
+	for _, flag := range o.Flags {
+		switch name, value, _ := strings.Cut(flag, "="); {
+		case name == "plugin" || name == "load-pass-plugin":
+			plugins = append(plugins, value)
+		case slices.Contains(ownFlags, name):
+			return errorf("-%s cannot be given to opt here, since irlab reads what opt writes", name)
+		default:
+			flags = append(flags, "-"+flag)
+		}
+	}
+	for _, plugin := range plugins {
 		path := o.resolve(plugin)
 		if _, err := o.Host.Stat(path); err != nil {
 			return errorf("there is no plugin %s", plugin)
 		}
+		p.hasPlugin = true
 		p.args = append(p.args, "-load-pass-plugin="+path)
 	}
-	for _, flag := range o.Flags {
-		name, _, _ := strings.Cut(flag, "=")
-		if slices.Contains(ownFlags, name) {
-			return errorf("-%s cannot be given to opt here, since irlab reads what opt writes", name)
-		}
-		p.args = append(p.args, "-"+flag)
-	}
-	p.args = append(p.args, "-passes="+pipeline)
+	p.args = slices.Concat(p.args, flags, []string{"-passes=" + pipeline})
 	return nil
 }
 

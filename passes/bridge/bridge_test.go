@@ -104,7 +104,7 @@ func TestStates(t *testing.T) {
 		p := must(Prepare(m, o2, Options{}))(t)
 		changes := must(p.Trace("").All(t.Context()))(t)
 		last := must(p.Start())(t)
-		err := p.States(t.Context(), changes, func(c Change, now *ir.Module) error {
+		err := p.States(t.Context(), changes, false, func(c Change, now *ir.Module) error {
 			for _, name := range differences(last, now) {
 				f := now.Func(name[1:])
 				emptied := c.Pass == "inline" // it does that to a callee that is no longer needed
@@ -139,7 +139,7 @@ func checkSingleStates(t *testing.T, p *Program, m *ir.Module, changes []Change)
 	some := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Step%9 != 1 && !c.deletes && !c.required })
 	j := ir.NewJournal(m)
 	original := asm.Module(m)
-	err := p.States(t.Context(), some, func(c Change, want *ir.Module) error {
+	err := p.States(t.Context(), some, false, func(c Change, want *ir.Module) error {
 		state := must(p.State(t.Context(), c))(t)
 		text := dialect.Exported(state)
 		Graft(j, state, "state")

@@ -94,7 +94,7 @@ func (p *Program) explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case guilty.Number == 0 && len(p.options.Plugins) > 0:
+	case guilty.Number == 0 && p.hasPlugin && !strings.Contains(failure.said, "command line argument"):
 		return e.WithHint("a plugin must register that name, and be built for the LLVM that loads it, here version %d; set %s to use another opt",
 			p.version, llvm.Opt.Setting)
 	case guilty.Number == 0 && strings.Contains(failure.said, "unknown"):

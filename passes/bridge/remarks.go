@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/ir/match"
 )
@@ -131,9 +132,16 @@ func numberValues(m *ir.Module) {
 		scope := j.NewNode("DISubprogram", true, field("name", ir.MDString(f.Name())), field("file", newFile(f.Name())),
 			field("type", signature), field("spFlags", ir.MDWord("DISPFlagDefinition")), field("unit", unit))
 		f.Meta = append(slices.Clip(f.Meta.Keep(func(kind string) bool { return kind != "dbg" })), ir.Attachment{Kind: "dbg", Node: scope})
+		loops := analysis.NewCFG(f).Loops()
 		for i, local := range match.Locals(f) {
-			if in, ok := local.(*ir.Instr); ok {
-				in.Loc = j.NewNode("DILocation", false, field("line", ir.MDWord(strconv.Itoa(i+1))), field("scope", scope))
+			at := j.NewNode("DILocation", false, field("line", ir.MDWord(strconv.Itoa(i+1))), field("scope", scope))
+			switch local := local.(type) {
+			case *ir.Instr:
+				local.Loc = at
+			case *ir.Block:
+				if loop := loops.Of(local); loop != nil && loop.Header == local {
+					placeLoop(j, loop, at)
+				}
 			}
 		}
 	}
@@ -145,4 +153,17 @@ func numberValues(m *ir.Module) {
 	}
 	m.Named = slices.DeleteFunc(m.Named, func(n ir.NamedNodes) bool { return n.Name == "llvm.module.flags" || n.Name == "llvm.dbg.cu" })
 	m.Named = append(m.Named, ir.NamedNodes{Name: "llvm.module.flags", Nodes: flags}, ir.NamedNodes{Name: "llvm.dbg.cu", Nodes: []*ir.Node{unit}})
+}
+
+// placeLoop puts a location among a loop's hints, where LLVM looks for it first.
+func placeLoop(j *ir.Journal, loop *analysis.Loop, at *ir.Node) {
+	id := j.NewNode("", true)
+	id.Fields = []ir.Field{{Value: id}, {Value: at}}
+	if old := loop.Latches[0].Last().Meta.Get("llvm.loop"); old != nil && len(old.Fields) > 0 {
+		id.Fields = append(id.Fields, old.Fields[1:]...)
+	}
+	for _, latch := range loop.Latches {
+		others := latch.Last().Meta.Keep(func(kind string) bool { return kind != "llvm.loop" })
+		latch.Last().Meta = append(others, ir.Attachment{Kind: "llvm.loop", Node: id})
+	}
 }

@@ -46,10 +46,10 @@ func (p *Program) State(ctx context.Context, c Change) (*ir.Module, error) {
 	return m, err
 }
 
-// States calls visit with the module as each of some changes leaves it, in their order, and without
-// debug info. It takes about as long as one call of State.
-func (p *Program) States(ctx context.Context, changes []Change, visit func(Change, *ir.Module) error) error {
-	return p.dumps(ctx, changes, false, func(c Change, dump []byte) error {
+// States calls visit with the module as each of some changes leaves it, in their order. One run of
+// opt gives nearly all of them, and it is several times quicker without debug info.
+func (p *Program) States(ctx context.Context, changes []Change, withDebug bool, visit func(Change, *ir.Module) error) error {
+	return p.dumps(ctx, changes, withDebug, func(c Change, dump []byte) error {
 		m, err := p.parse(dump)
 		if err != nil {
 			return err
@@ -65,7 +65,7 @@ func (p *Program) mismatch() error {
 	}
 	p.keepsDebug = true
 	p.traces = nil
-	p.stories = nil
+	p.story = nil
 	return ErrRetrace
 }
 

@@ -11,6 +11,9 @@ import (
 type Story struct {
 	Start    *match.Snapshot // as opt has read it
 	Chapters []Chapter
+
+	function string
+	hasLines bool
 }
 
 // A Chapter is one change to a function.
@@ -21,8 +24,9 @@ type Chapter struct {
 }
 
 // Story follows the function with a name through the pipeline, or as far as that gets.
-func (p *Program) Story(ctx context.Context, function string) (*Story, error) {
-	if known := p.stories[function]; known != nil {
+// Its values know their source lines only if those are asked for, which takes longer.
+func (p *Program) Story(ctx context.Context, function string, withLines bool) (*Story, error) {
+	if known := p.story; known != nil && known.function == function && (known.hasLines || !withLines) {
 		return known, nil
 	}
 	changes, err := p.Trace(function).All(ctx)
@@ -33,9 +37,21 @@ func (p *Program) Story(ctx context.Context, function string) (*Story, error) {
 	if err != nil {
 		return nil, err
 	}
-	story := &Story{Start: Snapshot(start, function)}
+	story := &Story{Start: Snapshot(start, function), function: function, hasLines: withLines}
+	if withLines {
+		input, err := p.Input()
+		if err != nil {
+			return nil, err
+		}
+		pairs := match.Pair(Snapshot(input, function), story.Start)
+		for old, now := range pairs.Forward {
+			if now != match.None {
+				story.Start.Values[now].Line = pairs.Before.Values[old].Line
+			}
+		}
+	}
 	last := story.Start
-	err = p.States(ctx, changes, func(c Change, m *ir.Module) error {
+	err = p.States(ctx, changes, withLines, func(c Change, m *ir.Module) error {
 		pairs := match.Pair(last, Snapshot(m, function))
 		story.Chapters = append(story.Chapters, Chapter{c, pairs, pairs.Fates()})
 		last = pairs.After
@@ -44,8 +60,7 @@ func (p *Program) Story(ctx context.Context, function string) (*Story, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Each story holds many versions of its function, so only the latest is kept.
-	p.stories = map[string]*Story{function: story}
+	p.story = story
 	return story, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"irlab/internal/ir"
 	"irlab/internal/ir/builder"
+	"irlab/internal/ir/match"
 	"irlab/internal/ir/words"
 )
 
@@ -47,6 +48,14 @@ func (c Change) Place() string {
 }
 
 func (c Change) String() string { return c.Pass + " on " + c.Place() }
+
+// Parts returns those of a module that the change is about.
+func (c Change) Parts(m *ir.Module) []match.Part {
+	symbols := slices.DeleteFunc(slices.Collect(m.Symbols()), func(g ir.GlobalValue) bool {
+		return len(c.Funcs) > 0 && !slices.Contains(c.Funcs, g.Name())
+	})
+	return match.NewCamera(m).Parts(symbols)
+}
 
 // Limit returns the value of opt's -opt-bisect-limit at which the pass is the last optional one to run.
 func (c Change) Limit() int { return c.limit }

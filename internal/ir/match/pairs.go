@@ -167,8 +167,12 @@ func (p *Pairs) byOperands() {
 				p.join(old, stays[place][0])
 				stays[place] = stays[place][1:]
 			}
-			if mayMove && len(candidates[key]) == 1 && !v.isTerminator() {
-				p.join(old, candidates[key][0])
+			// A terminator moves only when its block is merged into another.
+			if mayMove && p.Forward[old] == None && (!v.isTerminator() || p.Forward[v.Block] == None) {
+				candidates[key] = slices.DeleteFunc(candidates[key], func(now int) bool { return p.Backward[now] != None })
+				if len(candidates[key]) == 1 {
+					p.join(old, candidates[key][0])
+				}
 			}
 		}
 	}

@@ -57,9 +57,11 @@ func instrs(applies func(*ir.Instr) bool, edit func(*reducer, *ir.Instr)) func(*
 	}
 }
 
-func isChoice(in *ir.Instr) bool { return in.IsCondBr() || in.Op == ir.OpSwitch || in.Op == ir.OpInvoke }
-func isJump(in *ir.Instr) bool   { return in.Op == ir.OpBr && !in.IsCondBr() }
-func leadsOn(in *ir.Instr) bool  { return in.Op == ir.OpBr || in.Op == ir.OpSwitch }
+func isChoice(in *ir.Instr) bool {
+	return in.IsCondBr() || in.Op == ir.OpSwitch || in.Op == ir.OpInvoke
+}
+func isJump(in *ir.Instr) bool  { return in.Op == ir.OpBr && !in.IsCondBr() }
+func leadsOn(in *ir.Instr) bool { return in.Op == ir.OpBr || in.Op == ir.OpSwitch }
 
 func isUnused(in *ir.Instr) bool { return len(in.Uses()) == 0 && !in.IsTerminator() && !in.IsPad() }
 

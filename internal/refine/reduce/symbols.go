@@ -137,7 +137,9 @@ func attributes(r *reducer) (sites []func()) {
 			sites = append(sites, func() { j.SetHeader(f, func(h *ir.Header) { drop(&h.Attrs) }) })
 		}
 		if len(f.Keywords) > 0 || f.Comdat != "" || f.Align != 0 {
-			sites = append(sites, func() { j.SetHeader(f, func(h *ir.Header) { h.Linkage = ir.Linkage{AddrSpace: h.AddrSpace, Meta: h.Meta} }) })
+			sites = append(sites, func() {
+				j.SetHeader(f, func(h *ir.Header) { h.Linkage = ir.Linkage{AddrSpace: h.AddrSpace, Meta: h.Meta} })
+			})
 		}
 		if f.Personality != nil {
 			sites = append(sites, func() { j.SetHeader(f, func(h *ir.Header) { h.Personality = nil }) })
