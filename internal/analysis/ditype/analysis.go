@@ -202,6 +202,21 @@ func (a *Analysis) global(g *ir.Global) *Allocation {
 	return al
 }
 
+// undescribedSlot says what can be concluded when no debug variable lives in an alloca of f.
+func undescribedSlot(f *ir.Func) string {
+	const none = "no debug variable describes this slot"
+	subprogram := f.Meta.Get("dbg")
+	switch {
+	case subprogram == nil:
+		return none + ", since its function has no debug info"
+	case subprogram.Child("unit").Text("emissionKind") != "FullDebug":
+		return none + ", since the debug info has only lines; compile with -g"
+	case strings.Contains(subprogram.Text("spFlags"), "DISPFlagOptimized"):
+		return none + ": the compiler made it for a temporary or a result, or optimisation lost its variable"
+	}
+	return none + ", so the compiler made it for a temporary or a result"
+}
+
 func (a *Analysis) slot(in *ir.Instr) *Allocation {
 	al := &Allocation{Storage: Stack, Value: in, Place: PlaceOf(in.Loc)}
 	size := constant(int64(a.layout.Size(in.Elem)))
@@ -211,12 +226,12 @@ func (a *Analysis) slot(in *ir.Instr) *Allocation {
 	al.Bytes = size.amount()
 	b, ok := a.homeOf(in)
 	if !ok {
-		al.Notes = []string{"no debug variable describes this slot, so the compiler made it for a temporary or a result"}
+		al.Notes = []string{undescribedSlot(in.Func())}
 		return al
 	}
 	al.Place = PlaceOf(cmp.Or(in.Loc, b.record.Loc))
-	if al.Place.Line == 0 && b.record.Debug().Kind == "assign" && b.variable.Get("line") != nil {
-		al.Place = PlaceOf(b.variable) // assignment tracking gives its records line 0
+	if al.Place.Line == 0 && b.record.Debug().Kind != "declare" && b.variable.Get("line") != nil {
+		al.Place = PlaceOf(b.variable) // the records that optimisation makes have line 0
 	}
 	a.describeVariable(al, b)
 	if t := al.Type.Underlying(); t.Kind == Array && t.Size == 0 && t.Descriptor == "" {

@@ -104,7 +104,7 @@ func (a *Analysis) homeOf(v ir.Value) (binding, bool) {
 		return binding{}, false
 	}
 	var best binding
-	for _, b := range bindingsOf(v) {
+	for _, b := range bindingsThroughCasts(v, maxDepth) {
 		// A slot may also be the home of an inlined function's parameter, and of parts of its own variable.
 		if b.home && b.offset == 0 && (best.variable == nil || b.isWiderThan(best)) {
 			best = b
@@ -115,6 +115,33 @@ func (a *Analysis) homeOf(v ir.Value) (binding, bool) {
 		best.variable = g.Meta.Get("dbg").Child("var")
 	}
 	return best, best.variable != nil
+}
+
+// bindingsThroughCasts is like bindingsOf, and goes on to the other names of v's address. Where
+// pointers have types, optimisation leaves a record on whichever cast of a slot was at hand.
+func bindingsThroughCasts(v ir.Value, depth int) []binding {
+	bindings := bindingsOf(v)
+	slot, ok := v.(*ir.Instr)
+	if !ok || depth == 0 {
+		return bindings
+	}
+	for _, u := range ir.SortedUses(slot) {
+		if u.Index == 0 && keepsAddress(u.User) {
+			bindings = append(bindings, bindingsThroughCasts(u.User, depth-1)...)
+		}
+	}
+	return bindings
+}
+
+// keepsAddress reports whether in gives the address that is its first operand.
+func keepsAddress(in *ir.Instr) bool {
+	if in.Op != ir.OpGEP {
+		return in.Op == ir.OpBitCast || in.Op == ir.OpAddrSpaceCast
+	}
+	return !slices.ContainsFunc(in.Operands()[1:], func(index ir.Value) bool {
+		k, ok := index.(*ir.Const)
+		return !ok || !k.IsZero()
+	})
 }
 
 func (b binding) isWiderThan(other binding) bool {

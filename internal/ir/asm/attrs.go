@@ -69,7 +69,7 @@ func (p *parser) attrs(place attrPlace) ir.Attrs {
 	start, mark, pointee := p.tok.start, p.attrList.mark(), p.pointee
 	shared := true
 	for ok := true; ok; ok = p.atAttr(place) {
-		a := p.attr(pointee)
+		a := p.attr(place, pointee)
 		shared = shared && a.Type == nil
 		p.attrList.push(a)
 	}
@@ -141,7 +141,7 @@ func isReserved(word string) bool {
 }
 
 // attr reads one attribute. pointee is what the typed pointer before it points to, or nil.
-func (p *parser) attr(pointee *ir.Type) ir.Attr {
+func (p *parser) attr(place attrPlace, pointee *ir.Type) ir.Attr {
 	t := p.tok
 	a := ir.Attr{Name: t.text}
 	p.next()
@@ -152,6 +152,8 @@ func (p *parser) attr(pointee *ir.Type) ir.Attr {
 		if a.Form = ir.AttrKey; p.accept('=') {
 			a.Form, a.Arg = ir.AttrKeyValue, p.string()
 		}
+	case p.tok.kind == '=' && place != inGroup:
+		panic(p.errorAt(p.tok, "outside an attribute group, %s is written without =", a.Name))
 	case p.accept('='):
 		a.Form, a.Arg = ir.AttrEquals, p.take(tInt, "a number").text
 	case a.Name == "align":

@@ -118,6 +118,7 @@ func (p *parser) define(v ir.Local, k localKey, t token) {
 	if k.number >= 0 {
 		b.enterNumber(v, k.number, p.pos(t))
 	} else {
+		p.checkName(t)
 		if b.named[k.name] != nil {
 			panic(p.redefined(t, b.named[k.name]))
 		}

@@ -217,9 +217,11 @@ func (p *parser) callee(t *ir.Type) ir.Value {
 func (p *parser) arguments(attrs *ir.CallAttrs, isAsm bool) (pointees []*ir.Type) {
 	mark := p.params.mark()
 	p.expect('(')
+	forwards := false
 	for i := 0; p.more(i, ')'); i++ {
-		if p.accept(tDots) { // a musttail call passes on its caller's variable arguments
-			p.expect(')')
+		if p.tok.kind == tDots {
+			forwards = true
+			p.ellipsis()
 			break
 		}
 		t := p.valueType()
@@ -229,8 +231,21 @@ func (p *parser) arguments(attrs *ir.CallAttrs, isAsm bool) (pointees []*ir.Type
 		p.params.push(p.attrs(onOperand))
 		p.values.push(p.value(t))
 	}
+	if !forwards && p.mustTail && p.body != nil && p.body.fn.Sig.Variadic {
+		panic(p.errorFrom(p.prevEnd-1, "a musttail call passes on the variable arguments of its caller, so its own must end with ..."))
+	}
 	attrs.Params = p.paramAttrs(mark)
 	return pointees
+}
+
+// ellipsis reads the "...)" by which a musttail call passes on its caller's variable arguments.
+func (p *parser) ellipsis() {
+	if !p.mustTail || p.body != nil && !p.body.fn.Sig.Variadic {
+		panic(p.errorAt(p.tok, "only a musttail call in a function with variable arguments can pass them on with ...").
+			WithHint("... goes in the callee's type: call i32 (ptr, ...) @printf(ptr %%format)"))
+	}
+	p.next()
+	p.expect(')')
 }
 
 func (p *parser) signature(result *ir.Type, args []ir.Value) *ir.Type {
@@ -245,7 +260,11 @@ func (p *parser) bundles() (bundles []ir.Bundle) {
 	if p.tok.kind != '[' {
 		return nil
 	}
-	for p.next(); p.more(len(bundles), ']'); {
+	p.next()
+	if p.tok.kind == ']' {
+		panic(p.errorAt(p.tok, "a list of operand bundles cannot be empty"))
+	}
+	for p.more(len(bundles), ']') {
 		bundle := ir.Bundle{Tag: p.string()}
 		for p.expect('('); p.more(bundle.Count, ')'); bundle.Count++ {
 			p.values.push(p.typedValue())

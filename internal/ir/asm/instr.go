@@ -56,6 +56,9 @@ func (p *parser) trailers(in *ir.Instr) {
 				p.attached.push(a)
 			}
 		case in.Op >= ir.OpLoad && in.Op <= ir.OpAtomicRMW && in.Op != ir.OpFence:
+			if p.isWord("align") && (in.Loc != nil || p.attached.mark() > mark) {
+				panic(p.errorAt(p.tok, "align comes before the metadata attachments"))
+			}
 			p.expectWord("align")
 			in.Align = p.alignment()
 		default:
@@ -107,6 +110,7 @@ func (p *parser) operation(named bool) *ir.Instr {
 	p.next()
 	atomic := (op == ir.OpLoad || op == ir.OpStore) && p.acceptWord("atomic")
 	flags |= p.flags(op)
+	p.mustTail = flags.Has(ir.FlagMustTail)
 	in := p.operands(op, start)
 	if in.Flags |= flags; atomic {
 		p.atomicity(in)
@@ -128,9 +132,23 @@ func (p *parser) flags(op ir.Opcode) (flags ir.Flags) {
 		if !op.Info().Flags.Has(ir.FlagWords[i].Flag) {
 			panic(p.errorAt(p.tok, "%s cannot be marked %s", op, word))
 		}
+		p.checkFlagOrder(op, flags, ir.FlagWords[i].Flag)
 		flags |= ir.FlagWords[i].Flag
 	}
 	return flags
+}
+
+// checkFlagOrder refuses the current word, which stands for flag, if it cannot follow the earlier ones.
+func (p *parser) checkFlagOrder(op ir.Opcode, earlier, flag ir.Flags) {
+	switch {
+	case op == ir.OpGEP || flag&ir.FlagFast != 0: // LLVM lets these repeat
+	case earlier.Has(flag):
+		panic(p.errorAt(p.tok, "%s is written twice", p.tok.text))
+	case flag == ir.FlagWeak && earlier != 0:
+		panic(p.errorAt(p.tok, "weak comes before volatile"))
+	case flag == ir.FlagInAlloca && earlier != 0:
+		panic(p.errorAt(p.tok, "inalloca comes before swifterror"))
+	}
 }
 
 func (p *parser) operands(op ir.Opcode, start int) *ir.Instr {
@@ -333,7 +351,9 @@ func (p *parser) alloca() *ir.Instr {
 	space := 0
 	for p.moreOperands() {
 		switch {
-		case p.acceptWord("align"):
+		case space != 0:
+			panic(p.expected("a metadata attachment").WithHint("the order is: count, align, addrspace"))
+		case align == 0 && p.acceptWord("align"):
 			align = p.alignment()
 		case p.isWord("addrspace"):
 			space = p.addrSpace()

@@ -2,6 +2,7 @@ package asm
 
 import (
 	"strconv"
+	"strings"
 
 	"irlab/internal/base/diag"
 	"irlab/internal/ir"
@@ -20,6 +21,7 @@ type parser struct {
 	typedPtr bool     // some type was written T*
 	obsolete bool     // the function has a constant expression that LLVM no longer has
 	starved  bool     // the error is that the text ended
+	mustTail bool     // the instruction is a musttail call
 
 	inRecord       bool // a debug record is being read
 	recordOperands []ir.Value
@@ -154,9 +156,42 @@ func (p *parser) addrSpace() int {
 		return 0
 	}
 	p.expect('(')
-	n := p.uint("an address space", 24)
+	var space int
+	if p.tok.kind == tString {
+		space = p.namedAddrSpace()
+	} else {
+		space = int(p.uint("an address space", 24))
+	}
 	p.expect(')')
-	return int(n)
+	return space
+}
+
+// namedAddrSpace reads "A", "G" or "P": the address space that the data layout gives to allocas,
+// to global variables or to the program's code.
+func (p *parser) namedAddrSpace() int {
+	letter := p.tok.text
+	if letter != "A" && letter != "G" && letter != "P" {
+		panic(p.expected(`an address space: a number, "A", "G" or "P"`))
+	}
+	p.next()
+	layout := p.dataLayout
+	if layout == "" && p.base != nil {
+		layout = p.base.DataLayout
+	}
+	for item := range strings.SplitSeq(layout, "-") {
+		if strings.HasPrefix(item, letter) {
+			space, _ := strconv.Atoi(item[1:])
+			return space
+		}
+	}
+	return 0
+}
+
+// checkName refuses a name that is being defined, if it has a zero byte.
+func (p *parser) checkName(t token) {
+	if strings.IndexByte(t.text, 0) >= 0 {
+		panic(p.errorAt(t, `a name cannot contain \00`))
+	}
 }
 
 // parenthesized reads a balanced (...) and returns the text inside.

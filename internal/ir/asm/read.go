@@ -157,7 +157,8 @@ func (r *reader) readHeads() {
 			r.global(v)
 			r.finish(d.end)
 		case *ir.Func:
-			if d.params = r.header(v); d.word == "declare" {
+			d.params = r.header(v)
+			if d.word == "declare" {
 				r.finishDeclaration(d)
 			} else if d.bodyAt = r.tok.start; r.tok.kind != '{' {
 				panic(r.expected("'{' and the function's body"))
@@ -177,6 +178,10 @@ func (r *reader) finishDeclaration(d *definition) {
 		panic(r.errorAt(r.tok, "a declaration has no body").WithHint("write define instead of declare"))
 	}
 	r.finish(d.end)
+	if len(d.params) > 1 { // the names mean nothing, but must differ
+		r.beginBody(d.value.(*ir.Func), d.params)
+		r.body = nil
+	}
 }
 
 func (r *reader) checkComdat(d *definition) {
@@ -242,6 +247,7 @@ func (r *reader) declareSymbol(e entity) {
 	if k.name == "" {
 		panic(r.errorAt(e.name, "a name cannot be empty"))
 	}
+	r.checkName(e.name)
 	if e.head == tGlobal {
 		d.value = ir.NewGlobal(k.name, ir.GlobalProps{})
 	} else {

@@ -75,12 +75,14 @@ func (r *reader) target() {
 		return
 	}
 	r.props.DataLayout = r.string()
+	r.dataLayout = t.text
 	if _, err := ir.ParseLayout(t.text); err != nil {
 		panic(r.errorAt(t, "%s", shorten(err.Error())))
 	}
 }
 
 func (r *reader) comdat(name token) {
+	r.checkName(name)
 	r.expect('=')
 	r.expectWord("comdat")
 	selection := r.tok.text
@@ -110,6 +112,9 @@ func (r *reader) namedNodes(name string) {
 	r.expect('!')
 	r.expect('{')
 	for i, named := 0, &r.props.Named[at]; r.more(i, '}'); i++ {
+		if r.tok.kind != tNode && r.tok.text != "DIExpression" && r.base == nil {
+			panic(r.expected("a numbered node, such as !0"))
+		}
 		named.Nodes = append(named.Nodes, r.node())
 	}
 }
@@ -119,6 +124,9 @@ func (r *reader) groupDefinition() {
 	r.expect('=')
 	r.expect('{')
 	attrs := r.attrs(inGroup)
+	if len(attrs) == 0 && r.tok.kind == '}' && r.base == nil && r.groups[id] == nil {
+		panic(r.errorAt(r.tok, "an attribute group cannot be empty").WithHint("remove the line"))
+	}
 	r.expect('}')
 	if g := r.groups[id]; g != nil {
 		g.Attrs = append(g.Attrs, attrs...)
@@ -157,9 +165,20 @@ func keywordRank(word string) int {
 	return 0
 }
 
-func (p *parser) keywords(l *ir.Linkage) {
+// The ranks of the keywords that can stand in each place.
+var (
+	beforeVariable = []int{0, 1, 2, 3, 4, 5, 6}
+	afterAddrSpace = []int{6}
+	beforeFunction = []int{0, 1, 2, 3}
+	afterFunction  = []int{5}
+)
+
+func (p *parser) keywords(l *ir.Linkage, ranks []int) {
 	for p.tok.kind == tWord && isLinkageWord(p.tok.text) {
 		a := ir.Attr{Name: p.tok.text}
+		if !slices.Contains(ranks, keywordRank(a.Name)) {
+			panic(p.errorAt(p.tok, "%s cannot stand here", a.Name).WithHint("%s", placeOfKeyword(a.Name)))
+		}
 		if n := len(l.Keywords); n > 0 && keywordRank(l.Keywords[n-1].Name) >= keywordRank(a.Name) {
 			e := p.errorAt(p.tok, "%s cannot follow %s", a.Name, l.Keywords[n-1].Name)
 			panic(e.WithHint("the order is: one linkage, dso_local, visibility, DLL storage, thread_local, unnamed_addr"))
@@ -175,13 +194,23 @@ func (p *parser) keywords(l *ir.Linkage) {
 	}
 }
 
+func placeOfKeyword(word string) string {
+	switch word {
+	case "thread_local", "externally_initialized":
+		return "only a variable can be that, as in @g = " + word + " global i32 0"
+	case "unnamed_addr", "local_unnamed_addr":
+		return "it follows a function's parameters, and comes before a variable's addrspace"
+	}
+	return "it comes directly after define, declare or ="
+}
+
 // global reads a variable, alias or ifunc.
 func (p *parser) global(g *ir.Global) {
 	p.next()
 	p.expect('=')
-	p.keywords(&g.Linkage)
+	p.keywords(&g.Linkage, beforeVariable)
 	addrSpace := p.addrSpace()
-	p.keywords(&g.Linkage)
+	p.keywords(&g.Linkage, afterAddrSpace)
 	switch {
 	case p.acceptWord("global"):
 	case p.acceptWord("constant"):
@@ -266,7 +295,7 @@ func (p *parser) header(f *ir.Func) []token {
 	for !define && p.tok.kind == tMeta {
 		f.Meta = append(f.Meta, p.attachment())
 	}
-	p.keywords(&f.Linkage)
+	p.keywords(&f.Linkage, beforeFunction)
 	f.Attrs.Conv = p.convention()
 	f.Attrs.Result = p.attrs(onResult)
 	result := p.resultType()
@@ -275,15 +304,16 @@ func (p *parser) header(f *ir.Func) []token {
 	}
 	p.take(tGlobal, "the function's name, such as @f")
 	params := p.parameters(f, result, define)
-	p.keywords(&f.Linkage)
+	p.keywords(&f.Linkage, afterFunction)
 	f.AddrSpace = p.addrSpace()
 	delete(p.unread, f)
-	for {
-		if attrs := p.attrs(onFunction); f.Attrs.Fn == nil {
-			f.Attrs.Fn = attrs // shared, and with no room to append in place
-		} else {
-			f.Attrs.Fn = append(f.Attrs.Fn, attrs...)
-		}
+	f.Attrs.Fn = p.attrs(onFunction) // shared, and with no room to append in place
+	for p.acceptWord("align") {      // among the attributes, it counts as one of them
+		f.Align = p.alignment()
+		f.Attrs.Fn = append(f.Attrs.Fn, p.attrs(onFunction)...)
+	}
+	for last := -1; ; {
+		last = p.headerClause(last)
 		switch {
 		case p.placement(f):
 		case p.acceptWord("gc"):
@@ -300,6 +330,26 @@ func (p *parser) header(f *ir.Func) []token {
 			return params
 		}
 	}
+}
+
+// headerClauses are what can follow a function's attributes, in the order that LLVM requires.
+var headerClauses = []string{"section", "partition", "comdat", "align", "gc", "prefix", "prologue", "personality"}
+
+// headerClause checks that what comes next in a header can follow the clause with the index last,
+// and returns its own index.
+func (p *parser) headerClause(last int) int {
+	const order = "the order is: attributes, section, partition, comdat, align, gc, prefix, prologue, personality, metadata"
+	if p.tok.kind == tMeta {
+		return len(headerClauses)
+	}
+	if last >= 0 && !p.tok.newline && p.atAttr(onFunction) {
+		panic(p.errorAt(p.tok, "an attribute cannot stand here").WithHint(order))
+	}
+	index := slices.IndexFunc(headerClauses, p.isWord)
+	if index >= 0 && index <= last {
+		panic(p.errorAt(p.tok, "%s cannot stand here", p.tok.text).WithHint(order))
+	}
+	return index
 }
 
 func (p *parser) parameters(f *ir.Func, result *ir.Type, define bool) []token {

@@ -12,7 +12,8 @@ func (p *parser) typ() *ir.Type {
 	for {
 		switch {
 		case p.tok.kind == '*':
-			if p.next(); t == ir.Void || pointee == nil && t.IsPtr() && p.text[start] == 'p' {
+			p.next()
+			if t == ir.Void || t == ir.Label || t == ir.MetadataType || t == ir.Token || pointee == nil && t.IsPtr() && p.text[start] == 'p' {
 				panic(p.errorFrom(start, "IR has no type %s*", t).WithHint("write ptr, which may point to anything"))
 			}
 			t, pointee, p.typedPtr = ir.Ptr, t, true
@@ -96,6 +97,9 @@ func (p *parser) bracketedType() *ir.Type {
 		n := p.uint("the length of an array", 64)
 		p.expectWord("x")
 		elem := p.memberType("an array")
+		if elem == ir.X86AMX {
+			panic(p.errorFrom(start, "an array cannot hold x86_amx"))
+		}
 		p.expect(']')
 		return ir.ArrayOf(n, elem)
 	}
@@ -108,10 +112,15 @@ func (p *parser) bracketedType() *ir.Type {
 	p.expectWord("x")
 	elem := p.typ()
 	p.expect('>')
-	if n == 0 || !elem.IsInt() && !elem.IsFloat() && !elem.IsPtr() && elem.Kind != ir.TargetKind {
+	if n == 0 || !elem.IsInt() && !elem.IsFloat() && !elem.IsPtr() && !isTargetLane(elem) {
 		panic(p.errorFrom(start, "a vector holds one or more integers, floats or pointers"))
 	}
 	return ir.VectorOf(n, elem, scalable)
+}
+
+// isTargetLane reports whether t is a target's own type that a vector can hold.
+func isTargetLane(t *ir.Type) bool {
+	return t.Kind == ir.TargetKind && t.Name == "llvm.test.vectorelement"
 }
 
 // structFields reads {...} or <{...}>, and pushes the fields on typeList.
@@ -219,6 +228,7 @@ func (r *reader) declareType(e entity) {
 	if _, ok := r.types[k]; ok {
 		panic(r.errorAt(e.name, "the type %s is defined twice", r.spelling(e.name)))
 	}
+	r.checkName(e.name)
 	r.types[k] = nil
 	r.seek(e.name.end)
 	r.next()

@@ -41,6 +41,7 @@ type unit struct {
 	unread      map[ir.GlobalValue]bool
 	assumed     map[ir.GlobalValue]token // uses that gave an unread global its address space
 	layout      *ir.Layout
+	dataLayout  string // as the text gives it
 
 	mu          sync.Mutex // guards the rest
 	undefined   func() *diag.Error
@@ -127,10 +128,13 @@ func (p *parser) missingSymbol(t token, want, sig *ir.Type) ir.GlobalValue {
 		}
 		return g
 	}
-	if sig != nil && strings.HasPrefix(t.text, "llvm.") {
+	if sig != nil && intrinsic.Exists(t.text) {
 		return p.impliedIntrinsic(t, sig)
 	}
 	p.lacks(t, func() *diag.Error {
+		if sig != nil && strings.HasPrefix(t.text, "llvm.") {
+			return p.errorAt(t, "LLVM has no intrinsic %s", p.spelling(t)).Suggest("@", intrinsic.Stem(t.text), intrinsic.Names())
+		}
 		e := p.errorAt(t, "%s is used but never defined or declared", p.spelling(t))
 		if sig != nil {
 			e.Hint = fmt.Sprintf("if it is defined elsewhere, add: %s", shorten(Header(ir.NewFunc(t.text, sig))))

@@ -1,5 +1,5 @@
 // Package intrinsic knows the signatures and attributes of LLVM's everyday intrinsics.
-// Those of particular targets, and the experimental ones, are unknown to it.
+// Of the others it knows only the names, and of a particular target's only how they begin.
 package intrinsic
 
 import (

@@ -36,12 +36,19 @@ var table = []row{
 	{"fshl fshr", "I0 I0 I0 I0", pure},
 	{"sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow smul.with.overflow umul.with.overflow",
 		"{I0,b0} I0 I0", pure},
+	{"smul.fix umul.fix smul.fix.sat umul.fix.sat sdiv.fix udiv.fix sdiv.fix.sat udiv.fix.sat", "I0 I0 I0 i32:i", noMem},
 	{"ptrmask", "P0 P0 I1", pure},
 
 	{"vector.reduce.add vector.reduce.mul vector.reduce.and vector.reduce.or vector.reduce.xor vector.reduce.smax " +
 		"vector.reduce.smin vector.reduce.umax vector.reduce.umin vector.reduce.fmax vector.reduce.fmin " +
 		"vector.reduce.fmaximum vector.reduce.fminimum", "e0 V0", pure},
 	{"vector.reduce.fadd vector.reduce.fmul", "e0 e0 V0", pure},
+	{"vector.reverse", "V0 V0", noMem},
+	{"vector.insert", "V0 V0 V1 i64:i", noMem},
+	{"vector.extract", "V0 V1 i64:i", noMem},
+	{"stepvector", "V0", noMem},
+	{"vscale", "I0", noMem},
+	{"get.active.lane.mask", "V0 I1 I1", noMem},
 	{"masked.load", "V0 P1:c i32:i b0 V0|V0 P1:c b0 V0", returns + "memory(argmem:read)"},
 	{"masked.store", "void V0 P1:c i32:i b0|void V0 P1:c b0", returns + "memory(argmem:write)"},
 	{"masked.gather", "V0 P1 i32:i b0 V0|V0 P1 b0 V0", returns + "memory(read)"},

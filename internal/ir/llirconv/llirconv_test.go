@@ -90,7 +90,7 @@ func TestDebugInfoSurvives(t *testing.T) {
 
 func TestOddSyntax(t *testing.T) {
 	text := regexp.MustCompile(`(?m)^(@signed|@chosen|@floats|@far|declare target|!5 =).*$|, !5`).ReplaceAllString(read(t, "../asm/testdata/syntax.ll"), "")
-	text = strings.NewReplacer("fmax", "fadd", "musttail", "tail").Replace(text)
+	text = strings.NewReplacer("fmax", "fadd", "musttail", "tail", "(ptr %p, ...)\n  ret", "(ptr %p)\n  ret").Replace(text)
 	throughLLIR(t, text)
 	testenv.Output(t, typedText(t, text), "opt-14", "-disable-output")
 }

@@ -20,7 +20,10 @@ type bodyChecker struct {
 	debug        *ir.Node    // the function's DISubprogram, or nil
 	lastLocation *ir.Node
 	firstRecord  *ir.DebugRecord
-	edges        []edges // by block index, for the block whose phis are being checked
+	blamed       map[*ir.Block]bool // the stray blocks that have been reported
+	lateAllocas  []*ir.Instr        // those outside the entry block
+	restoring    []*ir.Block        // the blocks that call llvm.stackrestore
+	edges        []edges            // by block index, for the block whose phis are being checked
 }
 
 // edges counts what comes from one predecessor.
@@ -39,7 +42,24 @@ func (c *checker) function() {
 	for _, block := range c.fn.Blocks() {
 		b.block(block)
 	}
+	b.parameterUses()
 	b.varargLists()
+	b.stackGrowth()
+	b.warnOfStrays()
+}
+
+// parameterUses checks the parameters that an attribute keeps from ordinary use.
+func (c *bodyChecker) parameterUses() {
+	naked := c.fn.Attrs.Fn.Has("naked")
+	for _, param := range c.fn.Params() {
+		if naked && len(param.Uses()) > 0 {
+			use := ir.SortedUses(param)[0]
+			c.reportIn(use.User, wrong(use.Index, "%s is naked, so it cannot use its parameters", c.fn).as(Attribute).tolerate())
+		}
+		if param.Attrs().Has("swifterror") {
+			c.swiftErrorUses(param)
+		}
+	}
 }
 
 func (c *bodyChecker) graph() *analysis.CFG {
@@ -57,9 +77,15 @@ func (c *bodyChecker) numbering() {
 		if m.Value.Func() != c.fn || m.Value.Name() != "" {
 			continue // erased or renamed since
 		}
+		numbered, n := c.fn.Numbered(), ir.Number(m.Value)
+		if n > 0 {
+			previous, _ := numbered[n-1].(*ir.Block)
+			if c.blameStray(previous, Numbering, "that block takes the number %%%d, which is used again at line %d", m.Expected-1, m.Pos.Line()) {
+				continue
+			}
+		}
 		e := c.errorAt(m.Pos, Numbering, "%%%d is misnumbered: the next free number in %s is %%%d", m.Written, c.fn, m.Expected)
-		numbered := c.fn.Numbered()
-		if n := ir.Number(m.Value); n > 0 {
+		if n > 0 {
 			switch previous := numbered[n-1].(type) {
 			case *ir.Block:
 				if text := previous.Origin; text.IsValid() && previous.First() != nil && previous.First().Origin == text {
@@ -98,10 +124,11 @@ func (c *bodyChecker) block(b *ir.Block) {
 			c.phi(in, preds)
 		}
 		if in.IsTerminator() && in.Next() != nil {
-			c.errorIn(in.Next(), -1, Terminator, "this comes after the terminator of block %s", b)
+			e := c.errorIn(in.Next(), -1, Terminator, "this comes after the terminator of block %s", b)
+			hint(e, strayHint, in.Op)
 		}
 	}
-	if b.Terminator() == nil {
+	if b.Terminator() == nil && !c.blameStray(b, Terminator, "that block has no terminator") {
 		e := c.errorIn(b.Last(), -1, Terminator, "block %s of %s has no terminator", b, c.fn)
 		if hint(e, "end it with ret, br, switch or unreachable"); b.Next() != nil {
 			hint(e, "%s; a block never falls through, so to go on write br label %s", e.Hint, b.Next())
@@ -111,8 +138,9 @@ func (c *bodyChecker) block(b *ir.Block) {
 
 // instr checks an instruction, and reports whether its operands have the right types.
 func (c *bodyChecker) instr(in *ir.Instr) bool {
-	if p := c.rules(in); p != nil {
-		c.report(Finding{Code: p.code, Instr: in, Err: locate(p.err, in, p.operand)})
+	p := c.rules(in)
+	c.reportIn(in, p)
+	if p != nil && !p.tolerated {
 		c.uses(in, in.Op != ir.OpPhi)
 		return false
 	}
@@ -128,6 +156,13 @@ func (c *bodyChecker) instr(in *ir.Instr) bool {
 		}
 	case in.Op == ir.OpGEP:
 		c.suspectGEP(in)
+	case in.Op == ir.OpAlloca:
+		if in.Block() != c.fn.Entry() {
+			c.lateAllocas = append(c.lateAllocas, in)
+		}
+		if in.Flags.Has(ir.FlagSwiftError) {
+			c.swiftErrorUses(in)
+		}
 	}
 	if in.IsPad() || in.IsTerminator() {
 		c.exceptions(in)
@@ -190,6 +225,9 @@ func (c *bodyChecker) dominance(def *ir.Instr, use ir.Use) {
 	if at.Func() != c.fn || c.graph().DominatesUse(def, use) {
 		return
 	}
+	if def.Block() != at && c.blameStray(def.Block(), Dominance, "since that block never runs, %s has no value where it is used", def) {
+		return
+	}
 	var e *reported
 	switch {
 	case def == in && in.Op != ir.OpPhi:
@@ -239,6 +277,7 @@ func (c *bodyChecker) phi(in *ir.Instr, preds []*ir.Block) {
 	}
 	for _, pred := range preds {
 		switch e := c.edges[pred.Index()]; {
+		case e.entries != e.branches && c.blameStray(pred, Phi, "that block is a predecessor of %s for which the phi %s has no entry", in.Block(), in):
 		case e.entries == 0 && e.branches > 0:
 			hint(c.errorIn(in, -1, Phi, "the phi %s has no entry for %s, which is a predecessor of %s", in, pred, in.Block()),
 				"add [ VALUE, %s ], or AddIncoming(%s, VALUE, %s)", pred, in, pred)
@@ -254,6 +293,11 @@ func (c *bodyChecker) phiEntry(in *ir.Instr, i int, preds []*ir.Block) {
 	from, value := in.IncomingBlock(i), in.IncomingValue(i)
 	seen := &c.edges[from.Index()]
 	switch {
+	case seen.branches == 0 && slices.Contains(preds, from.Next()) &&
+		c.blameStray(from.Next(), Phi, "so %s is not the predecessor of %s that the phi %s takes it for", from, in.Block(), in):
+		return
+	case seen.branches == 0 && c.blameStray(in.Block(), Phi, "that block has no predecessors for the phi to choose between"):
+		return
 	case seen.branches == 0:
 		e := c.errorIn(in, 2*i+1, Phi, "the phi %s has an entry for %s, which is not a predecessor of %s", in, from, in.Block())
 		switch {

@@ -118,6 +118,10 @@ func (c *bodyChecker) record(in *ir.Instr) {
 	case c.subprogramOf(subject) != c.subprogramOf(in.Loc):
 		c.warnIn(in, -1, DebugInfo, "%s and the location %s belong to different functions", subject, in.Loc)
 	}
+	expression := r.Expression()
+	if expression.Is("DIExpression") && expression.ID == ir.Inline && len(expression.Fields) > 0 {
+		c.node(expression, expression)
+	}
 	if c.firstRecord == nil {
 		c.firstRecord = r
 	} else if (r.Intrinsic == nil) != (c.firstRecord.Intrinsic == nil) {

@@ -28,6 +28,10 @@ func (c *bodyChecker) exceptions(in *ir.Instr) {
 	switch in.Op {
 	case ir.OpResume:
 		c.exceptionType(in, in.Operand(0).Type())
+	case ir.OpCatchSwitch:
+		if len(in.Operands()) < 2 || isUnwindEdge(in, 1) {
+			c.errorIn(in, -1, Exceptions, "a catchswitch needs at least one handler")
+		}
 	case ir.OpCatchRet:
 		c.token(in, ir.OpCatchPad)
 	case ir.OpCleanupRet:

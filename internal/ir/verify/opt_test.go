@@ -30,7 +30,7 @@ func ourVerdict(text string) error {
 	if err != nil {
 		return err
 	}
-	return verify.Check(m)
+	return verify.Strict(m)
 }
 
 var (

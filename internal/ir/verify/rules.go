@@ -11,15 +11,16 @@ import (
 
 // This file and its neighbours rules_*.go have the rules about one instruction by itself.
 
-// A problem is a broken rule.
+// A problem is a broken rule. nil stands for none.
 type problem struct {
-	operand int // or -1
-	code    Code
-	err     *diag.Error
+	operand   int // or -1
+	code      Code
+	err       *diag.Error
+	tolerated bool // see [Finding]
 }
 
 func wrong(operand int, format string, args ...any) *problem {
-	return &problem{operand, Operands, say(diag.Pos{}, format, args...)}
+	return &problem{operand: operand, code: Operands, err: say(diag.Pos{}, format, args...)}
 }
 
 func (p *problem) hint(format string, args ...any) *problem {
@@ -28,8 +29,31 @@ func (p *problem) hint(format string, args ...any) *problem {
 }
 
 func (p *problem) as(code Code) *problem {
-	p.code = code
+	if p != nil {
+		p.code = code
+	}
 	return p
+}
+
+func (p *problem) tolerate() *problem {
+	if p != nil {
+		p.tolerated = true
+	}
+	return p
+}
+
+// suggest gives the known name that is nearest to a misspelt one as the hint, if one is near.
+func (p *problem) suggest(name string, known []string) *problem {
+	(*reported)(p.err).Suggest("", name, slices.Values(known))
+	return p
+}
+
+// explain returns the problem's text, which says so if irlab can go on in spite of it.
+func (p *problem) explain() *diag.Error {
+	if p.tolerated {
+		note((*reported)(p.err), "LLVM 22 refuses this, but irlab can still run the module")
+	}
+	return p.err
 }
 
 // needs requires operand i, which the message calls role, to have a type.
@@ -42,12 +66,17 @@ func needs(in *ir.Instr, i int, want *ir.Type, role string) *problem {
 }
 
 func (c *checker) rules(in *ir.Instr) *problem {
+	var tolerated *problem // must not hide a problem that is worse
 	for i, v := range in.Operands() {
-		if p := c.operandRules(in, i, v); p != nil {
+		p := c.operandRules(in, i, v)
+		if p != nil && !p.tolerated {
 			return p
 		}
+		if p != nil {
+			tolerated = p
+		}
 	}
-	return cmp.Or(c.opcodeRules(in), flagRules(in))
+	return cmp.Or(c.opcodeRules(in), flagRules(in), tolerated)
 }
 
 func (c *checker) operandRules(in *ir.Instr, i int, v ir.Value) *problem {
@@ -80,6 +109,9 @@ func (c *checker) constantRules(v ir.Value, called bool) *problem {
 		if c.module != nil && g.Sym().Module() != c.module && v != ir.Value(c.fn) {
 			return wrong(-1, "%s is used, but is no longer in the module", g).as(Undefined)
 		}
+		if isSpecialList(g) {
+			return wrong(-1, "%s is read by LLVM itself, and cannot be used", g).as(Linkage).tolerate()
+		}
 		if f, ok := g.(*ir.Func); ok && !called && f.IsIntrinsic() {
 			return wrong(-1, "%s is an intrinsic, which can be called but has no address", g).as(Intrinsic)
 		}
@@ -100,6 +132,15 @@ func (c *checker) constantRules(v ir.Value, called bool) *problem {
 			return wrong(-1, "the entry block of %s has no address, since nothing may branch to it", f).as(EntryBranch)
 		}
 		return c.constantRules(f, false)
+	case ir.ConstZero:
+		if k.Typ == ir.X86AMX || k.Typ.Kind == ir.TargetKind && !c.isSized(k.Typ) {
+			return wrong(-1, "%s has no zeroinitializer", k.Typ)
+		}
+	case ir.ConstWrapped:
+		g, ok := k.Elems[0].(*ir.Global)
+		if k.Text == "dso_local_equivalent" && ok && g.ValueType.Kind != ir.FuncKind {
+			return wrong(-1, "dso_local_equivalent is for functions, and %s is not one", g)
+		}
 	case ir.ConstAsm:
 		if !called {
 			return wrong(-1, "inline assembly can be called, but has no address")
@@ -153,7 +194,7 @@ func (c *checker) opcodeRules(in *ir.Instr) *problem {
 	case ir.FormUnary, ir.FormBinary, ir.FormCompare:
 		return arithmeticRules(in)
 	case ir.FormCast:
-		return castRules(in)
+		return c.castRules(in)
 	case ir.FormCall:
 		return c.callRules(in)
 	}
@@ -227,7 +268,7 @@ func twinName(in *ir.Instr) string {
 	return called(twin)
 }
 
-func castRules(in *ir.Instr) *problem {
+func (c *checker) castRules(in *ir.Instr) *problem {
 	v, info := in.Operand(0), in.Op.Info()
 	from, to := v.Type(), in.Type()
 	why := ""
@@ -244,6 +285,8 @@ func castRules(in *ir.Instr) *problem {
 		why = "the result must be wider"
 	case in.Op == ir.OpAddrSpaceCast && a == b:
 		why = "the address spaces must differ"
+	case in.Op == ir.OpPtrToAddr && b.Bits != c.layout.IndexBits(a):
+		return wrong(-1, "ptrtoaddr gives an integer as wide as an address, which is i%d", c.layout.IndexBits(a))
 	}
 	if why == "" {
 		return nil
@@ -268,7 +311,7 @@ func bitcastProblem(from, to *ir.Type) string {
 		return "it takes pointers only to pointers"
 	case a.IsPtr() && a != b:
 		return "it keeps the address space"
-	case !a.IsPtr() && a.Bits == 0 && (a.Kind != ir.TargetKind || a != b):
+	case !a.IsPtr() && a.Bits == 0 && from != to:
 		return "they have no bits"
 	case from.Scalable != to.Scalable || lanes(from)*uint64(max(a.Bits, 1)) != lanes(to)*uint64(max(b.Bits, 1)):
 		return "their sizes differ"
@@ -337,6 +380,9 @@ func maskRules(v ir.Value, source *ir.Type) *problem {
 	mask, ok := v.(*ir.Const)
 	if t := v.Type(); !ok || mask.Kind == ir.ConstExpr || !t.IsVector() || t.Elem != ir.I32 || t.Scalable != source.Scalable {
 		return wrong(2, "the mask of a shufflevector must be a constant vector of i32")
+	}
+	if source.Scalable && !mask.IsZero() && !isUndefined(mask) {
+		return wrong(2, "the mask for scalable vectors must be zeroinitializer or poison")
 	}
 	for _, lane := range mask.Elems {
 		if k, ok := lane.(*ir.Const); !ok || k.Kind == ir.ConstExpr || k.Lo >= 2*source.Len {

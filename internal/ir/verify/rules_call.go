@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"irlab/internal/ir"
-	"irlab/internal/ir/intrinsic"
 )
 
 func (c *checker) callRules(in *ir.Instr) *problem {
@@ -31,6 +30,9 @@ func (c *checker) callRules(in *ir.Instr) *problem {
 			return wrong(i+1, "only an intrinsic can take an argument of type %s", t)
 		}
 	}
+	if (sig.Elem == ir.Token || sig.Elem == ir.X86AMX) && in.Callee() == nil && !callsAsm(in) {
+		return wrong(0, "only an intrinsic can return %s", sig.Elem)
+	}
 	if in.Op != ir.OpCall {
 		for i := len(in.Operands()) - destinations(in); i < len(in.Operands()); i++ {
 			if v := in.Operand(i); v.Type() != ir.Label {
@@ -38,8 +40,8 @@ func (c *checker) callRules(in *ir.Instr) *problem {
 			}
 		}
 	}
-	if k, ok := callee.(*ir.Const); ok && k.Kind == ir.ConstAsm {
-		return asmRules(in, k.Asm)
+	if callsAsm(in) {
+		return asmRules(in, callee.(*ir.Const).Asm)
 	}
 	if in.Callee().IsIntrinsic() {
 		return c.intrinsicRules(in)
@@ -47,7 +49,12 @@ func (c *checker) callRules(in *ir.Instr) *problem {
 	if in.Op == ir.OpCallBr {
 		return wrong(0, "callbr is only for inline assembly")
 	}
-	return nil
+	return markedArguments(in)
+}
+
+func callsAsm(in *ir.Instr) bool {
+	k, ok := in.Operand(0).(*ir.Const)
+	return ok && k.Kind == ir.ConstAsm
 }
 
 func destinations(in *ir.Instr) int {
@@ -57,54 +64,12 @@ func destinations(in *ir.Instr) int {
 	return 1 + in.More().NumIndirect
 }
 
-func (c *checker) intrinsicRules(in *ir.Instr) *problem {
-	f := in.Callee()
-	if in.Elem != f.Sig {
-		return wrong(0, "%s is declared as %s, but is called as %s", f, f.Sig, in.Elem).as(Intrinsic)
-	}
-	info := intrinsic.Lookup(f.Name())
-	if info == nil {
-		return nil
-	}
-	if _, ok := info.Accepts(f.Sig); !ok {
-		if isOlderForm(info.Name, f.Sig) {
-			return nil
-		}
-		return wrong(0, "%s cannot have the type %s", f, f.Sig).hint("its type is %s", info.Usage()).as(Intrinsic)
-	}
-	args := in.Args()
-	for i, attrs := range info.Params(len(args)) {
-		if k, ok := args[i].(*ir.Const); (!ok || k.Kind != ir.ConstInt && k.Kind != ir.ConstFloat) && attrs.Has("immarg") {
-			return wrong(i+1, "argument %d of %s must be a literal constant, not %s", i+1, f, args[i]).as(Intrinsic)
-		}
-	}
-	switch {
-	case in.Op == ir.OpInvoke && info.Name != "llvm.donothing":
-		return wrong(0, "%s cannot be invoked, since it never throws", f).hint("use %s", called(ir.OpCall)).as(Intrinsic)
-	case info.Name == "llvm.va_start" && !c.fn.Sig.Variadic:
-		return wrong(0, "va_start is called in %s, which takes no variable arguments", c.fn).
-			hint("end the list of its parameters with ...").as(Intrinsic)
-	case info.Name == "llvm.bswap" && in.Type().Scalar().Bits%16 != 0:
-		return wrong(1, "llvm.bswap needs an even number of bytes, and %s does not have that", in.Type()).as(Intrinsic)
-	}
-	return nil
-}
-
-// isOlderForm reports whether sig is one that an intrinsic once had, and that LLVM still upgrades.
-func isOlderForm(name string, sig *ir.Type) bool {
-	switch n := len(sig.Fields); name {
-	case "llvm.memcpy", "llvm.memmove", "llvm.memset":
-		return n == 5
-	case "llvm.ctlz", "llvm.cttz":
-		return n == 1
-	case "llvm.objectsize":
-		return n == 2 || n == 3
-	}
-	return false
-}
-
 // asmRules checks that the constraints of inline assembly account for its type.
 func asmRules(in *ir.Instr, code *ir.InlineAsm) *problem {
+	p := constraintOrderRules(in, code)
+	if p != nil {
+		return p
+	}
 	outputs, inputs, labels := 0, 0, 0
 	for constraint := range strings.FieldsFuncSeq(code.Constraints, func(r rune) bool { return r == ',' }) {
 		indirect := strings.HasPrefix(strings.TrimLeft(constraint, "=&"), "*")
@@ -131,6 +96,39 @@ func asmRules(in *ir.Instr, code *ir.InlineAsm) *problem {
 	return nil
 }
 
+// constraintOrderRules checks that outputs come first and clobbers last, and that nothing is left empty.
+func constraintOrderRules(in *ir.Instr, code *ir.InlineAsm) *problem {
+	switch {
+	case in.Elem.Variadic:
+		return wrong(-1, "inline assembly cannot take variable arguments")
+	case in.Type().Kind == ir.StructKind && len(in.Type().Fields) < 2:
+		return wrong(-1, "inline assembly returns a struct only for two or more outputs")
+	case in.Op == ir.OpCallBr && slices.Contains(code.Keywords, "unwind"):
+		return wrong(-1, "the inline assembly of a callbr cannot unwind")
+	case code.Constraints == "":
+		return nil
+	}
+	const output, input, clobber = 0, 1, 2
+	last := output
+	for constraint := range strings.SplitSeq(code.Constraints, ",") {
+		if strings.TrimLeft(constraint, "=~!*&%") == "" || strings.Count(constraint, "{") != strings.Count(constraint, "}") {
+			return wrong(-1, "the constraint %q names no register, class or operand", clip(constraint))
+		}
+		stage := input
+		switch constraint[0] {
+		case '=':
+			stage = output
+		case '~':
+			stage = clobber
+		}
+		if stage < last {
+			return wrong(-1, "the constraint %q is out of order: outputs come first, then inputs and labels, then clobbers", clip(constraint))
+		}
+		last = stage
+	}
+	return nil
+}
+
 // mustTail checks what a musttail call needs of its surroundings.
 func (c *checker) mustTail(in *ir.Instr) {
 	result := in
@@ -149,7 +147,48 @@ func (c *checker) mustTail(in *ir.Instr) {
 	case in.Elem.Elem != c.fn.Result() || in.Elem.Variadic != c.fn.Sig.Variadic,
 		conv != "tailcc" && conv != "swifttailcc" && !in.Callee().IsIntrinsic() && !slices.Equal(in.Elem.Fields, c.fn.Sig.Fields):
 		c.errorIn(in, -1, TailCall, "a musttail call must have the type of its caller: %s is %s, but the call is %s", c.fn, c.fn.Sig, in.Elem)
+	case callsAsm(in):
+		c.errorIn(in, -1, TailCall, "a call of inline assembly cannot be musttail")
+	case conv == "tailcc" || conv == "swifttailcc":
+		c.reportIn(in, c.tailConventionRules(in).as(TailCall).tolerate())
+	default:
+		c.reportIn(in, c.samePassingRules(in).as(TailCall))
 	}
+}
+
+// passingAttrs are the attributes that change how an argument is passed.
+var passingAttrs = []string{"sret", "byval", "inalloca", "inreg", "alignstack", "swiftself", "swiftasync", "swifterror", "preallocated", "byref"}
+
+// samePassingRules checks that a musttail call passes each argument in the way that its caller was passed it.
+func (c *checker) samePassingRules(in *ir.Instr) *problem {
+	for i := range min(len(c.fn.Params()), len(in.Args())) {
+		mine, theirs := c.fn.Attrs.Param(i), in.CallAttrs().Param(i)
+		for _, name := range passingAttrs {
+			a, _ := mine.Find(name)
+			b, _ := theirs.Find(name)
+			isCopy := a.Name == "byval" || a.Name == "byref"
+			if a != b || isCopy && mine.Uint("align") != theirs.Uint("align") {
+				return wrong(i+1, "a musttail call must pass argument %d as %s takes it, but they differ in %s", i+1, c.fn, name)
+			}
+		}
+	}
+	return nil
+}
+
+// tailConventionRules checks a musttail call in a convention that lets the parameters differ.
+func (c *checker) tailConventionRules(in *ir.Instr) *problem {
+	conv := c.fn.Attrs.Conv
+	if c.fn.Sig.Variadic {
+		return wrong(-1, "a musttail call with %s cannot pass variable arguments", conv)
+	}
+	for _, attrs := range slices.Concat(c.fn.Attrs.Params, in.CallAttrs().Params) {
+		for _, name := range []string{"inalloca", "inreg", "swifterror", "preallocated", "byref"} {
+			if attrs.Has(name) {
+				return wrong(-1, "neither a musttail call with %s nor its caller can have a parameter that is %s", conv, name)
+			}
+		}
+	}
+	return nil
 }
 
 func isUndefined(v ir.Value) bool {

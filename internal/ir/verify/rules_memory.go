@@ -17,7 +17,7 @@ func (c *checker) memoryRules(in *ir.Instr) *problem {
 		if len(in.Operands()) > 0 && !in.Operand(0).Type().IsInt() {
 			return wrong(0, "the count of an alloca must be an integer, but %s is %s", in.Operand(0), in.Operand(0).Type())
 		}
-		return c.needsSize(in, in.Elem)
+		return cmp.Or(c.needsSize(in, in.Elem), allocaRules(in))
 	case ir.OpGEP:
 		return c.gepRules(in)
 	case ir.OpFence:
@@ -77,6 +77,9 @@ func (c *checker) gepRules(in *ir.Instr) *problem {
 	}
 	if p := c.needsSize(in, in.Elem); p != nil {
 		return p
+	}
+	if in.Elem.Kind == ir.StructKind && c.traitsOf(in.Elem).scalable {
+		return wrong(-1, "getelementptr cannot go into %s, since it holds scalable vectors", in.Elem)
 	}
 	t := in.Elem
 	for i, v := range in.Operands() {
@@ -163,7 +166,7 @@ func (c *checker) atomicTypeRules(in *ir.Instr) *problem {
 	default:
 		class, vectors = ir.ClassInt, false
 	}
-	if !class.Has(t) || t.IsVector() && !vectors {
+	if !class.Has(t) || t.IsVector() && !vectors || t.Scalable {
 		return wrong(-1, "%s cannot work atomically on %s", strings.TrimSpace(in.Op.String()+" "+rmw), t)
 	}
 	if bits := c.layout.Bits(t); bits < 8 || bits&(bits-1) != 0 {

@@ -85,6 +85,9 @@ func (c *bodyChecker) suspectCall(in *ir.Instr) {
 		if strings.HasPrefix(f.Name(), "llvm.va_") && len(in.Args()) > 0 {
 			c.vaCalls = append(c.vaCalls, in)
 		}
+		if in.CallsIntrinsic("llvm.stackrestore") {
+			c.restoring = append(c.restoring, in.Block())
+		}
 		return
 	}
 	c.mismatch(in, f)

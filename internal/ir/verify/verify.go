@@ -47,16 +47,19 @@ const (
 	Linkage     Code = "linkage"
 	Initializer Code = "initializer"
 	Metadata    Code = "metadata"
+	Layout      Code = "layout"
 )
 
 // The codes of warnings. Attribute and Metadata also have warnings.
 const (
-	DebugInfo    Code = "debug-info"
-	GEPZero      Code = "gep-zero"
-	VarargFloat  Code = "vararg-float"
-	VAEnd        Code = "va-end"
-	VAListSize   Code = "va-list-size"
-	CallMismatch Code = "call-mismatch"
+	DebugInfo       Code = "debug-info"
+	GEPZero         Code = "gep-zero"
+	VarargFloat     Code = "vararg-float"
+	VAEnd           Code = "va-end"
+	VAListSize      Code = "va-list-size"
+	CallMismatch    Code = "call-mismatch"
+	AllocaInLoop    Code = "alloca-in-loop"
+	AfterTerminator Code = "after-terminator"
 )
 
 // A Finding is one error or warning. Func, Block and Instr say where it is, as far as they apply.
@@ -67,6 +70,9 @@ type Finding struct {
 	Block    *ir.Block
 	Instr    *ir.Instr
 	Err      *diag.Error
+	// Tolerated marks an error that does not keep irlab from running or changing the module. Mostly it
+	// breaks a rule that LLVM gained after version 10, or uses a name that a later one may have.
+	Tolerated bool
 }
 
 // String returns the severity and the whole message.
@@ -83,11 +89,12 @@ type checker struct {
 
 // caches hold answers that do not depend on the function, so that one goroutine can keep them.
 type caches struct {
-	sized        map[*ir.Type]bool
-	subprograms  map[*ir.Node]*ir.Node // of a scope
-	outermost    map[*ir.Node]*ir.Node // the location that another is inlined at, at last
-	goodAttrs    map[attrKey]bool
-	knownAliases map[*ir.Global]bool
+	traits          map[*ir.Type]typeTraits
+	subprograms     map[*ir.Node]*ir.Node // of a scope
+	outermost       map[*ir.Node]*ir.Node // the location that another is inlined at, at last
+	goodAttrs       map[attrKey]bool
+	goodAttachments map[ir.Attachment]bool
+	knownAliases    map[*ir.Global]bool
 }
 
 func (c *checker) begin(m *ir.Module, f *ir.Func) {
@@ -107,22 +114,27 @@ func remember[K comparable, V any](cache *map[K]V, k K, v V) V {
 	return v
 }
 
-func (c *checker) isSized(t *ir.Type) bool {
-	if !t.IsAggregate() {
-		return t.IsSized()
-	}
-	if sized, ok := c.sized[t]; ok {
-		return sized
-	}
-	return remember(&c.sized, t, t.IsSized())
-}
-
 func (c *checker) report(f Finding) *reported {
 	if f.Func = c.fn; f.Instr != nil {
 		f.Block = f.Instr.Block()
 	}
 	c.findings = append(c.findings, f)
 	return (*reported)(f.Err)
+}
+
+// reportIn reports a problem with an instruction, unless it is nil.
+func (c *checker) reportIn(in *ir.Instr, p *problem) {
+	if p != nil {
+		c.report(Finding{Code: p.code, Instr: in, Err: locate(p.explain(), in, p.operand), Tolerated: p.tolerated})
+	}
+}
+
+// reportAt reports a problem with a global, a function or the module, unless it is nil.
+func (c *checker) reportAt(pos diag.Pos, p *problem) {
+	if p != nil {
+		p.err.Pos = pos
+		c.report(Finding{Code: p.code, Err: p.explain(), Tolerated: p.tolerated})
+	}
 }
 
 // reported is the text of a finding that has been recorded, and that may still get notes and a cure.
@@ -156,6 +168,8 @@ func (c *checker) warnAt(pos diag.Pos, code Code, format string, args ...any) *r
 func Module(m *ir.Module) []Finding {
 	var whole checker
 	whole.begin(m, nil)
+	whole.dataLayout()
+	whole.globalNumbering()
 	for g := range m.Globals() {
 		whole.global(g)
 	}
@@ -181,18 +195,18 @@ func Func(f *ir.Func) []Finding {
 	return c.findings
 }
 
-// Check returns the errors of a module as one, or nil.
-func Check(m *ir.Module) error { return join(Module(m), isError) }
+// Check returns the errors of a module as one, or nil. It leaves out those that are tolerated.
+func Check(m *ir.Module) error { return join(Module(m), isFatal) }
 
-// CheckFunc returns the errors of a function as one, or nil.
-func CheckFunc(f *ir.Func) error { return join(Func(f), isError) }
+// CheckFunc is like Check, for one function.
+func CheckFunc(f *ir.Func) error { return join(Func(f), isFatal) }
 
-// Strict is like Check, but counts invalid debug info too. It is the standard that passes must keep.
+// Strict is like Check, but counts tolerated errors and invalid debug info too. It is the standard that passes must keep.
 func Strict(m *ir.Module) error {
-	return join(Module(m), func(f Finding) bool { return isError(f) || f.Code == DebugInfo })
+	return join(Module(m), func(f Finding) bool { return f.Severity == Error || f.Code == DebugInfo })
 }
 
-func isError(f Finding) bool { return f.Severity == Error }
+func isFatal(f Finding) bool { return f.Severity == Error && !f.Tolerated }
 
 // explained is how many findings get a costly explanation in a function, or are joined in an error.
 const explained = 20
@@ -218,7 +232,8 @@ func join(findings []Finding, counts func(Finding) bool) error {
 func Instr(in *ir.Instr, f *ir.Func) (operand int, err *diag.Error) {
 	var c checker
 	c.begin(f.Module(), f)
-	if problem := c.rules(in); problem != nil {
+	problem := c.rules(in)
+	if problem != nil && !problem.tolerated {
 		return problem.operand, locate(problem.err, in, problem.operand)
 	}
 	return -1, nil

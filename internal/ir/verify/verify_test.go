@@ -84,7 +84,7 @@ var cases = []struct{ text, codes, want string }{
 	{"define void @f(ptr %p) {\ncall void @llvm.va_start(ptr %p)\nret void\n}", "intrinsic", "no variable arguments"},
 	{code("invoke i32 @twice(i32 1) to label %a unwind label %a / a:"), "exceptions", "does not start with a landingpad"},
 	{"define void @f() {\nresume i32 0\n}", "exceptions", "personality"},
-	{code("%x = musttail call i32 @twice(i32 1)"), "musttail", "that call's result"},
+	{code("%x = musttail call i32 (i32, ...) @twice(i32 1, ...)"), "musttail", "that call's result"},
 	{code("%x = load i32, ptr %p, !range !{i8 0, i8 1}"), "metadata", "!range"},
 	{"declare void @g(i32 nonnull) optnone", "attribute attribute", "needs noinline … nonnull does not suit"},
 	{"declare void @g() brandnew", "attribute", ""},
@@ -93,6 +93,18 @@ var cases = []struct{ text, codes, want string }{
 	{"@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "initializer", "stands for itself"},
 	{"@a = global i8 trunc (i8 1 to i8)", "operands", "narrower"},
 
+	{code("br i1 %c, label %a, label %j / a: / ret i32 1 / br label %j / j: / %x = phi i32 [ 1, %a ], [ 2, %entry ]"),
+		"phi", "6:1: this br comes after the ret that ends block %a … remove it or the ret"},
+	{code("br i1 %c, label %a, label %j / a: / ret i32 1 / br label %j / j: / %x = phi i32 [ 2, %entry ]"), "phi", "6:1: this br comes after the ret"},
+	{code("br label %j / %x = add i32 1, 2 / j:"), "terminator", "4:1: this add comes after the br"},
+	{code("br label %j / %x = add i32 1, 2 / br label %j / j: / %y = add i32 %x, 1"), "dominance", "4:1: this add comes after the br … %x has no value"},
+	{code("ret i32 1 / %0 = add i32 1, 2"), "numbering", "4:1: this add comes after the ret … takes the number %0"},
+	{code("ret i32 1 / br label %j / j:"), "after-terminator", "warning … this br comes after the ret … never runs"},
+	{code("ret i32 1 / 0: / br label %j / j:"), "", ""},
+	{code("br label %l / l: / %a = alloca i8 / br i1 %c, label %l, label %e / e: / %b = alloca i8"), "alloca-in-loop", "warning … 5:1: … entry block"},
+	{code("br i1 %c, label %k, label %l / k: / br label %l / l: / %a = alloca i8, i32 %n / br i1 %c, label %k, label %e / e:"), "alloca-in-loop", "llvm.stacksave"},
+	{code("br label %l / l: / %s = call ptr @llvm.stacksave() / %a = alloca i8, i32 %n / br label %m / m: / call void @llvm.stackrestore(ptr %s) / br i1 %c, label %l, label %e / e:"), "", ""},
+	{code("br label %l / l: / br i1 %c, label %l, label %e / e: / %a = alloca i8"), "", ""},
 	{code("%a = alloca [4 x i32] / %x = getelementptr [4 x i32], ptr %a, i32 %n"), "gep-zero", "warning … leading zero … i32 0, i32 %n"},
 	{code("%x = getelementptr %pair, ptr %p, i32 1 / %y = load double, ptr %x"), "gep-zero", "leading zero"},
 	{code("%a = alloca %pair / %end = getelementptr %pair, ptr %a, i64 1 / %x = getelementptr [4 x i32], ptr %p, i32 %n"), "", ""},
@@ -112,7 +124,7 @@ var cases = []struct{ text, codes, want string }{
 	{debugged("#dbg_value(i32 1, !8, !DIExpression(), !5)"), "debug-info", "different functions"},
 	{debugged("") + `!9 = !DIFile(filename: "a.c")`, "metadata", "!9 lacks the field directory"},
 	{debugged("") + `!9 = !DILocation(lien: 1, scope: !3)`, "metadata", "no field lien … did you mean line?"},
-	{debugged("") + `!9 = !DILocation(line: 1, scope: !3, brandnew: 1)`, "metadata", "warning"},
+	{debugged("") + `!9 = !DILocation(line: 1, scope: !3, brandnew: 1)`, "metadata", "can still run"},
 	{debugged("") + `!9 = !DILocaton(line: 1, scope: !3)`, "metadata", "did you mean DILocation?"},
 	{debugged("") + `!9 = !DILocation(line: 1, line: 2, scope: !3)`, "metadata", "twice"},
 	{debugged("") + `!9 = !DILocation(line: "1", scope: !3)`, "metadata", "line of !9 must be a number"},
@@ -165,9 +177,7 @@ func TestFindings(t *testing.T) {
 
 func TestCasesAgreeWithOpt(t *testing.T) {
 	for _, test := range cases {
-		if strings.Contains(test.text, "brandnew") {
-			continue // may come from a newer LLVM
-		}
+
 		// opt wants the target first, and types before their uses.
 		target, rest := "", test.text
 		if strings.HasPrefix(rest, "target") {

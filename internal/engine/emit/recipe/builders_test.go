@@ -44,7 +44,7 @@ func modules(t *testing.T, clang string) []string {
 		t.Fatal(err)
 	}
 	refused := regexp.MustCompile(`(?m)^(@signed|@chosen|@none|@floats|@far|declare target|!named).*$`)
-	texts := []string{awkward, strings.NewReplacer("fmax", "fadd", "musttail", "tail").Replace(refused.ReplaceAllString(string(syntax), ""))}
+	texts := []string{awkward, strings.NewReplacer("fmax", "fadd", "musttail", "tail", "(ptr %p, ...)\n  ret", "(ptr %p)\n  ret").Replace(refused.ReplaceAllString(string(syntax), ""))}
 	for _, how := range []string{"sample.c -O2 -g", "sample.cpp -O2 -fno-discard-value-names"} {
 		texts = append(texts, testenv.Output(t, "", clang, strings.Fields("-w -S -emit-llvm -o - ../../../ir/asm/testdata/"+how)...))
 	}
