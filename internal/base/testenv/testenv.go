@@ -31,7 +31,7 @@ func Tool(t testing.TB, name string) string {
 }
 
 // Output runs an outside program on the given input and returns what it printed.
-// The test fails if the program does.
+// The test fails if the program does, unless that is for want of a header or library, which counts as Missing.
 func Output(t testing.TB, stdin, name string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), Tool(t, name), args...)
@@ -40,6 +40,7 @@ func Output(t testing.TB, stdin, name string, args ...string) string {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
+		skipIfAbsent(t, stderr.String())
 		t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, &stderr)
 	}
 	return string(out)

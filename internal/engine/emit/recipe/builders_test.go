@@ -101,12 +101,16 @@ func sameModule(t *testing.T, opt, got, want string) {
 }
 
 func TestIRBuilder(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds and runs the programs")
+	}
 	versions := []string{"22"}
 	if os.Getenv("CI") == "true" { // each takes g++ some ten seconds
 		versions = append(versions, "19")
 	}
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
+			flags := testenv.LLVMFlags(t, version)
 			dir, texts := t.TempDir(), modules(t, "clang-"+version)
 			// Reading LLVM's headers takes most of the time, so all the programs go in one file.
 			var all, calls string
@@ -121,8 +125,8 @@ func TestIRBuilder(t *testing.T) {
 			}
 			source, program := filepath.Join(dir, "all.cpp"), filepath.Join(dir, "all")
 			write(t, source, all+"int main() {\n"+calls+"}\n")
-			flags := testenv.Output(t, "", "llvm-config-"+version, "--cppflags", "--ldflags", "--libs", "core", "--system-libs")
-			testenv.Output(t, "", "g++", append([]string{"-std=c++17", source, "-o", program}, strings.Fields(flags)...)...)
+
+			testenv.Output(t, "", "g++", append([]string{"-std=c++17", source, "-o", program}, flags...)...)
 			rebuilt := strings.Split(testenv.Output(t, "", program), "\f")
 			for i, text := range texts {
 				sameModule(t, "opt-"+version, rebuilt[i], asm.Module(withoutDebugInfo(t, text).Module))
@@ -132,6 +136,9 @@ func TestIRBuilder(t *testing.T) {
 }
 
 func TestLLIR(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds and runs the programs")
+	}
 	dir, root := t.TempDir(), testenv.Root(t)
 	for i, text := range modules(t, "clang-22") {
 		program, _, err := llirgo.Emit(enginetest.Parse(t, text))
