@@ -68,7 +68,7 @@ func TestComplete(t *testing.T) {
 	play(t, lab, "start", "open example.ll\n%pair = type { i8 }\ncheckpoint early\nSetInsertPoint(%k)")
 	for text, want := range map[string]string{
 		"chec":                     "check checkpoint",
-		"%x = CreateFAd":           "CreateFAdd",
+		"%x = CreateFSubF":         "CreateFSubFMF",
 		"builder.CreateRetV":       "CreateRetVoid",
 		"Builder->CreateRetV":      "CreateRetVoid",
 		"B.CreateRetV":             "CreateRetVoid",

@@ -68,7 +68,21 @@ func blankBlockComments(text string) string {
 }
 
 func startsComment(text string, i int) bool {
-	return text[i] == ';' || strings.HasPrefix(text[i:], "//") && (i == 0 || strings.IndexByte(" \t\n,)", text[i-1]) >= 0)
+	return text[i] == ';' && !endsInnerStatement(text, i) || strings.HasPrefix(text[i:], "//") && (i == 0 || strings.IndexByte(" \t\n,)", text[i-1]) >= 0)
+}
+
+// endsInnerStatement reports whether the semicolon at offset i ends a C++ call inside a line that
+// goes on, as in "if (c) { f(); }" and "if (c) f(); else g();".
+func endsInnerStatement(text string, i int) bool {
+	if i == 0 || text[i-1] != ')' || strings.HasPrefix(text[i:], ";=") || strings.HasPrefix(text[i:], ";!") {
+		return false
+	}
+	const reach = 500
+	rest, _, _ := strings.Cut(text[i+1:min(i+reach, len(text))], "\n")
+	rest, _, _ = strings.Cut(rest, " //")
+	rest = strings.TrimSpace(rest)
+	closes := strings.HasPrefix(rest, "}") || strings.Contains(rest, "); }") || strings.Contains(rest, ");}")
+	return closes || strings.HasPrefix(rest, "else ") && strings.Contains(rest, "(")
 }
 
 func lineEnd(text string, i int) int {

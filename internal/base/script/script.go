@@ -227,7 +227,7 @@ func (s *splitter) extent(first int) (last int, unfinished bool) {
 		if open && !defines && (hasOpcode(opening, "for") || s.endsOpenEntry(last, next)) {
 			return last, false
 		}
-		if !open && !continues(opening, next) {
+		if !open && !continues(opening, next) && !continuesIf(opening, code, next) {
 			return last, false
 		}
 	}
@@ -265,6 +265,33 @@ func continues(opening, next string) bool {
 		return hasOpcode(opening, "invoke") && !strings.HasPrefix(rest, ":")
 	}
 	return false
+}
+
+// continuesIf reports whether a C++ `if` goes on after the line last: with the statement that it guards, or with an else.
+func continuesIf(opening, last, next string) bool {
+	if !hasOpcode(opening, "if") || next == "" {
+		return false
+	}
+	return hasOpcode(next, "else") || bareCondition().MatchString(withoutBrackets(last))
+}
+
+var bareCondition = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^}?(else|(else)?if)$`) })
+
+// withoutBrackets returns code less its blanks and all that is in parentheses.
+func withoutBrackets(code string) string {
+	var kept []byte
+	depth := 0
+	for _, c := range Unquoted(code) {
+		switch {
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case depth == 0 && c > ' ':
+			kept = append(kept, c)
+		}
+	}
+	return string(kept)
 }
 
 func hasOpcode(code, opcode string) bool {

@@ -157,10 +157,7 @@ func (p *parser) attr(place attrPlace, pointee *ir.Type) ir.Attr {
 	case p.accept('='):
 		a.Form, a.Arg = ir.AttrEquals, p.take(tInt, "a number").text
 	case a.Name == "align":
-		parens := p.accept('(')
-		if a.Form, a.Arg = ir.AttrSpace, strconv.FormatUint(p.alignment(), 10); parens {
-			p.expect(')')
-		}
+		a.Form, a.Arg = ir.AttrSpace, strconv.FormatUint(p.alignArgument(), 10)
 	case takesType(a.Name):
 		if a.Form, a.Type = ir.AttrParens, pointee; p.accept('(') {
 			a.Type = p.typ()
@@ -172,6 +169,16 @@ func (p *parser) attr(place attrPlace, pointee *ir.Type) ir.Attr {
 		a.Form, a.Arg = ir.AttrParens, p.parenthesized()
 	}
 	return a
+}
+
+// alignArgument reads the number of an align attribute, which may stand in parentheses.
+func (p *parser) alignArgument() uint64 {
+	parens := p.accept('(')
+	align := p.alignment()
+	if parens {
+		p.expect(')')
+	}
+	return align
 }
 
 func takesType(attr string) bool {

@@ -309,7 +309,7 @@ func (p *parser) header(f *ir.Func) []token {
 	delete(p.unread, f)
 	f.Attrs.Fn = p.attrs(onFunction) // shared, and with no room to append in place
 	for p.acceptWord("align") {      // among the attributes, it counts as one of them
-		f.Align = p.alignment()
+		f.Align = p.alignArgument()
 		f.Attrs.Fn = append(f.Attrs.Fn, p.attrs(onFunction)...)
 	}
 	for last := -1; ; {
@@ -389,4 +389,11 @@ func (p *parser) paramAttrs(mark int) []ir.Attrs {
 		lists = lists[:len(lists)-1]
 	}
 	return p.params.keep(lists)
+}
+
+// WithKeyword adds a word such as dso_local to a global's keywords, in the place that LLVM requires.
+func WithKeyword(keywords ir.Attrs, word string) ir.Attrs {
+	all := append(slices.Clone(keywords), ir.Attr{Name: word})
+	slices.SortStableFunc(all, func(a, b ir.Attr) int { return keywordRank(a.Name) - keywordRank(b.Name) })
+	return all
 }

@@ -27,17 +27,14 @@ var otherCpp = map[string]string{
 
 // otherCalls has advice for calls, by their name.
 var otherCalls = map[string]string{
-	"verifyFunction": "use `verify`", "verifyModule": "use `verify`", "dump": "use `show`", "print": "use `show`",
+	"dump": "use `show`", "print": "use `show`",
 	"viewCFG": "use `cfg`", "eraseFromParent": "use `erase %x`", "removeFromParent": "use `erase %x`",
 	"replaceAllUsesWith": "use `replace %old %new`", "runFunction": noJIT, "getFunctionAddress": noJIT, "EngineBuilder": noJIT,
 	"BranchInst::Create": "use CreateBr or CreateCondBr", "ReturnInst::Create": "use CreateRet",
 	"PHINode::Create": "use CreatePHI", "GetElementPtrInst::Create": "use CreateGEP", "BinaryOperator::Create": "use CreateAdd and its like",
 	"CreateDiv": "use CreateSDiv, CreateUDiv or CreateFDiv", "CreateRem": "use CreateSRem, CreateURem or CreateFRem",
 	"CreateMod": "use CreateSRem, CreateURem or CreateFRem", "CreateShr": "use CreateAShr, or CreateLShr for unsigned numbers",
-	"CreatePtrDiff": "use CreatePtrToInt on each, and CreateSub", "CreateBitOrPointerCast": "use CreateBitCast, CreatePtrToInt or CreateIntToPtr",
-	"CreateMinNum": "use CreateCall(@llvm.minnum, LEFT, RIGHT)", "CreateMaxNum": "use CreateCall(@llvm.maxnum, LEFT, RIGHT)",
-	"ConstantExpr::getSizeOf": "`layout TYPE` shows the size", "getTypeAllocSize": "`layout TYPE` shows the size",
-	"CreateMalloc": "use CreateCall(@malloc, BYTES)", "CreateFree": "use CreateCall(@free, ADDRESS)",
+
 	"setTargetTriple": `write it as IR: target triple = "..."`, "setDataLayout": `write it as IR: target datalayout = "..."`,
 	"CreateReturn": "use CreateRet", "CreateBranch": "use CreateBr or CreateCondBr",
 	"CreateBlock": "a block exists once it is named: SetInsertPoint(NAME), or type NAME:", "CreateFunction": "write define TYPE @NAME(PARAMETERS)",
@@ -102,7 +99,7 @@ func (b *Builder) refuseExpression(e expr) {
 	text := e.text()
 	for i, c := range e.outer() {
 		if call := operatorCalls[c]; call != "" && i > 0 && (c == '+' || text[i-1] == ' ') {
-			err = e.errorf("irlab does not compute with operators").WithHint("each operation is an instruction: use %s", call)
+			err = e.errorf("irlab computes with operators only on integer constants").WithHint("each operation is an instruction: use %s", call)
 			break
 		}
 	}

@@ -68,12 +68,12 @@ func (c *call) vector() ir.Value {
 
 func (c *call) extractElement() term {
 	v := c.vector()
-	return c.emit(ir.NewInstr(ir.OpExtractElement, v.Type().Elem, v, c.operand(1)), c.args...)
+	return c.emit(ir.NewInstr(ir.OpExtractElement, v.Type().Elem, v, c.valueOr(c.args[1], ir.I64)), c.args...)
 }
 
 func (c *call) insertElement() term {
 	v := c.vector()
-	return c.emit(ir.NewInstr(ir.OpInsertElement, v.Type(), v, c.value(c.args[1], v.Type().Elem, "the element"), c.operand(2)), c.args...)
+	return c.emit(ir.NewInstr(ir.OpInsertElement, v.Type(), v, c.value(c.args[1], v.Type().Elem, "the element"), c.valueOr(c.args[2], ir.I64)), c.args...)
 }
 
 func (c *call) shuffle() term {
@@ -113,13 +113,21 @@ func (c *call) vectorSplat() term {
 	t := c.vectorType(c.args[0], v.Type())
 	first := ir.NewInstr(ir.OpInsertElement, t, ir.Poison(t), v, ir.NewInt(ir.I64, 0))
 	c.insert(first.WithName(c.name+".splatinsert"), c.whole, []term{{}, c.args[1]})
+	c.name += ".splat"
 	return c.emit(ir.NewInstr(ir.OpShuffleVector, t, first, ir.Poison(t), ir.Zero(t.WithScalar(ir.I32))))
 }
 
+// vectorType takes its lanes from a number, or from another vector type, which is how an ElementCount is kept.
 func (c *call) vectorType(lanes term, elem *ir.Type) *ir.Type {
-	n := c.number(lanes)
+	if lanes.kind == termType && lanes.typ.IsVector() {
+		return c.vectorOf(lanes.typ.Len, elem, lanes.typ.Scalable)
+	}
+	return c.vectorOf(c.number(lanes), elem, false)
+}
+
+func (c *call) vectorOf(n uint64, elem *ir.Type, scalable bool) *ir.Type {
 	if n == 0 || n >= 1<<32 || !elem.IsInt() && !elem.IsFloat() && !elem.IsPtr() {
 		refuse(c.whole.errorf("a vector has at least one lane, and holds integers, floating-point numbers or pointers"))
 	}
-	return ir.VectorOf(n, elem, false)
+	return ir.VectorOf(n, elem, scalable)
 }

@@ -52,15 +52,7 @@ func addBinary(calls map[string]function, op ir.Opcode) {
 			calls["Create"+variant.prefix+op.Info().Builder] = function{"left, right, name?", func(c *call) term { return c.binary(op, variant.flag) }}
 		}
 	}
-	calls["Create"+op.Info().Builder] = function{params, func(c *call) term {
-		var flags ir.Flags
-		for i, flag := range options {
-			if c.option(i) {
-				flags |= flag
-			}
-		}
-		return c.binary(op, flags)
-	}}
+	calls["Create"+op.Info().Builder] = function{params, func(c *call) term { return c.binary(op, c.optionFlags(options...)) }}
 }
 
 func compareName(p ir.Predicate) string {
@@ -116,6 +108,9 @@ func (c *call) binary(op ir.Opcode, flags ir.Flags) term {
 		if other == ir.OpSDiv || other == ir.OpSRem {
 			twin += ", or CreateU" + other.Info().Builder[1:] + " for unsigned numbers"
 		}
+	}
+	if (op == ir.OpAnd || op == ir.OpOr || op == ir.OpXor) && c.args[1].integer != nil && c.typeOf(c.args[0]) != nil {
+		c.args[1] = asWord(c.args[1], c.typeOf(c.args[0]), false)
 	}
 	x, y := c.numbers(op, twin)
 	in := ir.NewInstr(op, x.Type(), x, y)

@@ -23,9 +23,11 @@ type Builder struct {
 	Blocks  []*ir.Block
 	Defined []ir.GlobalValue
 
-	journal *ir.Journal
-	cursor  *Cursor
-	depth   int // of nested expressions
+	journal     *ir.Journal
+	cursor      *Cursor
+	depth       int  // of nested expressions
+	inIR        bool // a number is written as in IR, where a leading zero does not make it octal
+	inCondition bool // the expression is tested by an if
 }
 
 // New returns a Builder that edits through j and moves cursor.
@@ -82,10 +84,11 @@ func (b *Builder) statement(e expr) {
 		return
 	}
 	requireShort(e)
-	if isSetup(e) {
+	if isSetup(e) || b.guard(e) {
 		return
 	}
 	b.refuseOtherCpp(e)
+	earlier := len(b.Made)
 	target, value, assigned := e.assignment()
 	_, isVariable := b.cursor.Handles.Get(value.text())
 	switch {
@@ -103,7 +106,7 @@ func (b *Builder) statement(e expr) {
 	default:
 		b.refuseUnknown(e)
 	}
-	for _, in := range b.Made {
+	for _, in := range b.Made[earlier:] {
 		b.settleAwaited(in)
 	}
 }
@@ -159,6 +162,7 @@ func (b *Builder) assign(target, value expr) {
 		refuse(target.errorf("nothing follows the ="))
 	}
 	sigil := strings.HasPrefix(target.text(), "%") || strings.HasPrefix(target.text(), "@")
+	declared, isInteger := integerType(strings.TrimSuffix(target.text(), target.lastWord().text()))
 	if !sigil {
 		target = b.variable(target)
 	} else if !value.isCall() {
@@ -169,9 +173,16 @@ func (b *Builder) assign(target, value expr) {
 		b.declareBuilder(value, name, b.evalEach(arguments))
 		return
 	}
-	object := b.object(b.eval(value))
+	earlier := len(b.Made)
+	b.descend(value)
+	result := b.eval(value)
+	b.depth--
+	if isInteger && result.integer != nil {
+		result.integer = declared.convert(result.integer.n)
+	}
+	object := b.object(result)
 	in, _ := object.Value.(*ir.Instr)
-	fresh := slices.Contains(b.Made, in) && in.Type() != ir.Void
+	fresh := slices.Contains(b.Made[earlier:], in) && in.Type() != ir.Void
 	if sigil && in != nil && in.Type() == ir.Void && in.Op != ir.OpSwitch && in.Op != ir.OpIndirectBr {
 		refuse(target.errorf("`%s` has no result, so it cannot have a name", in.Op))
 	}
@@ -212,8 +223,21 @@ func (b *Builder) definition(src *diag.Source, from int) {
 		return
 	}
 	defined, err := asm.Merge(src, scope{b})
-	check(err)
+	if err != nil {
+		b.Defined = nil // what the text declared has been rolled back
+		bodies := mixedBodies(src.Text)
+		if len(bodies) == 0 {
+			refuse(err)
+		}
+		b.mixedDefinition(src, bodies)
+		return
+	}
 	b.Defined = append(b.Defined, defined...)
+	b.leave(defined)
+}
+
+// leave puts the focus on the last function that was defined, and the insert point too if it is unfinished.
+func (b *Builder) leave(defined []ir.GlobalValue) {
 	for _, g := range defined {
 		if f, ok := g.(*ir.Func); ok && !f.IsDeclaration() {
 			b.cursor.Focus, b.cursor.Block, b.cursor.Before = f, nil, nil

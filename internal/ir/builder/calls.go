@@ -26,7 +26,9 @@ type call struct {
 	callee      string // as it is in the table
 	args        []term
 	name        string
-	after       []term // what follows the name
+	after       []term   // what follows the name
+	target      expr     // what a method is called on
+	fastMath    ir.Flags // for a floating-point result
 }
 
 // The tables of what can be called, each made when first needed. Their functions evaluate arguments,
@@ -40,9 +42,10 @@ func init() {
 // builderTable has IRBuilder's methods, and the few that irlab adds.
 func builderTable() map[string]function {
 	all := map[string]function{}
-	for _, part := range []map[string]function{arithmeticCalls(), castCalls(), memoryCalls(), aggregateCalls(), controlCalls()} {
+	for _, part := range []map[string]function{arithmeticCalls(), castCalls(), memoryCalls(), aggregateCalls(), controlCalls(), intrinsicCalls(), compoundCalls()} {
 		maps.Copy(all, part)
 	}
+	addFastMathCalls(all)
 	return all
 }
 
@@ -62,12 +65,12 @@ func (b *Builder) call(whole, head, arguments expr) term {
 	receiver, member := head.member()
 	name, _, _ := strings.Cut(strings.ReplaceAll(member.text(), "llvm::", ""), "<")
 	name = strings.Join(strings.Fields(name), " ")
-	c := &call{Builder: b, whole: whole, head: member, callee: name}
+	c := &call{Builder: b, whole: whole, head: member, callee: name, target: receiver}
 	f, ok := builderFunctions()[name]
 	if !ok {
 		f, ok = cppFunctions()[name]
 	}
-	usesBuilder := ok && receiver.isName() && (Usage(name) != "" || name == "GetInsertBlock")
+	usesBuilder := ok && receiver.isName() && (Usage(name) != "" || name == "GetInsertBlock" || name == "clearFastMathFlags")
 	if method, isMethod := cppMethods()[name]; !ok && isMethod && receiver.text() != "" {
 		f, ok = method, true
 		c.args = append(c.args, b.eval(receiver))
@@ -82,6 +85,7 @@ func (b *Builder) call(whole, head, arguments expr) term {
 		b.useBuilder(receiver.text())
 	}
 	c.sortArguments(f.params)
+	c.fastMath = b.defaultFastMath()
 	return f.build(c)
 }
 
@@ -128,6 +132,9 @@ func (c *call) emit(in *ir.Instr, operands ...term) term {
 	if c.name != "" && in.Type() == ir.Void {
 		refuse(c.whole.errorf("this instruction has no result, so it cannot be named %q", c.name))
 	}
+	if takesFastMath(in) {
+		in.Flags |= c.fastMath
+	}
 	c.insert(in.WithName(c.name), c.whole, append([]term{}, operands...))
 	return valueTerm(in)
 }
@@ -137,6 +144,24 @@ func (c *call) operand(i int) ir.Value { return c.value(c.args[i], nil, "") }
 
 // option reads an optional true or false that follows the name.
 func (c *call) option(i int) bool { return i < len(c.after) && c.after[i].boolean() }
+
+// optionFlags reads one option for each flag, in order.
+func (c *call) optionFlags(flags ...ir.Flags) (set ir.Flags) {
+	for i, flag := range flags {
+		set = withFlag(set, flag, c.option(i))
+	}
+	return set
+}
+
+func withFlag(flags, flag ir.Flags, on bool) ir.Flags {
+	if on {
+		return flags | flag
+	}
+	return flags &^ flag
+}
+
+// isOn reads the true or false that a setter may be given.
+func (c *call) isOn() bool { return len(c.args) == 1 || c.args[1].boolean() }
 
 // instruction returns the instruction that argument 0 names, which must have one of the opcodes.
 func (c *call) instruction(ops ...ir.Opcode) *ir.Instr {

@@ -134,9 +134,7 @@ func (c *call) callTo(op ir.Opcode) term {
 	if op == ir.OpCallBr {
 		in.Extra.NumIndirect = len(destinations) - 1
 	}
-	if f, ok := callee.(*ir.Func); ok {
-		in.Extra.Attrs.Conv = f.Attrs.Conv // with any other, the call is undefined behaviour
-	}
+
 	return c.emit(in, slices.Concat(c.args[:1], rest, destinations)...)
 }
 
@@ -147,7 +145,7 @@ func (c *call) callIntrinsic(name string, args []term, aligns ...uint64) term {
 	in.Elem, in.Extra = f.Sig, &ir.Extra{Attrs: ir.CallAttrs{Params: make([]ir.Attrs, len(aligns))}}
 	for i, align := range aligns {
 		if align != 0 {
-			in.Extra.Attrs.Params[i] = ir.Attrs{{Name: "align", Form: ir.AttrSpace, Arg: strconv.FormatUint(align, 10)}}
+			in.Extra.Attrs.Params[i] = ir.Attrs{alignAttr(align)}
 		}
 	}
 	return c.emit(in, append([]term{{}}, args...)...)
@@ -166,6 +164,7 @@ func intrinsicName(id term) string {
 
 // intrinsicByID calls the intrinsic that its first argument names, on n operands.
 func (c *call) intrinsicByID(n int) term {
+	c.takeFastMath(1 + n)
 	return c.callIntrinsic(intrinsicName(c.args[0]), c.args[1:1+n])
 }
 
@@ -182,10 +181,18 @@ func (c *call) getIntrinsic() term {
 	return valueTerm(c.declareIntrinsic(intrinsic.Lookup(intrinsicName(c.args[1])), c.overloaded(c.args[1], c.args[2:]), nil, c.whole))
 }
 
-// createIntrinsic takes both of IRBuilder's forms: the intrinsic and its types, or the result's type and the intrinsic.
+// createIntrinsic takes each of IRBuilder's forms. Before the arguments come the intrinsic and perhaps its types, or the result's type and the intrinsic.
 func (c *call) createIntrinsic() term {
+	c.takeFastMath(3)
+	if len(c.args) == 2 {
+		return c.callIntrinsic(intrinsicName(c.args[0]), flatten(c.args[1:]))
+	}
 	if c.isType(c.args[0]) {
-		result := c.callIntrinsic(intrinsicName(c.args[1]), flatten(c.args[2:3]))
+		name := intrinsicName(c.args[1])
+		if intrinsic.Lookup(name).OverloadsResult() {
+			name = c.suffixed(name, 0)
+		}
+		result := c.callIntrinsic(name, flatten(c.args[2:3]))
 		if want := c.typ(c.args[0]); result.value.Type() != want {
 			refuse(c.args[0].errorf("with these arguments %s gives %s, not %s", c.args[1].text(), result.value.Type(), want))
 		}
@@ -201,6 +208,7 @@ func ParseCall(j *ir.Journal, src *diag.Source, start, end int) (f *ir.Func, arg
 	defer j.Rollback(j.Mark())
 	defer catch(&err)
 	b, whole := New(j, &Cursor{}), newExpr(src, start, end)
+	b.inIR = true
 	head, inside, parenthesised := whole.bracketed('(', ')')
 	f = b.callee(head, len(inside.split()))
 	if f == nil && !head.isName() {
@@ -239,5 +247,6 @@ func (b *Builder) runArgument(t term, want *ir.Type, role string) ir.Value {
 // ParseValue reads a value of type want between two offsets of src, with the names of the current function.
 func (b *Builder) ParseValue(src *diag.Source, start, end int, want *ir.Type, role string) (v ir.Value, err error) {
 	defer catch(&err)
+	b.inIR = true
 	return b.value(b.eval(newExpr(src, start, end)), want, role), nil
 }

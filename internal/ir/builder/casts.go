@@ -20,10 +20,49 @@ func castCalls() map[string]function {
 	}
 	for op := ir.OpInvalid + 1; op < ir.NumOpcodes; op++ {
 		if op.Info().Form == ir.FormCast {
-			calls["Create"+op.Info().Builder] = function{params, func(c *call) term { return c.cast(op, c.castOperand(op.Info().In)) }}
+			options := ""
+			switch op {
+			case ir.OpTrunc:
+				options = ", nuw?, nsw?"
+			case ir.OpZExt, ir.OpUIToFP:
+				options = ", nneg?"
+			}
+			calls["Create"+op.Info().Builder] = function{params + options, func(c *call) term { return c.cast(op, c.castOperand(op.Info().In)) }}
 		}
 	}
+	for _, op := range []ir.Opcode{ir.OpZExt, ir.OpSExt, ir.OpTrunc} {
+		calls["Create"+op.Info().Builder+"OrBitCast"] = function{params, func(c *call) term { return c.castOrBitCast(op) }}
+	}
+	calls["CreateBitOrPointerCast"] = function{params, (*call).bitOrPointerCast}
+	calls["CreatePointerBitCastOrAddrSpaceCast"] = function{params, func(c *call) term { return c.cast(ir.OpAddrSpaceCast, c.pointer(c.args[0])) }}
+	calls["CreatePtrToAddr"] = function{"value, type?, name?", (*call).ptrToAddr}
 	return calls
+}
+
+// castOrBitCast makes a bitcast if the lanes keep their width, and otherwise op.
+func (c *call) castOrBitCast(op ir.Opcode) term {
+	x := c.castOperand(ir.ClassInt)
+	if x.Type().Scalar().Bits == c.typ(c.args[1]).Scalar().Bits {
+		op = ir.OpBitCast
+	}
+	return c.cast(op, x)
+}
+
+func (c *call) bitOrPointerCast() term {
+	x := c.castOperand(ir.ClassAny)
+	op := castBetween(x.Type().Scalar(), c.typ(c.args[1]).Scalar())
+	if op != ir.OpPtrToInt && op != ir.OpIntToPtr {
+		op = ir.OpBitCast
+	}
+	return c.cast(op, x)
+}
+
+func (c *call) ptrToAddr() term {
+	x := c.castOperand(ir.ClassPtr)
+	if len(c.args) == 1 {
+		c.args = append(c.args, typeTerm(x.Type().WithScalar(ir.Int(c.module().Layout().IndexBits(x.Type())))))
+	}
+	return c.cast(ir.OpPtrToAddr, x)
 }
 
 func (c *call) castBy() term {
@@ -57,12 +96,15 @@ func (c *call) convert(class ir.Class, signed bool) term {
 	if op == ir.OpSExt && !signed {
 		op = ir.OpZExt
 	}
+	if class == ir.ClassFloat && x.Type().Scalar().Bits == to.Scalar().Bits {
+		op = ir.OpBitCast
+	}
 	return c.cast(op, x)
 }
 
 func (c *call) cast(op ir.Opcode, x ir.Value) term {
 	to := c.typ(c.args[1])
-	if x.Type() == to && op != ir.OpBitCast && op.Info().In == op.Info().Out {
+	if x.Type() == to && op.Info().In == op.Info().Out {
 		return valueTerm(x) // as IRBuilder does
 	}
 	direct := castBetween(x.Type().Scalar(), to.Scalar())
@@ -70,7 +112,12 @@ func (c *call) cast(op ir.Opcode, x ir.Value) term {
 	if op != ir.OpBitCast && (op != direct && signed[op] != direct || direct == ir.OpInvalid) {
 		c.refuseCast(x, to)
 	}
-	return c.emit(ir.NewInstr(op, to, x), c.args[0])
+	in := ir.NewInstr(op, to, x)
+	in.Flags = c.optionFlags(ir.FlagNNeg)
+	if op == ir.OpTrunc {
+		in.Flags = c.optionFlags(ir.FlagNUW, ir.FlagNSW)
+	}
+	return c.emit(in, c.args[0])
 }
 
 func (c *call) refuseCast(x ir.Value, to *ir.Type) {

@@ -1,7 +1,9 @@
 package builder
 
 import (
+	"irlab/internal/base/diag"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 )
 
 // This file has the functions of LLVM's C++ API that make constants.
@@ -23,7 +25,17 @@ func (c *call) constantInt() term {
 	if !ir.ClassInt.Has(t) {
 		refuse(c.head.errorf("ConstantInt::get makes integers, and %s is not an integer type", t).WithHint("use ConstantFP::get for a floating-point type"))
 	}
-	return valueTerm(c.value(c.args[1], t, "the value"))
+	return c.intConstant(t, c.args[1], c.callee == "ConstantInt::getSigned" || len(c.args) > 2 && c.args[2].boolean())
+}
+
+func (c *call) intConstant(t *ir.Type, value term, signed bool) term {
+	return valueTerm(c.value(asWord(value, t, signed), t, "the value"))
+}
+
+func (c *call) floatConstant(t *ir.Type, digits string) term {
+	k, err := asm.FloatConst(t.Scalar(), digits)
+	check(diag.Locate(err, c.whole.pos(), len(c.whole.text())))
+	return valueTerm(splat(t, k))
 }
 
 func (c *call) constantFP() term {
@@ -36,7 +48,18 @@ func (c *call) constantFP() term {
 	if !ir.ClassFloat.Has(t) {
 		refuse(c.head.errorf("ConstantFP::get makes floating-point numbers, and %s is not such a type", t).WithHint("use ConstantInt::get for an integer type"))
 	}
-	return valueTerm(c.value(c.args[1], t, "the value"))
+	// C++ makes a double of a number, or a float if it ends in f, before LLVM sees it. A string is read exactly.
+	value := c.args[1]
+	digits, single, isDecimal := parseDecimal(value.text())
+	switch {
+	case value.kind == termString:
+		return c.floatConstant(t, value.str)
+	case value.integer != nil:
+		return c.floatConstant(t, rounded(value.integer.n.String(), 64))
+	case value.kind == termLiteral && isDecimal && !single:
+		return c.floatConstant(t, rounded(digits, 64))
+	}
+	return valueTerm(c.value(value, t, "the value"))
 }
 
 func (c *call) allOnes() term {
@@ -76,7 +99,7 @@ func (c *call) constantOf(t *ir.Type, members []term) term {
 }
 
 func (c *call) constantString() term {
-	text := c.args[1].string()
+	text := c.args[1].cString()
 	if len(c.args) < 3 || c.args[2].boolean() {
 		text += "\x00"
 	}

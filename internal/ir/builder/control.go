@@ -14,7 +14,7 @@ func controlCalls() map[string]function {
 		"CreateRet":         {"value?", (*call).ret},
 		"CreateRetVoid":     {"", (*call).ret},
 		"CreateBr":          {"block, then?, else?", (*call).br},
-		"CreateCondBr":      {"condition, then, else", (*call).condBr},
+		"CreateCondBr":      {"condition, then, else, weights?", (*call).condBr},
 		"CreateSwitch":      {"value, default, cases?", (*call).switchOn},
 		"CreateIndirectBr":  {"address, destinations?", func(c *call) term { return c.terminate(ir.OpIndirectBr, c.pointer(c.args[0])) }},
 		"CreateResume":      {"exception", func(c *call) term { return c.terminate(ir.OpResume, c.operand(0)) }},
@@ -24,9 +24,9 @@ func controlCalls() map[string]function {
 		"CreateCall":            {"callee, argument..., name?", func(c *call) term { return c.callTo(ir.OpCall) }},
 		"CreateInvoke":          {"callee, normal, unwind, argument..., name?", func(c *call) term { return c.callTo(ir.OpInvoke) }},
 		"CreateCallBr":          {"callee, default, {indirect}, argument..., name?", func(c *call) term { return c.callTo(ir.OpCallBr) }},
-		"CreateUnaryIntrinsic":  {"intrinsic, value, null?, name?", func(c *call) term { return c.intrinsicByID(1) }},
-		"CreateIntrinsic":       {"intrinsic, {types}, {arguments}, null?, name?", (*call).createIntrinsic},
-		"CreateBinaryIntrinsic": {"intrinsic, left, right, null?, name?", func(c *call) term { return c.intrinsicByID(2) }},
+		"CreateUnaryIntrinsic":  {"intrinsic, value, flags?, name?", func(c *call) term { return c.intrinsicByID(1) }},
+		"CreateIntrinsic":       {"intrinsic, {types}?, {arguments}, flags?, name?", (*call).createIntrinsic},
+		"CreateBinaryIntrinsic": {"intrinsic, left, right, flags?, name?", func(c *call) term { return c.intrinsicByID(2) }},
 
 		"CreateLandingPad":  {"type, clauses?, name?", func(c *call) term { return c.emit(ir.NewInstr(ir.OpLandingPad, c.typ(c.args[0]))) }},
 		"CreateCatchSwitch": {"parent, unwind, handlers?, name?", (*call).catchSwitch},
@@ -48,11 +48,13 @@ func controlCalls() map[string]function {
 func (c *call) setInsertPoint() term {
 	t := c.args[len(c.args)-1]
 	v := t.value
-	switch t.kind {
-	case termNothing: // the end() of a block
+	switch {
+	case t.kind == termNothing || isAbsent(t) && len(c.args) > 1: // the end() of a block
 		t = c.args[0]
 		v = t.value
-	case termName:
+	case isAbsent(t) && t.kind == termValue:
+		refuse(t.errorf("%s is null, since the block has no terminator yet", t.text()).WithHint("SetInsertPoint(BLOCK) goes to its end"))
+	case t.kind == termName:
 		v = c.place(t)
 	}
 	switch v := c.requireAtHand(t.expr, v).(type) {
@@ -130,7 +132,23 @@ func (c *call) br() term {
 }
 
 func (c *call) condBr() term {
-	return c.terminate(ir.OpBr, c.value(c.args[0], ir.I1, "the condition"), c.block(c.args[1]), c.block(c.args[2]))
+	in := ir.NewInstr(ir.OpBr, ir.Void, c.value(c.args[0], ir.I1, "the condition"), c.block(c.args[1]), c.block(c.args[2]))
+	if c.given(3) {
+		weights, ok := c.args[3].value.(*ir.MetaValue)
+		if !ok {
+			refuse(c.args[3].errorf("expected the weights of the two sides").WithHint("write MDBuilder(context).createBranchWeights(9, 1)"))
+		}
+		in.Meta = ir.Attachments{{Kind: "prof", Node: weights.Metadata.(*ir.Node)}}
+	}
+	return c.emit(in, c.args...)
+}
+
+func (c *call) branchWeights() term {
+	fields := []ir.Field{{Value: ir.MDString("branch_weights")}}
+	for _, t := range c.args {
+		fields = append(fields, ir.Field{Value: ir.MDValue{Value: c.constant(t, ir.I32, "a weight")}})
+	}
+	return valueTerm(&ir.MetaValue{Metadata: c.journal.NewNode("", false, fields...)})
 }
 
 func (c *call) switchOn() term { return c.terminate(ir.OpSwitch, c.operand(0), c.block(c.args[1])) }

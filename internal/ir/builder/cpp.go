@@ -2,6 +2,7 @@ package builder
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,16 @@ func cppFunctionTable() map[string]function {
 	boolean := func(b bool) function {
 		return function{"context?", func(*call) term { return valueTerm(ir.NewBool(b)) }}
 	}
-	vector := function{"element, lanes, scalable?", func(c *call) term { return typeTerm(c.vectorType(c.args[1], c.typ(c.args[0]))) }}
+	nothing := function{"", func(*call) term { return term{} }}
+	lanes := func(params string, scalable bool) function {
+		return function{params, func(c *call) term {
+			return typeTerm(c.vectorOf(c.number(c.args[0]), ir.I1, scalable || len(c.args) > 1 && c.args[1].boolean()))
+		}}
+	}
+	measure := func(of func(*ir.Layout, *ir.Type) uint64) function {
+		return function{"type", func(c *call) term { return smallInteger(of(c.module().Layout(), c.sizedType(c.args[0])), c.whole) }}
+	}
+	number := func(n uint64) function { return function{"", func(c *call) term { return smallInteger(n, c.whole) }} }
 	all := map[string]function{
 		"ConstantInt::get":             {"type, value, signed?", (*call).constantInt},
 		"ConstantInt::getSigned":       {"type, value", (*call).constantInt},
@@ -42,17 +52,22 @@ func cppFunctionTable() map[string]function {
 		"InlineAsm::get":               {"type, code, constraints, sideeffect?", (*call).inlineAsm},
 		"BlockAddress::get":            {"function?, block", (*call).blockAddress},
 
-		"Type::getIntNTy":        {"context, bits", (*call).intType},
-		"IntegerType::get":       {"context, bits", (*call).intType},
-		"getIntNTy":              {"bits", (*call).intType},
-		"PointerType::getUnqual": {"context", func(*call) term { return typeTerm(ir.Ptr) }},
-		"PointerType::get":       {"context, addrspace", (*call).pointerType},
-		"ArrayType::get":         {"element, count", func(c *call) term { return typeTerm(ir.ArrayOf(c.number(c.args[1]), c.sizedType(c.args[0]))) }},
-		"FixedVectorType::get":   vector,
-		"VectorType::get":        vector,
-		"FunctionType::get":      {"result, parameters?, variadic", (*call).functionType},
-		"StructType::get":        {"member...", func(c *call) term { return typeTerm(c.literalStruct(c.args)) }},
-		"StructType::create":     {"member..., name?, packed?", (*call).createStruct},
+		"Type::getIntNTy":           {"context, bits", (*call).intType},
+		"IntegerType::get":          {"context, bits", (*call).intType},
+		"getIntNTy":                 {"bits", (*call).intType},
+		"PointerType::getUnqual":    {"context", func(*call) term { return typeTerm(ir.Ptr) }},
+		"PointerType::get":          {"context, addrspace", (*call).pointerType},
+		"ArrayType::get":            {"element, count", func(c *call) term { return typeTerm(ir.ArrayOf(c.number(c.args[1]), c.sizedType(c.args[0]))) }},
+		"FixedVectorType::get":      {"element, lanes", (*call).getVectorType},
+		"ScalableVectorType::get":   {"element, lanes", (*call).getVectorType},
+		"VectorType::get":           {"element, lanes, scalable?", (*call).getVectorType},
+		"ElementCount::get":         lanes("lanes, scalable", false),
+		"ElementCount::getFixed":    lanes("lanes", false),
+		"ElementCount::getScalable": lanes("lanes", true),
+		"getIntPtrTy":               {"layout?", func(c *call) term { return typeTerm(c.indexType()) }},
+		"FunctionType::get":         {"result, parameters?, variadic", (*call).functionType},
+		"StructType::get":           {"member...", func(c *call) term { return typeTerm(c.literalStruct(c.args)) }},
+		"StructType::create":        {"member..., name?, packed?", (*call).createStruct},
 
 		"BasicBlock::Create":        {"context, name?, function?, before?", (*call).createBlock},
 		"Function::Create":          {"type, linkage, symbol, module?", (*call).createFunction},
@@ -66,12 +81,34 @@ func cppFunctionTable() map[string]function {
 		"new GlobalVariable":        {"module, type, constant, linkage, initialiser, name?", (*call).newGlobal},
 		"new VAArgInst":             {"list, type, name?, block?", (*call).newVAArg},
 		"GetInsertBlock":            {"", func(c *call) term { block, _ := c.insertPoint(c.whole); return valueTerm(block) }},
-		"getContext":                {"", func(*call) term { return term{} }},
-		"MaybeAlign":                {"bytes?", func(c *call) term { return append(c.args, term{})[0] }},
+		"getContext":                nothing,
+		"getDataLayout":             nothing,
+		"errs":                      nothing,
+		"outs":                      nothing,
+		"dbgs":                      nothing,
+		"verifyFunction":            {"function, stream?", (*call).verifyFunction},
+		"verifyModule":              {"module, stream?", (*call).verifyModule},
+		"createBranchWeights":       {"then, else", (*call).branchWeights},
+
+		"getTypeAllocSize":  measure((*ir.Layout).Size),
+		"getTypeStoreSize":  measure((*ir.Layout).StoreSize),
+		"getTypeSizeInBits": measure((*ir.Layout).Bits),
+		"getABITypeAlign":   measure((*ir.Layout).Align),
+
+		"GEPNoWrapFlags::none":                 number(0),
+		"GEPNoWrapFlags::inBounds":             number(gepInBounds),
+		"GEPNoWrapFlags::noUnsignedSignedWrap": number(gepNUSW),
+		"GEPNoWrapFlags::noUnsignedWrap":       number(gepNUW),
+		"GEPNoWrapFlags::all":                  number(gepInBounds | gepNUW),
+
+		"MaybeAlign": {"bytes?", func(c *call) term { return append(c.args, term{})[0] }},
 	}
 	for _, name := range strings.Fields("APFloat Align Twine StringRef std::string cast dyn_cast cast_or_null dyn_cast_or_null static_cast ArrayRef makeArrayRef") {
 		all[name] = identity
 	}
+	maps.Copy(all, constantFunctions())
+	maps.Copy(all, attributeFunctions())
+	maps.Copy(all, fastMathFunctions())
 	all["getGlobalContext"] = all["getContext"]
 	all["Intrinsic::getOrInsertDeclaration"] = all["Intrinsic::getDeclaration"]
 	for _, class := range []string{"Constant", "ConstantInt", "ConstantFP"} {
@@ -85,12 +122,12 @@ func cppFunctionTable() map[string]function {
 	for _, bits := range []int{1, 8, 16, 32, 64, 128} {
 		name := "Int" + strconv.Itoa(bits)
 		types[name] = ir.Int(bits)
-		all["get"+name] = function{"value", func(c *call) term { return valueTerm(c.value(c.args[0], ir.Int(bits), "the value")) }}
+		all["get"+name] = function{"value", func(c *call) term { return c.intConstant(ir.Int(bits), c.args[0], false) }}
 	}
 	for _, scope := range []string{"", "Type::", "IntegerType::"} {
 		for name, t := range types {
 			all[scope+"get"+name+"Ty"] = function{"context?", func(*call) term { return typeTerm(t) }}
-			all[scope+"get"+name+"PtrTy"] = all["PointerType::getUnqual"].withParams("context?")
+			all[scope+"get"+name+"PtrTy"] = function{"context?, addrspace?", (*call).pointerType}
 		}
 	}
 	all["getPtrTy"] = function{"addrspace?", (*call).pointerType}
@@ -117,7 +154,7 @@ func (c *call) intType() term { return typeTerm(c.intOfWidth(c.args[len(c.args)-
 
 // pointerType gives ptr, in the address space of the last argument if there is one.
 func (c *call) pointerType() term {
-	if len(c.args) == 0 || c.callee == "getPointerTo" && len(c.args) == 1 {
+	if len(c.args) == 0 || len(c.args) == 1 && c.args[0].integer == nil {
 		return typeTerm(ir.Ptr)
 	}
 	last := c.args[len(c.args)-1]
@@ -128,7 +165,15 @@ func (c *call) pointerType() term {
 }
 
 func (c *call) intN() term {
-	return valueTerm(c.value(c.args[1], c.intOfWidth(c.args[0]), "the value"))
+	return c.intConstant(c.intOfWidth(c.args[0]), c.args[1], len(c.args) > 2 && c.args[2].boolean())
+}
+
+func (c *call) getVectorType() term {
+	t := c.vectorType(c.args[1], c.typ(c.args[0]))
+	if c.callee == "ScalableVectorType::get" || len(c.args) > 2 && c.args[2].boolean() {
+		t = ir.VectorOf(t.Len, t.Elem, true)
+	}
+	return typeTerm(t)
 }
 
 func (c *call) blockAddress() term {

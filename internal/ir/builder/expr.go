@@ -1,8 +1,8 @@
 package builder
 
 import (
+	"bytes"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -55,20 +55,26 @@ func (e expr) errorf(format string, args ...any) *diag.Error {
 }
 
 // outer yields the bytes that are outside all brackets, strings and comments, and the outermost brackets themselves.
+// Angle brackets count, but not the shifts << and >>, nor the arrow.
 func (e expr) outer() iter.Seq2[int, byte] {
 	return func(yield func(int, byte) bool) {
-		text, depth := e.text(), 0
+		text := e.text()
+		var open []byte
 		for i, c := range script.Unquoted(text) {
-			step := script.Nesting(c)
-			if c == '<' {
-				step = 1
-			} else if c == '>' && (i == 0 || text[i-1] != '-') {
-				step = -1
+			before := len(open)
+			afterSame := i > 0 && text[i-1] == c
+			switch {
+			case script.Nesting(c) > 0, c == '<' && !afterSame && !strings.HasPrefix(text[i:], "<<"):
+				open = append(open, c)
+			case script.Nesting(c) < 0:
+				open = bytes.TrimRight(open, "<") // these were comparisons
+				open = open[:max(len(open)-1, 0)]
+			case c == '>' && before > 0 && open[before-1] == '<' && text[i-1] != '-':
+				open = open[:before-1]
 			}
-			if min(depth, depth+step) <= 0 && !yield(i, c) {
+			if min(before, len(open)) == 0 && !yield(i, c) {
 				return
 			}
-			depth += step
 		}
 	}
 }
@@ -149,10 +155,10 @@ func (e expr) member() (receiver, name expr) {
 // lastWord returns the variable of a C++ declaration such as "llvm::Value *const x".
 func (e expr) lastWord() expr { return e.from(strings.LastIndexAny(e.text(), " \t\n*&>") + 1) }
 
-// withoutCast returns e without a cast in C's style that changes no value, as in "(Value *)x" or "(uint64_t)1".
+// withoutCast returns e without a cast in C's style that changes no value, as in "(Value *)x" or "(double)1".
 func (e expr) withoutCast() expr {
 	cast, rest, _ := strings.Cut(e.text(), ")")
-	harmless := strings.HasSuffix(cast, "*") || slices.Contains([]string{"(uint64_t", "(int64_t", "(size_t", "(long", "(double"}, cast)
+	harmless := strings.HasSuffix(cast, "*") || cast == "(double"
 	if !harmless || rest == "" || cast[0] != '(' || strings.Contains(cast[1:], "(") {
 		return e
 	}
@@ -201,24 +207,26 @@ func unescapeIR(text string) string {
 	return string(out)
 }
 
-// unquote reads a string literal, or several that C would join.
-func (e expr) unquote() string {
+// unquote reads a string literal, or several that C would join. An escape such as \22 is octal in C, and hexadecimal in IR.
+func (e expr) unquote(inIR bool) string {
 	var out []byte
 	for text := e.text(); text != ""; {
 		end := script.StringEnd(text, 0)
 		if text[0] != '"' || end < 2 || text[end-1] != '"' {
 			refuse(e.errorf("expected one string, with its closing quote"))
 		}
-		out, text = e.appendUnescaped(out, text[1:end-1]), strings.TrimSpace(text[end:])
+		out, text = e.appendUnescaped(out, text[1:end-1], inIR), strings.TrimSpace(text[end:])
 	}
 	return string(out)
 }
 
 // appendUnescaped decodes C's escapes and IR's.
-func (e expr) appendUnescaped(out []byte, rest string) []byte {
+func (e expr) appendUnescaped(out []byte, rest string, inIR bool) []byte {
 	for rest != "" {
 		r, wide, tail, err := strconv.UnquoteChar(rest, '"')
 		_, notHex := strconv.ParseUint(rest[1:min(3, len(rest))], 16, 8)
+		digits := rest[1:min(3, len(rest))]
+		octal := len(digits) - len(strings.TrimLeft(digits, "01234567"))
 		switch {
 		case rest[0] != '\\':
 			out, rest = append(out, rest[0]), rest[1:]
@@ -226,10 +234,11 @@ func (e expr) appendUnescaped(out []byte, rest string) []byte {
 			out, rest = append(out, string(r)...), tail
 		case err == nil:
 			out, rest = append(out, byte(r)), tail
-		case notHex == nil && len(rest) >= 3:
+		case notHex == nil && len(rest) >= 3 && (inIR || octal < 2):
 			out, rest = append(out, unescapeIR(rest[:3])...), rest[3:]
-		case strings.HasPrefix(rest, `\0`):
-			out, rest = append(out, 0), rest[2:]
+		case octal > 0:
+			code, _ := strconv.ParseUint(digits[:octal], 8, 8)
+			out, rest = append(out, byte(code)), rest[1+octal:]
 		case strings.HasPrefix(rest, `\'`):
 			out, rest = append(out, '\''), rest[2:]
 		default:

@@ -3,6 +3,7 @@ package builder
 import (
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 
 	"irlab/internal/ir"
@@ -13,26 +14,26 @@ func memoryCalls() map[string]function {
 	gep := func(params string, flags ir.Flags, index *ir.Type) function {
 		return function{params + ", name?", func(c *call) term { return c.gep(flags, index) }}
 	}
-	globalString := function{"text, name?, addrspace?, module?", func(c *call) term { return valueTerm(c.globalString(c.args[0].string(), c.name)) }}
+	globalString := function{"text, name?, addrspace?, module?, terminated?", (*call).createGlobalString}
 	calls := map[string]function{
 		"CreateAlloca":          {"type, addrspace?, count?, name?", (*call).alloca},
 		"CreateLoad":            {"type?, address, volatile?, name?", func(c *call) term { return c.load(false) }},
 		"CreateAlignedLoad":     {"type, address, align, volatile?, name?", func(c *call) term { return c.load(true) }},
 		"CreateStore":           {"value, address, volatile?", func(c *call) term { return c.store(false) }},
 		"CreateAlignedStore":    {"value, address, align, volatile?", func(c *call) term { return c.store(true) }},
-		"CreateGEP":             {"type, address, index..., name?, inbounds?", (*call).plainGEP},
+		"CreateGEP":             {"type, address, index..., name?, nowrap?", func(c *call) term { return c.gep(c.noWrapFlags(), nil) }},
 		"CreateInBoundsGEP":     gep("type, address, index...", ir.FlagInBounds, nil),
 		"CreateStructGEP":       {"type, address, field, name?", (*call).structGEP},
-		"CreatePtrAdd":          {"address, bytes, name?", func(c *call) term { return c.ptrAdd(0) }},
+		"CreatePtrAdd":          {"address, bytes, name?, nowrap?", func(c *call) term { return c.ptrAdd(c.noWrapFlags()) }},
 		"CreateInBoundsPtrAdd":  {"address, bytes, name?", func(c *call) term { return c.ptrAdd(ir.FlagInBounds) }},
 		"CreateGlobalString":    globalString,
 		"CreateGlobalStringPtr": globalString,
 		"CreateMemCpy":          {"to, align, from, align, size, volatile?", func(c *call) term { return c.transfer("llvm.memcpy") }},
 		"CreateMemMove":         {"to, align, from, align, size, volatile?", func(c *call) term { return c.transfer("llvm.memmove") }},
 		"CreateMemSet":          {"to, byte, size, align, volatile?", (*call).memset},
-		"CreateFence":           {"ordering", (*call).fence},
-		"CreateAtomicCmpXchg":   {"address, expected, new, align?, success, failure, name?", (*call).cmpXchg},
-		"CreateAtomicRMW":       {"operation, address, value, align?, ordering, name?", (*call).atomicRMW},
+		"CreateFence":           {"ordering, scope?", (*call).fence},
+		"CreateAtomicCmpXchg":   {"address, expected, new, align?, success, failure, scope?, name?", (*call).cmpXchg},
+		"CreateAtomicRMW":       {"operation, address, value, align?, ordering, scope?, name?", (*call).atomicRMW},
 		"CreateVAArg":           {"list, type, name?", (*call).vaArg},
 	}
 	for suffix, index := range map[string]*ir.Type{"_32": ir.I32, "_64": ir.I64} {
@@ -68,8 +69,36 @@ func (c *call) alloca() term {
 		in = ir.NewInstr(ir.OpAlloca, ir.Ptr, c.operand(1))
 	}
 	in.Elem = c.sizedType(c.args[0])
-	in.Align = c.module().Layout().Align(in.Elem)
+	in.Align = preferredAlign(c.module(), in.Elem)
 	return c.emit(in, c.args[1:]...)
+}
+
+// preferredAlign returns the alignment that a data layout prefers for a variable, which can be more than the ABI asks.
+func preferredAlign(m *ir.Module, t *ir.Type) uint64 {
+	for t.Kind == ir.ArrayKind {
+		t = t.Elem
+	}
+	align := m.Layout().Align(t)
+	var prefix string // of the item that speaks of t
+	switch {
+	case t.Kind == ir.StructKind:
+		prefix = "a:"
+	case t.IsInt():
+		prefix = "i" + strconv.Itoa(t.Bits) + ":"
+	case t.IsFloat():
+		prefix = "f" + strconv.Itoa(t.Bits) + ":"
+	default:
+		return align
+	}
+	const defaults = "a:0:64-i64:32:64-f64:64:64-"
+	preferred := align
+	for item := range strings.SplitSeq(defaults+m.DataLayout, "-") {
+		if strings.HasPrefix(item, prefix) {
+			bits, _ := strconv.ParseUint(item[strings.LastIndexByte(item, ':')+1:], 10, 16)
+			preferred = bits / 8
+		}
+	}
+	return max(align, preferred)
 }
 
 // access finishes a load or store with what follows its address.
@@ -160,11 +189,37 @@ func (c *call) gep(flags ir.Flags, index *ir.Type) term {
 	return c.emitGEP(elem, flags, operands, terms)
 }
 
-func (c *call) plainGEP() term {
-	if c.option(0) {
-		return c.gep(ir.FlagInBounds, nil)
+// The bits of LLVM's GEPNoWrapFlags.
+const (
+	gepInBounds = 1
+	gepNUSW     = 2
+	gepNUW      = 4
+)
+
+// noWrapFlags reads what may follow the name of a getelementptr. Before LLVM 19 that was true for inbounds.
+func (c *call) noWrapFlags() ir.Flags {
+	if len(c.after) == 0 || c.after[0].isBool() {
+		return c.optionFlags(ir.FlagInBounds)
 	}
-	return c.gep(0, nil)
+	bits := c.number(c.after[0])
+	flags := withFlag(0, ir.FlagNUW, bits&gepNUW != 0)
+	if bits&gepInBounds != 0 { // which implies nusw
+		return flags | ir.FlagInBounds
+	}
+	return withFlag(flags, ir.FlagNUSW, bits&gepNUSW != 0)
+}
+
+func (c *call) createGlobalString() term {
+	text := c.args[0].cString()
+	if len(c.after) < 3 || c.after[2].boolean() {
+		text += "\x00"
+	}
+	addrSpace := 0
+	if len(c.after) > 0 {
+		c.args = c.after[:1]
+		addrSpace = c.pointerType().typ.AddrSpace
+	}
+	return valueTerm(c.globalBytes(text, c.name, addrSpace))
 }
 
 func stepInto(t *ir.Type, index ir.Value, at term) *ir.Type {
@@ -189,7 +244,7 @@ func (c *call) emitGEP(elem *ir.Type, flags ir.Flags, operands []ir.Value, terms
 
 func (c *call) structGEP() term {
 	c.args = slices.Insert(c.args, 2, valueTerm(ir.NewInt(ir.I32, 0)))
-	return c.gep(ir.FlagInBounds, ir.I32)
+	return c.gep(ir.FlagInBounds|ir.FlagNUW, ir.I32)
 }
 
 func (c *call) ptrAdd(flags ir.Flags) term {
@@ -226,8 +281,31 @@ func ordering(t term) ir.Ordering {
 	return o
 }
 
+// takeScope removes the SyncScope that may end the arguments, and returns its name in IR.
+func (c *call) takeScope() string {
+	last := len(c.args) - 1
+	if last == 0 || !strings.Contains(c.args[last].text(), "SyncScope::") {
+		return ""
+	}
+	name, known := map[string]string{"system": "", "singlethread": "singlethread"}[c.args[last].enum()]
+	if !known {
+		refuse(c.args[last].errorf("a scope is SyncScope::System or SyncScope::SingleThread"))
+	}
+	c.args = c.args[:last]
+	return name
+}
+
+// requireCount checks the number of arguments that are left once the scope is taken.
+func (c *call) requireCount(least, most int) {
+	if len(c.args) < least || len(c.args) > most {
+		refuse(c.whole.errorf("%s has the wrong number of arguments", c.callee).WithHint("it is %s", Usage(c.callee)))
+	}
+}
+
 func (c *call) fence() term {
 	in := ir.NewInstr(ir.OpFence, ir.Void)
+	in.Extra = &ir.Extra{SyncScope: c.takeScope()}
+	c.requireCount(1, 1)
 	in.Ordering = ordering(c.args[0])
 	return c.emit(in)
 }
@@ -241,25 +319,30 @@ func (c *call) atomicAlign(t *ir.Type, all int) uint64 {
 }
 
 func (c *call) cmpXchg() term {
+	scope := c.takeScope()
+	c.requireCount(5, 6)
 	address, last := c.pointer(c.args[0]), len(c.args)-1
 	expected, replacement := c.pair(c.args[1], c.args[2], storedType(address))
 	in := ir.NewInstr(ir.OpCmpXchg, ir.StructOf(false, expected.Type(), ir.I1), address, expected, replacement)
 	in.Align, in.Ordering = c.atomicAlign(expected.Type(), 6), ordering(c.args[last-1])
-	in.Extra = &ir.Extra{FailureOrdering: ordering(c.args[last])}
+	in.Extra = &ir.Extra{FailureOrdering: ordering(c.args[last]), SyncScope: scope}
 	return c.emit(in, c.args...)
 }
 
-var rmwOperations = strings.Fields("xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin uinc_wrap udec_wrap")
+var rmwOperations = strings.Fields("xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum uinc_wrap udec_wrap usub_cond usub_sat")
 
 func (c *call) atomicRMW() term {
-	operation := strings.Replace(strings.Replace(c.args[0].enum(), "_wrap", "wrap", 1), "wrap", "_wrap", 1)
-	if !slices.Contains(rmwOperations, operation) {
+	scope := c.takeScope()
+	c.requireCount(4, 5)
+	unbroken := strings.NewReplacer("_", "").Replace
+	operation := slices.IndexFunc(rmwOperations, func(name string) bool { return unbroken(name) == unbroken(c.args[0].enum()) })
+	if operation < 0 {
 		refuse(c.args[0].errorf("%s is not an atomic operation", c.args[0].text()).WithHint("they are %s", strings.Join(rmwOperations, ", ")))
 	}
 	address := c.pointer(c.args[1])
 	v := c.stored(c.args[2], address)
 	in := ir.NewInstr(ir.OpAtomicRMW, v.Type(), address, v)
-	in.Align, in.Ordering, in.Extra = c.atomicAlign(v.Type(), 5), ordering(c.args[len(c.args)-1]), &ir.Extra{RMW: operation}
+	in.Align, in.Ordering, in.Extra = c.atomicAlign(v.Type(), 5), ordering(c.args[len(c.args)-1]), &ir.Extra{RMW: rmwOperations[operation], SyncScope: scope}
 	return c.emit(in, c.args[1:]...)
 }
 

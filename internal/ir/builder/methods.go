@@ -14,35 +14,39 @@ import (
 func cppMethodTable() map[string]function {
 	identity := function{"this", func(c *call) term { return c.args[0] }}
 	all := map[string]function{
-		"getType":           {"this", func(c *call) term { return typeTerm(c.operand(0).Type()) }},
-		"getPointerTo":      {"this, addrspace?", (*call).pointerType},
-		"getAllocatedType":  {"this", (*call).pointeeType},
-		"getValueType":      {"this", (*call).pointeeType},
-		"getFunctionType":   {"this", func(c *call) term { return typeTerm(c.functionArg(0).Sig) }},
-		"getReturnType":     {"this", func(c *call) term { return typeTerm(c.functionArg(0).Result()) }},
-		"arg_begin":         {"this", func(c *call) term { return c.param(0) }},
-		"getArg":            {"this, index", func(c *call) term { return c.param(c.number(c.args[1])) }},
-		"getEntryBlock":     {"this", (*call).entryBlock},
-		"getParent":         {"this", (*call).parent},
-		"getTerminator":     {"this", func(c *call) term { return position(c.block(c.args[0]).Terminator()) }},
-		"begin":             {"this", func(c *call) term { return position(c.block(c.args[0]).First()) }},
-		"getFirstNonPHI":    {"this", func(c *call) term { return position(c.block(c.args[0]).FirstNonPhi()) }},
-		"end":               {"this", func(*call) term { return term{} }},
-		"setName":           {"this, text", (*call).setName},
-		"setBody":           {"this, member...", (*call).setBody},
-		"push_back":         {"this, item", (*call).pushBack},
-		"clear":             {"this", func(c *call) term { return c.setItems(nil) }},
-		"size":              {"this", func(c *call) term { return objectTerm(Object{Literal: strconv.Itoa(len(c.items()))}, c.whole) }},
-		"insertInto":        {"this, function", func(c *call) term { return c.adopt(0, 1) }},
-		"insert":            {"this, position, block", func(c *call) term { return c.adopt(2, 0) }},
-		"getBasicBlockList": identity,
-		"c_str":             identity,
-		"get":               identity,
-		"getCallee":         identity,
-		"setPersonalityFn":  builderFunctions()["SetPersonality"],
+		"getType":             {"this", func(c *call) term { return typeTerm(c.operand(0).Type()) }},
+		"getPointerTo":        {"this, addrspace?", (*call).pointerType},
+		"getAllocatedType":    {"this", (*call).pointeeType},
+		"getValueType":        {"this", (*call).pointeeType},
+		"getFunctionType":     {"this", func(c *call) term { return typeTerm(c.functionArg(0).Sig) }},
+		"getReturnType":       {"this", func(c *call) term { return typeTerm(c.functionArg(0).Result()) }},
+		"arg_begin":           {"this", func(c *call) term { return c.param(0) }},
+		"getArg":              {"this, index", func(c *call) term { return c.param(c.number(c.args[1])) }},
+		"getEntryBlock":       {"this", (*call).entryBlock},
+		"getParent":           {"this", (*call).parent},
+		"getTerminator":       {"this", (*call).terminator},
+		"begin":               {"this", func(c *call) term { return position(c.block(c.args[0]).First()) }},
+		"getFirstNonPHI":      {"this", func(c *call) term { return position(c.block(c.args[0]).FirstNonPhi()) }},
+		"getFirstInsertionPt": {"this", (*call).firstInsertionPoint},
+		"end":                 {"this", func(*call) term { return term{} }},
+		"setName":             {"this, text", (*call).setName},
+		"setBody":             {"this, member...", (*call).setBody},
+		"push_back":           {"this, item", (*call).pushBack},
+		"clear":               {"this", (*call).clear},
+		"size":                {"this", func(c *call) term { return objectTerm(Object{Literal: strconv.Itoa(len(c.items()))}, c.whole) }},
+		"insertInto":          {"this, function", func(c *call) term { return c.adopt(0, 1) }},
+		"insert":              {"this, position, block", func(c *call) term { return c.adopt(2, 0) }},
+		"getBasicBlockList":   identity,
+		"c_str":               identity,
+		"get":                 identity,
+		"getCallee":           identity,
+		"setPersonalityFn":    builderFunctions()["SetPersonality"],
 	}
-	all["getFirstInsertionPt"], all["emplace_back"] = all["getFirstNonPHI"], all["push_back"]
-	maps.Copy(all, setters())
+	all["getFirstNonPHIIt"] = all["getFirstNonPHI"]
+	all["emplace_back"] = all["push_back"]
+	for _, part := range []map[string]function{setters(), attributeMethods(), fastMathMethods(), questionMethods()} {
+		maps.Copy(all, part)
+	}
 	for _, name := range []string{"AddIncoming", "AddCase", "AddDestination", "AddClause", "AddHandler", "SetCleanup"} {
 		all[strings.ToLower(name[:1])+name[1:]] = builderFunctions()[name]
 	}
@@ -55,6 +59,22 @@ func position(in *ir.Instr) term {
 		return term{}
 	}
 	return valueTerm(in)
+}
+
+func (c *call) terminator() term {
+	last := c.block(c.args[0]).Terminator()
+	if last == nil {
+		return valueTerm(absent)
+	}
+	return valueTerm(last)
+}
+
+func (c *call) firstInsertionPoint() term {
+	in := c.block(c.args[0]).FirstNonPhi()
+	if in != nil && in.IsPad() {
+		in = in.Next()
+	}
+	return position(in)
 }
 
 func (c *call) pointeeType() term {
@@ -145,6 +165,13 @@ func (c *call) setItems(items []Object) term {
 	c.items()
 	c.cursor.Handles = c.cursor.Handles.With(c.args[0].text(), Object{IsList: true, Items: items})
 	return term{}
+}
+
+func (c *call) clear() term {
+	if c.args[0].integer != nil {
+		return c.changeFastMath(func(ir.Flags) ir.Flags { return 0 })
+	}
+	return c.setItems(nil)
 }
 
 func (c *call) pushBack() term {

@@ -203,7 +203,7 @@ func (b *Builder) declare(name string, args []*ir.Type) ir.GlobalValue {
 		if sig == nil {
 			return nil
 		}
-		if strings.ReplaceAll(full, ".p0", "") == name {
+		if name == info.Name && strings.ReplaceAll(full, ".p0", "") == name {
 			full = name // only ptr is left out, which every LLVM accepts
 		}
 		if f := b.module().Func(full); f != nil {

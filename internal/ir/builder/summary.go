@@ -22,7 +22,7 @@ var summaries = map[string]string{
 	"FCmp":      "Compares floating-point numbers, giving an i1. With a NaN, O tests are false and U tests true.",
 	"CreateCmp": "Compares two values as the predicate says, with an icmp or an fcmp.", "CreateCast": "Applies the cast that is named first.",
 	"IsNull": "Tests for zero or null.", "IsNotNull": "Tests for anything but zero or null.",
-	"Select": "Gives one of two values, with no branch.", "Freeze": "Turns poison or undef into some fixed value.",
+	"Select": "Gives one of two values, with no branch.",
 
 	"Trunc": "Drops the high bits of an integer.", "ZExt": "Widens an integer with zeros.", "SExt": "Widens an integer with its sign.",
 	"ExtOrTrunc": "Widens or narrows an integer, as its new type needs.", "IntCast": "Widens or narrows an integer, as its new type needs.",
@@ -47,6 +47,31 @@ var summaries = map[string]string{
 	"ExtractElement": "Gives a lane of a vector.", "InsertElement": "Gives a vector with one lane changed.",
 	"ShuffleVector": "Makes a vector from the lanes of two others.", "VectorSplat": "Makes a vector with one value in every lane.",
 
+	"Reduce": "Combines the lanes of a vector into one value.", "VScale": "Gives the factor by which scalable vectors are longer than their type says.",
+	"StepVector": "Gives the vector 0, 1, 2 and so on.", "VectorReverse": "Gives a vector with its lanes in the other order.",
+	"VectorSplice":  "Gives the lanes of two joined vectors from an offset on.",
+	"ExtractVector": "Gives a run of a vector's lanes.", "InsertVector": "Gives a vector with a run of its lanes changed.",
+	"MaskedLoad": "Reads the lanes that a mask selects.", "MaskedStore": "Writes the lanes that a mask selects.",
+	"MaskedGather": "Reads each selected lane from an address of its own.", "MaskedScatter": "Writes each selected lane to an address of its own.",
+
+	"MinNum": "Gives the smaller number, and passes over a NaN.", "MaxNum": "Gives the larger number, and passes over a NaN.",
+	"Minimum": "Gives the smaller number, or NaN if either is one.", "Maximum": "Gives the larger number, or NaN if either is one.",
+	"MinimumNum": "Gives the smaller number, and passes over any NaN.", "MaximumNum": "Gives the larger number, and passes over any NaN.",
+	"MinimumReduce": "Gives the smallest lane of a vector.", "MaximumReduce": "Gives the largest lane of a vector.",
+	"CopySign": "Gives one number with the sign of another.", "Ldexp": "Multiplies by a power of two.", "FMA": "Multiplies and adds, rounding once.",
+	"IsNeg": "Tests for a negative integer.", "IsNotNeg": "Tests for an integer that is 0 or more.",
+	"UnOp": "Applies the operator that is named first.", "NAryOp": "Applies the operator that is named first.",
+	"OrBitCast":        "Changes the width of an integer or, if that stays the same, reads its bits as another type.",
+	"BitOrPointerCast": "Reads the same bits as another type, also between pointers and integers.",
+	"PtrDiff":          "Gives how many values of a type lie between two addresses.", "AggregateRet": "Returns a struct or array that is made of the members given.",
+
+	"LifetimeStart": "Says that an alloca comes into use.", "LifetimeEnd": "Says that an alloca is no longer in use.",
+	"InvariantStart": "Promises that memory does not change from here on.", "InvariantGroup": "Gives the same address, free of what !invariant.group says of it.",
+	"StackSave": "Gives the top of the stack, for CreateStackRestore.", "StackRestore": "Frees what was allocated on the stack since CreateStackSave.",
+	"ThreadLocalAddress": "Gives the address of this thread's copy of a variable.",
+	"Assumption":         "Promises that a condition is true. If it is not, that is undefined behaviour.", "AlignmentAssumption": "Promises that an address is aligned.",
+	"Malloc": "Calls malloc for a count of values of a size.", "CreateFree": "Calls free.", "CreateFreeze": "Turns poison or undef into some fixed value.",
+
 	"SetInsertPoint":      "Makes new instructions go at the end of a block, which is made if need be, or before an instruction.",
 	"ClearInsertionPoint": "Leaves no insert point.",
 	"Ret":                 "Returns from the function.", "Br": "Goes to a block.", "CondBr": "Goes to one of two blocks, as an i1 says.",
@@ -67,6 +92,10 @@ var summaries = map[string]string{
 
 // Summary says in a sentence or two what a builder call does.
 func Summary(name string) string {
+	plain, takesFlags := strings.CutSuffix(name, "FMF")
+	if takesFlags {
+		return Summary(plain) + " The fast-math flags are a FastMathFlags, or an instruction that has them."
+	}
 	best := ""
 	for key := range summaries {
 		if strings.Contains(name, key) && (len(key) > len(best) || len(key) == len(best) && key < best) {

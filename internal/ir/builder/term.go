@@ -1,6 +1,7 @@
 package builder
 
 import (
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,11 +17,13 @@ import (
 // Names and literals wait for that: `loop` may be a block, and `1` an i8 or a double.
 type term struct {
 	expr
-	kind  termKind
-	value ir.Value
-	typ   *ir.Type
-	items []term
-	str   string
+	kind    termKind
+	value   ir.Value
+	typ     *ir.Type
+	items   []term
+	str     string
+	integer *cInt // of a literal that C++ would take for an integer
+	attr    ir.Attr
 }
 
 type termKind int
@@ -33,6 +36,7 @@ const (
 	termString
 	termName
 	termLiteral
+	termAttribute
 )
 
 func valueTerm(v ir.Value) term { return term{kind: termValue, value: v} }
@@ -43,10 +47,16 @@ var literalWords = []string{
 	"splat", "blockaddress", "dso_local_equivalent", "no_cfi",
 }
 
-func (b *Builder) eval(e expr) term {
-	if b.depth++; b.depth > maxDepth {
-		refuse(e.errorf("calls and lists may be nested %d deep at most", maxDepth))
+// descend goes one level deeper into a statement. The caller decrements depth afterwards.
+func (b *Builder) descend(at expr) {
+	b.depth++
+	if b.depth > maxDepth {
+		refuse(at.errorf("calls and lists may be nested %d deep at most", maxDepth))
 	}
+}
+
+func (b *Builder) eval(e expr) term {
+	b.descend(e)
 	t := b.evalTrimmed(e.from(len(e.text()) - len(strings.TrimLeft(e.text(), "*&"))).withoutCast())
 	b.depth--
 	requireModest(t, e)
@@ -73,7 +83,7 @@ func (b *Builder) evalTrimmed(e expr) term {
 		return objectTerm(object, e)
 	}
 	if text[0] == '"' {
-		return term{kind: termString, str: e.unquote()}
+		return term{kind: termString, str: e.unquote(b.inIR)}
 	}
 	if t, ok := b.variableOperation(e); ok {
 		return t
@@ -85,11 +95,18 @@ func (b *Builder) evalTrimmed(e expr) term {
 		return t
 	}
 	word, rest := script.FirstWord(text)
+	isIRConstant := rest != "" && ir.OpcodeByName(word) != ir.OpInvalid && !strings.HasPrefix(rest, ">")
+	if !isIRConstant && !slices.Contains(literalWords, strings.TrimLeft(word, "-")) {
+		t, ok := b.integerExpression(e)
+		if ok {
+			return t
+		}
+	}
 	head, inside, isCall := e.bracketed('(', ')')
 	before, members, isList := e.bracketed('{', '}')
 	switch {
 	case strings.Contains("0123456789+-[<'", text[:1]), text[0] == '.' && len(text) > 1, strings.HasPrefix(text, `c"`),
-		slices.Contains(literalWords, word), rest != "" && ir.OpcodeByName(word) != ir.OpInvalid && !strings.HasPrefix(rest, ">"):
+		slices.Contains(literalWords, word), isIRConstant:
 		return term{expr: e, kind: termLiteral}
 	case isCall && head.text() == "":
 		return b.eval(inside)
@@ -133,6 +150,8 @@ func (b *Builder) evalTyped(e expr) (term, bool) {
 	}
 	check(err)
 	if rest := newExpr(e.src, end, e.end); rest.text() != "" {
+		defer func(was bool) { b.inIR = was }(b.inIR)
+		b.inIR = true
 		return valueTerm(b.value(b.eval(rest), t, "the value")), true
 	}
 	return typeTerm(t), true
@@ -151,8 +170,9 @@ func objectTerm(o Object, at expr) term {
 	case o.Literal != "":
 		t.kind, t.expr = termLiteral, expr{&diag.Source{Name: at.text(), Text: o.Literal}, 0, len(o.Literal)}
 		if o.Literal[0] == '"' {
-			return term{expr: at, kind: termString, str: t.unquote()}
+			return term{expr: at, kind: termString, str: t.unquote(false)}
 		}
+		t.integer = integerLiteral(o.Literal)
 	case o.Value == nil:
 		refuse(at.errorf("%s has no value: it was never set, or has been stepped past the last parameter", at.text()))
 	}
@@ -177,6 +197,10 @@ func (b *Builder) object(t term) Object {
 		return Object{Value: t.value} // it may have no result, as a switch has not
 	case t.kind == termString:
 		return Object{Literal: strconv.Quote(t.str)}
+	case t.integer != nil:
+		return Object{Literal: t.integer.String()}
+	case t.isNull() && t.text() != "null":
+		return Object{Literal: "nullptr"}
 	case t.kind == termLiteral && b.defaultType(t) != ir.Ptr:
 		return Object{Literal: t.text()}
 	}
@@ -265,11 +289,19 @@ func (b *Builder) number(t term) uint64 {
 	if n, ok := ir.IntValue(t.value); ok && n >= 0 {
 		return uint64(n)
 	}
-	n, err := strconv.ParseUint(strings.TrimRight(t.text(), "uUlL"), 0, 63)
-	if err != nil {
+	n, ok := t.asInteger()
+	if !ok || !ir.FitsUnsigned(n, 63) {
 		refuse(t.errorf("expected a constant number, 0 or more"))
 	}
-	return n
+	return n.Uint64()
+}
+
+// asInteger returns the number that t is, whether C++ computed it or it is written as in IR.
+func (t term) asInteger() (*big.Int, bool) {
+	if t.integer != nil {
+		return t.integer.n, true
+	}
+	return parseInteger(t.text())
 }
 
 func (t term) isBool() bool { return t.text() == "true" || t.text() == "false" }
@@ -291,6 +323,12 @@ func (t term) string() string {
 		refuse(t.errorf("expected a string in double quotes"))
 	}
 	return t.str
+}
+
+// cString is like string, but stops at a zero byte, as a StringRef that is made from a literal does.
+func (t term) cString() string {
+	text, _, _ := strings.Cut(t.string(), "\x00")
+	return text
 }
 
 // enum returns an enumerator in lower case and without its scope: "icmp_slt" for ICmpInst::ICMP_SLT.

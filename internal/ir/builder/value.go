@@ -25,6 +25,8 @@ func (b *Builder) value(t term, want *ir.Type, role string) ir.Value {
 		return b.literal(t, want, role)
 	case t.kind == termString:
 		v = b.globalString(t.str, "")
+	case t.kind == termAttribute:
+		refuse(t.errorf("an attribute is not a value, and cannot be kept in a variable").WithHint("write it where it is added"))
 	case t.kind == termNothing:
 		refuse(t.errorf("this call gives no value"))
 	case t.kind == termList:
@@ -185,6 +187,9 @@ func parseDecimal(text string) (digits string, single, ok bool) {
 // defaultType returns the type of a literal that has no context: what it has in C.
 func (b *Builder) defaultType(t term) *ir.Type {
 	text := t.text()
+	if t.integer != nil {
+		return ir.Int(t.integer.bits)
+	}
 	if n, ok := parseInteger(text); ok {
 		if n.IsInt64() && n.Int64() == int64(int32(n.Int64())) && !strings.ContainsAny(text[len(text)-1:], "lL") {
 			return ir.I32
@@ -211,8 +216,14 @@ func (b *Builder) literal(t term, want *ir.Type, role string) ir.Value {
 		want = b.defaultType(t)
 	}
 	text, scalar := t.text(), want.Scalar()
-	n, isInteger := parseInteger(text)
-	digits, _, isDecimal := parseDecimal(text)
+	n, isInteger := t.asInteger()
+	digits, single, isDecimal := parseDecimal(text)
+	if t.integer != nil && !isHexFloat(text) {
+		digits, isDecimal = n.String(), true
+	}
+	if single && isDecimal {
+		digits = rounded(digits, 32)
+	}
 	switch {
 	case t.isNull() && scalar.IsPtr():
 		return ir.Zero(want)
@@ -235,6 +246,18 @@ func (b *Builder) literal(t term, want *ir.Type, role string) ir.Value {
 	return v
 }
 
+// isHexFloat reports whether text is how IR writes the bits of a double.
+func isHexFloat(text string) bool {
+	return strings.HasPrefix(text, "0x") && len(text) == len("0x3FF0000000000000")
+}
+
+// rounded returns every digit of the float or double that is nearest to a decimal number.
+func rounded(digits string, bits int) string {
+	const mostDigits = 770 // that a double can have
+	x, _ := strconv.ParseFloat(digits, bits)
+	return strconv.FormatFloat(x, 'e', mostDigits, 64)
+}
+
 // fitInteger accepts a number that t can hold, as signed or as unsigned.
 func fitInteger(at term, n *big.Int, t *ir.Type) *ir.Const {
 	c := ir.NewBigInt(t, n)
@@ -254,12 +277,16 @@ func splat(t *ir.Type, c *ir.Const) *ir.Const {
 
 // globalString adds a constant that holds text and a closing zero.
 func (b *Builder) globalString(text, name string) *ir.Global {
+	return b.globalBytes(text+"\x00", name, 0)
+}
+
+func (b *Builder) globalBytes(text, name string, addrSpace int) *ir.Global {
 	if name == "" {
 		name = ".str"
 	}
-	bytes := ir.NewString(text + "\x00")
+	bytes := ir.NewString(text)
 	g := ir.NewGlobal(b.module().FreshName(name), ir.GlobalProps{
-		Linkage:  ir.Linkage{Keywords: ir.Attrs{{Name: "private"}, {Name: "unnamed_addr"}}, Align: 1},
+		Linkage:  ir.Linkage{Keywords: ir.Attrs{{Name: "private"}, {Name: "unnamed_addr"}}, Align: 1, AddrSpace: addrSpace},
 		Constant: true, ValueType: bytes.Typ, Init: bytes,
 	})
 	b.journal.AddSymbol(g)

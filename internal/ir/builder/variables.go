@@ -12,9 +12,9 @@ import (
 // This file has C++'s declarations: of the context and the module, of builders, and of vectors.
 
 var setupStatement = sync.OnceValue(func() *regexp.Regexp {
-	const class = `(llvm::)?(LLVMContext|Module)\b`
-	const made = `((new |(std::|llvm::)?make_unique<)` + class + `|[\w.>:-]*get(Global)?Context\(\)$)`
-	return regexp.MustCompile(`^(#\s*include|using |delete \w+$|(llvm::|LLVM)?Initialize(Native|All)\w+\(\)$|(static )?(` + class + `[ *&]|std::unique_ptr<[^=]*$)|[\w:<>*& ]+=\s*` + made + `)`)
+	const class = `(llvm::)?(LLVMContext|Module|DataLayout|MDBuilder)\b`
+	const made = `((new |(std::|llvm::)?make_unique<)` + class + `|[\w.>:-]*get(GlobalContext|Context|DataLayout)\(\)$)`
+	return regexp.MustCompile(`^(#\s*include|using |delete \w+$|(llvm::|LLVM)?Initialize(Native|All)\w+\(\)$|(static )?(const )?(` + class + `[ *&]|std::unique_ptr<[^=]*$)|[\w:<>*& ]+=\s*` + made + `)`)
 })
 
 // isSetup reports whether e makes what a session has already: the headers, the context or the module.
@@ -51,6 +51,8 @@ func (b *Builder) declaration(e expr) bool {
 		b.declareBuilder(e, name.text(), b.evalEach(inside))
 	case strings.Contains(class, "ector<") || strings.Contains(class, "ArrayRef<"):
 		b.cursor.Handles = b.cursor.Handles.With(name.text(), b.newVector(b.evalEach(inside), listed))
+	case strings.HasSuffix(class, "FastMathFlags") && inside.text() == "":
+		b.storeFastMath(name.text(), 0)
 	case head == e && strings.HasSuffix(class, "*"):
 		for _, part := range e.split() {
 			b.cursor.Handles = b.cursor.Handles.With(part.lastWord().text(), Object{})
@@ -85,6 +87,9 @@ func (b *Builder) declareBuilder(whole expr, name string, args []term) {
 	c := &call{Builder: b, whole: whole, head: whole, callee: "IRBuilder", args: args}
 	b.cursor.Builders = b.cursor.Builders.With(name, Place{})
 	b.useBuilder(name)
+	if b.defaultFastMath() != 0 {
+		b.storeFastMath(b.defaultFlagsName(), 0)
+	}
 	if len(args) > 0 && (!c.isContext(args[0]) || args[0].kind == termName && b.lookup(args[0]) != nil) {
 		c.sortArguments(builderFunctions()["SetInsertPoint"].params)
 		c.setInsertPoint()

@@ -250,7 +250,7 @@ func Suffix(t *ir.Type) string {
 	return t.String()
 }
 
-// parseSuffix is the inverse of suffix for scalars and fixed vectors, and returns nil for anything else.
+// parseSuffix is the inverse of suffix for scalars and vectors, and returns nil for anything else.
 func parseSuffix(text string) *ir.Type {
 	if t := floatSuffixes[text]; t != nil || text == "" {
 		return t
@@ -260,6 +260,11 @@ func parseSuffix(text string) *ir.Type {
 	switch text[0] {
 	case 'p':
 		return ir.PtrIn(int(n))
+	case 'n':
+		fixed := parseSuffix(strings.TrimPrefix(text[1:], "x"))
+		if fixed != nil && fixed.IsVector() {
+			return ir.VectorOf(fixed.Len, fixed.Elem, true)
+		}
 	case 'v':
 		if elem := parseSuffix(rest); elem != nil && n > 0 {
 			return ir.VectorOf(n, elem, false)
@@ -268,4 +273,10 @@ func parseSuffix(text string) *ir.Type {
 		return ir.TypeByKeyword(text)
 	}
 	return nil
+}
+
+// OverloadsResult reports whether the first suffix of the intrinsic's name is the type of its result.
+func (info *Info) OverloadsResult() bool {
+	result := info.forms[0].types[0]
+	return len(result) == 2 && result[1] == '0' && strings.Contains("IFPV", result[:1])
 }

@@ -45,7 +45,7 @@ func Exists(name string) bool {
 func Stem(name string) string {
 	for {
 		dot := strings.LastIndexByte(name, '.')
-		if dot <= len("llvm") || parseSuffix(strings.TrimPrefix(name[dot+1:], "nx")) == nil || !strings.ContainsAny(name[dot:], "0123456789") {
+		if dot <= len("llvm") || parseSuffix(name[dot+1:]) == nil || !strings.ContainsAny(name[dot:], "0123456789") {
 			return name
 		}
 		name = name[:dot]

@@ -92,8 +92,8 @@ func (c *checker) constantName(n *ir.Node, field, family string, text ir.MDWord)
 			c.errorAt(diag.Pos{}, Metadata, "the %s of %s must be a name that starts with %s", field, n, family)
 		default:
 			p := wrong(-1, "LLVM 10 to 22 have no constant %s", clip(word)).as(Metadata).tolerate()
-(*reported)(p.err).Suggest(family, word[len(family):], strings.FieldsSeq(constantFamilies[family]))
-c.reportAt(diag.Pos{}, p)
+			(*reported)(p.err).Suggest(family, word[len(family):], strings.FieldsSeq(constantFamilies[family]))
+			c.reportAt(diag.Pos{}, p)
 		}
 	}
 }

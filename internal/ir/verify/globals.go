@@ -189,9 +189,9 @@ func (c *checker) alias(g *ir.Global) {
 		case target != nil && target.IsDeclaration():
 			c.errorAt(g.Origin, Initializer, "%s must stand for a definition, and %s is only declared", g, target)
 		case g.Kind == ir.IFunc && next == nil && !isResolver(target), g.Kind == ir.IFunc && next != nil && next.Kind != ir.Alias:
-p := wrong(-1, "the resolver of %s must be a function that returns a ptr", g).as(Initializer)
-p.tolerated = isFunction(target)
-c.reportAt(g.Origin, p)
+			p := wrong(-1, "the resolver of %s must be a function that returns a ptr", g).as(Initializer)
+			p.tolerated = isFunction(target)
+			c.reportAt(g.Origin, p)
 		case seen[next]:
 			c.errorAt(g.Origin, Initializer, "%s stands for itself, by way of %s", g, at)
 		case next != nil && next.Kind == ir.Alias:

@@ -120,7 +120,7 @@ func (c *checker) everydayIntrinsicRules(in *ir.Instr, name string) *problem {
 		return needs(in, 2, want, "the mask").tolerate()
 	case "memcpy", "memcpy.inline", "memmove", "memset", "memset.inline":
 		if args[0].Type().IsVector() || args[1].Type().IsVector() {
-return wrong(0, "%s does not take vectors of pointers", f)
+			return wrong(0, "%s does not take vectors of pointers", f)
 		}
 	case "experimental.noalias.scope.decl":
 		list := metadataArg(args[0])

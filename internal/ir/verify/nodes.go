@@ -183,10 +183,10 @@ func (c *checker) fields(n *ir.Node, rules []fieldRule) {
 
 // isDefinition reports whether a DISubprogram describes a body, as it does unless it says otherwise.
 func isDefinition(subprogram *ir.Node) bool {
-if subprogram.Get("spFlags") == nil {
-return subprogram.Text("isDefinition") != "false"
-}
-return strings.Contains(subprogram.Text("spFlags"), "DISPFlagDefinition")
+	if subprogram.Get("spFlags") == nil {
+		return subprogram.Text("isDefinition") != "false"
+	}
+	return strings.Contains(subprogram.Text("spFlags"), "DISPFlagDefinition")
 }
 
 func (c *checker) field(n *ir.Node, rule *fieldRule, value ir.Metadata) {

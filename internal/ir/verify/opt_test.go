@@ -17,6 +17,9 @@ import (
 
 // optVerdict returns what opt-22 has against a text, or "".
 func optVerdict(t *testing.T, text string) string {
+	if testing.Short() {
+		t.Skip("starts opt")
+	}
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "opt-22"), "-disable-output", "-disable-symbolication")
 	cmd.Stdin = strings.NewReader(text)
 	if out, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(out), "ignoring") {

@@ -13,6 +13,7 @@ import (
 	"irlab/internal/base/diag"
 	"irlab/internal/base/parallel"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 )
 
 // Severity tells errors from warnings.
@@ -237,4 +238,15 @@ func Instr(in *ir.Instr, f *ir.Func) (operand int, err *diag.Error) {
 		return problem.operand, locate(problem.err, in, problem.operand)
 	}
 	return -1, nil
+}
+
+// Attr applies the rules about one attribute by itself. t is the type of the function, parameter or result that it is for.
+func Attr(a ir.Attr, use asm.AttrUse, t *ir.Type, m *ir.Module) *diag.Error {
+	var c checker
+	c.begin(m, nil)
+	problem := c.attr(a, use, t)
+	if problem == nil {
+		return nil
+	}
+	return problem.err
 }
