@@ -1,6 +1,7 @@
 package checked
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -19,7 +20,22 @@ import (
 // IRLAB_MUTANTS sets how many damaged modules are tried.
 func TestDamagedModulesDoNotPanic(t *testing.T) {
 	paths, _ := filepath.Glob(enginetest.File(t, "reports/*.ll"))
-	texts := []string{enginetest.OperationsOn("i8"), enginetest.OperationsOn("vectors"), enginetest.OperationsOn("x86_fp80")}
+	paths = append(paths, enginetest.File(t, "vectors.ll"))
+	var texts []string
+	for _, typ := range []string{"i8", "i128", "x86_fp80"} {
+		text, cases := enginetest.Cases(t, typ)
+		text += "define i32 @main() {\n"
+		for _, c := range cases {
+			var args []string
+			for _, param := range c.Func.Sig.Fields {
+				args = append(args, param.String()+" zeroinitializer")
+			}
+			if !strings.Contains(c.Text, "div") && !strings.Contains(c.Text, "rem") {
+				text += fmt.Sprintf("call %s @%s(%s)\n", c.Func.Result(), c.Func.Name(), strings.Join(args, ", "))
+			}
+		}
+		texts = append(texts, text+"ret i32 0\n}")
+	}
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {

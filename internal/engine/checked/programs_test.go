@@ -28,7 +28,7 @@ func TestReports(t *testing.T) {
 	enginetest.Reports(t, runGeneral)
 }
 
-func TestOperationsAgreeWithLLI(t *testing.T) { enginetest.Operations(t, Run) }
+func TestOperationsAgreeWithSem(t *testing.T) { enginetest.Operations(t, Run) }
 
 func TestLanguageOnEveryTarget(t *testing.T) {
 	enginetest.Language(t, Run, "x86_64-pc-linux-gnu", "arm64-apple-macos", "aarch64-linux-gnu", "x86_64-pc-windows-msvc")

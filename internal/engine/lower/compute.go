@@ -69,6 +69,9 @@ func lane(values []Value, i int) Value {
 
 func (l *lowerer) arithmetic(in *ir.Instr) []Value {
 	op := Op{Code: codeOf()[in.Op.String()], Flags: in.Flags & valueFlags, Pred: in.Pred}
+	if setsSignOfHalf(op.Code, in.Type()) {
+		return l.compute(sem.Of(in))
+	}
 	parts := l.split(in.Type())
 	a := l.values(in.Operand(0))
 	if len(in.Operands()) == 1 {
@@ -123,7 +126,7 @@ func (l *lowerer) compute(operation *sem.Operation, operands []ir.Value) []Value
 func (l *lowerer) apply(operation *sem.Operation, args ...[]Value) []Value {
 	code, hasCode := codeOf()[operation.Name]
 	rounds := operation.Rounding != softfloat.NearestEven || operation.DynamicRounding
-	if hasCode && !operation.Constrained && !rounds {
+	if hasCode && !operation.Constrained && !rounds && !setsSignOfHalf(code, operation.Result) {
 		return l.applyCode(code, operation, args)
 	}
 	checks := l.options.Checks && l.folding == 0
@@ -149,6 +152,12 @@ func (l *lowerer) apply(operation *sem.Operation, args ...[]Value) []Value {
 		return l.emitExpanded(operation.Result, results)
 	}
 	return l.emitApply(&Meaning{Operation: operation}, slices.Concat(args...))
+}
+
+// setsSignOfHalf finds the operations that are best done on the bits. Back ends compute with a 16-bit
+// float by widening it, and that would change a signaling NaN.
+func setsSignOfHalf(code Code, t *ir.Type) bool {
+	return (code == FNeg || code == FAbs || code == CopySign) && t.Scalar().IsFloat() && t.Scalar().Bits == 16
 }
 
 func needsCode(v sem.Value[*expr]) bool { return v.Bits.emit != nil || v.Poison.emit != nil }

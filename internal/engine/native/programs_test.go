@@ -35,9 +35,9 @@ func TestReports(t *testing.T) {
 	enginetest.Reports(t, Run)
 }
 
-func TestOperationsAgreeWithLLI(t *testing.T) {
+func TestOperationsAgreeWithSem(t *testing.T) {
 	needLibrary(t)
-	enginetest.Operations(t, Run)
+	enginetest.Operations(t, Run, enginetest.TooWide)
 }
 
 func TestLanguage(t *testing.T) {

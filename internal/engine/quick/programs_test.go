@@ -8,7 +8,7 @@ import (
 
 func TestReports(t *testing.T) { enginetest.Reports(t, Run) }
 
-func TestOperationsAgreeWithLLI(t *testing.T) { enginetest.Operations(t, Run) }
+func TestOperationsAgreeWithSem(t *testing.T) { enginetest.Operations(t, Run, enginetest.TooWide) }
 
 func TestLanguageOnEveryTarget(t *testing.T) {
 	enginetest.Language(t, Run, "x86_64-pc-linux-gnu", "arm64-apple-macos", "aarch64-linux-gnu", "x86_64-pc-windows-msvc")

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 // Info describes one intrinsic, under all its suffixes.
@@ -31,7 +32,7 @@ var paramAttrs = map[rune]string{'c': "nocapture", 'r': "readonly", 'w': "writeo
 
 var known = sync.OnceValue(func() map[string]*Info {
 	infos := map[string]*Info{}
-	for _, r := range table {
+	for _, r := range append(computingRows(), table...) {
 		var shared Info
 		for word := range strings.FieldsSeq(r.attrs) {
 			attr := ir.Attr{Name: word}
@@ -52,6 +53,20 @@ var known = sync.OnceValue(func() map[string]*Info {
 	}
 	return infos
 })
+
+// computingRows describes the intrinsics that only compute, which package sem lists with their meanings.
+func computingRows() (rows []row) {
+	for in := range sem.Intrinsics() {
+		r := row{strings.TrimPrefix(in.Name, "llvm."), in.Signature, noMem}
+		if in.Speculatable {
+			r.attrs = pure
+		}
+		if in.Signature != "" {
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
 
 func parseForm(signature string) form {
 	var f form

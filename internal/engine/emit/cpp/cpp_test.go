@@ -52,7 +52,9 @@ func viaCompiler(t *testing.T, flags ...string) engine.Engine {
 
 func TestReports(t *testing.T) { enginetest.Reports(t, viaCompiler(t)) }
 
-func TestOperationsAgreeWithLLI(t *testing.T) { enginetest.Operations(t, viaCompiler(t)) }
+func TestOperationsAgreeWithSem(t *testing.T) {
+	enginetest.Operations(t, viaCompiler(t), enginetest.TooWide)
+}
 
 func TestLanguage(t *testing.T) { enginetest.Language(t, viaCompiler(t), "x86_64-pc-linux-gnu") }
 
