@@ -46,6 +46,9 @@ const (
 	opMul
 	opMulNSW
 	opMulNoWrap
+	opAddNSW32
+	opSubNSW32
+	opCountUp // an opAddNSW32, and the signed opLessBranch on its result that follows it
 	opUDiv
 	opSDiv
 	opURem
@@ -80,7 +83,6 @@ const (
 	opSExt
 	opIndex         // mask is the scale
 	opIndexInBounds // likewise; c is what must be added to the least index to make it 0
-	opFieldInBounds // mask is the offset
 
 	// Promises, and llvm.assume.
 	opInRange  // b and c hold the least value and the size of the range
@@ -118,6 +120,15 @@ const (
 	opStore16
 	opStore32
 	opStore64
+	// An opIndexInBounds, and the access through its result that follows it.
+	opIndexLoad8
+	opIndexLoad16
+	opIndexLoad32
+	opIndexLoad64
+	opIndexStore8
+	opIndexStore16
+	opIndexStore32
+	opIndexStore64
 
 	// Only shortCut knows these. pred is Op.N, or says that a lifetime starts.
 	opCopy
@@ -191,6 +202,16 @@ func (f *function) indexOf(pc *instr) int {
 func (pc *instr) plus(bytes int32) *instr { return (*instr)(unsafe.Add(unsafe.Pointer(pc), bytes)) }
 
 func (pc *instr) next() *instr { return pc.plus(int32(instrSize)) }
+
+// give defines the result, and returns the next instr.
+func (pc *instr) give(regs unsafe.Pointer, v uint64) *instr {
+	at(regs, pc.d).define(v)
+	return pc.next()
+}
+
+// taken and notTaken return the targets of a jump or a branch.
+func (pc *instr) taken() *instr    { return pc.plus(int32(pc.d)) }
+func (pc *instr) notTaken() *instr { return pc.plus(int32(pc.b)) }
 
 func at(regs unsafe.Pointer, offset uint32) *reg { return (*reg)(unsafe.Add(regs, offset)) }
 

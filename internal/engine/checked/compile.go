@@ -12,8 +12,9 @@ import (
 type compiler struct {
 	*Program
 	*function
-	pool     map[constant]uint32 // by value and cause, the index of the first reg
-	starts   []int               // by block, the index of its first instr
+	pool     map[constant]uint32  // by value and cause, the index of the first reg
+	starts   map[*lower.Block]int // the index of the first instr of each block that something jumps to
+	entries  []int                // by block, how many edges lead to it
 	exits    []exit
 	hasStack bool // the function has an alloca or a byval parameter
 }
@@ -32,21 +33,22 @@ func (p *Program) compiled(s *lower.Symbol) *function {
 	defer func(start time.Time) { p.compiling += time.Since(start) }(time.Now())
 	f := &function{Func: p.Lowered.Func(s), id: len(p.functions)}
 	p.functions[s] = f
-	c := compiler{Program: p, function: f, pool: map[constant]uint32{}, starts: make([]int, len(f.Blocks))}
+	c := compiler{Program: p, function: f, pool: map[constant]uint32{}, starts: map[*lower.Block]int{}, entries: make([]int, len(f.Blocks))}
 	c.placeRegisters()
 	c.hasStack = len(c.locals) > 0
 	n := 0
 	for _, b := range f.Blocks {
 		n += len(b.Ops) + 1
+		for _, e := range b.Edges {
+			c.entries[e.To.Index]++
+		}
 		c.hasStack = c.hasStack || slices.ContainsFunc(b.Ops, func(op lower.Op) bool { return op.Code == lower.Alloca })
 	}
 	f.code = make([]instr, 0, n)
 	f.source = make([]*lower.Op, 0, n)
-	for _, b := range f.Blocks {
-		c.block(b)
-	}
-	for _, e := range c.exits {
-		c.link(e)
+	c.start(f.Blocks[0])
+	for i := 0; i < len(c.exits); i++ { // linking compiles the targets, and so adds exits
+		c.link(c.exits[i])
 	}
 	c.add(instr{}, f.source[len(f.source)-1]) // so that the instr after the last can be pointed at
 	if !p.options.generalOnly {
@@ -111,12 +113,55 @@ func (c *compiler) add(in instr, op *lower.Op) {
 	c.source = append(c.source, op)
 }
 
-func (c *compiler) block(b *lower.Block) {
-	c.starts[b.Index] = len(c.code)
+// maxCopied bounds the operations that are compiled a second time in order to save a jump.
+const maxCopied = 8
+
+// start returns the index of a block's first instr, and compiles the block if it has none.
+//
+// A jump is saved by compiling its target in its place, if nothing else leads there or the target
+// is short, as the test of a loop is. The last terminator then pays for the steps of all.
+func (c *compiler) start(b *lower.Block) int {
+	first, ok := c.starts[b]
+	if ok {
+		return first
+	}
+	first = len(c.code)
+	c.starts[b] = first
+	steps, copied := 0, 0
+	for {
+		c.body(b)
+		steps += b.Steps
+		next := c.continuation(b)
+		if next != nil && (copied > 0 || c.entries[next.Index] > 1) {
+			copied += len(next.Ops)
+		}
+		if next == nil || copied > maxCopied {
+			c.terminator(b, steps)
+			return first
+		}
+		c.moves(b.Edges[0])
+		b = next
+	}
+}
+
+// continuation returns the block that b jumps to, if that may share b's payment for its steps.
+// One that calls may not, since the run could end there.
+func (c *compiler) continuation(b *lower.Block) *lower.Block {
+	if b.Ops[len(b.Ops)-1].Code != lower.Jump || c.options.Debug || c.options.generalOnly {
+		return nil
+	}
+	next := b.Edges[0].To
+	if slices.ContainsFunc(next.Ops, func(op lower.Op) bool { return op.Code == lower.Call || op.Code > lower.Return }) {
+		return nil
+	}
+	return next
+}
+
+// body compiles all of a block but its terminator.
+func (c *compiler) body(b *lower.Block) {
 	if c.options.Profile {
 		c.add(instr{op: opCount, c: uint32(b.Index)}, &b.Ops[0])
 	}
-	last := &b.Ops[len(b.Ops)-1]
 	for i := range b.Ops[:len(b.Ops)-1] {
 		if op := &b.Ops[i]; op.Code == lower.Call {
 			c.call(op, b)
@@ -124,7 +169,11 @@ func (c *compiler) block(b *lower.Block) {
 			c.operation(op)
 		}
 	}
-	in := instr{c: uint32(b.Steps)}
+}
+
+func (c *compiler) terminator(b *lower.Block, steps int) {
+	last := &b.Ops[len(b.Ops)-1]
+	in := instr{c: uint32(steps)}
 	switch last.Code {
 	case lower.Jump:
 		c.moves(b.Edges[0])
@@ -247,12 +296,12 @@ func (c *compiler) callSite(op *lower.Op) callSite {
 	return site
 }
 
-// link fills in the targets of a terminator. The moves of a conditional edge go after all the blocks.
+// link fills in the targets of a terminator. The moves of a conditional edge get a place of their own.
 func (c *compiler) link(e exit) {
 	op := c.source[e.at]
 	targets := make([]int32, len(e.block.Edges))
 	for i, edge := range e.block.Edges {
-		to := c.starts[edge.To.Index]
+		to := c.start(edge.To)
 		if len(edge.Moves) > 0 && op.Code != lower.Jump {
 			first := len(c.code)
 			c.moves(edge)
@@ -308,6 +357,11 @@ func fuse(code []instr) {
 			in.op += opEqBranch - opEq
 		case in.op == opMove && next.op == opJump:
 			in.op = opMoveJump
+		case in.op == opIndexInBounds && next.op >= opLoad8 && next.op <= opStore64 && next.a == in.d && (next.op < opStore8 || next.b != in.d):
+			in.op = opIndexLoad8 + next.op - opLoad8
+		case in.op == opAddNSW32 && next.op == opLess && next.mask == 1<<31 && next.a == in.d && next.b != in.d &&
+			code[i+2].op == opBranch && code[i+2].a == next.d:
+			in.op = opCountUp
 		}
 	}
 }

@@ -100,20 +100,14 @@ func (in *instr) index(op *lower.Op) []lower.Value {
 	base, index := op.Args[0], op.Args[1]
 	in.up = uint8(64 - lower.Bits(index.Type))
 	in.mask = op.N
-	n := signed(index.Bits, in.up)
-	isConstant := index.Kind == lower.Constant
 	switch {
-	case op.Flags == 0 && isConstant:
+	case op.Flags == 0 && index.Kind == lower.Constant:
 		in.op = opAdd
 		in.mask = ^uint64(0)
-		return []lower.Value{base, lower.Const(ir.I64, uint64(n)*op.N)}
+		return []lower.Value{base, lower.Const(ir.I64, uint64(signed(index.Bits, in.up))*op.N)}
 	case op.Flags == 0:
 		in.op = opIndex
 	case op.N >= maxEasyIndex:
-	case isConstant && n >= 0 && n < maxEasyIndex:
-		in.op = opFieldInBounds
-		in.mask = uint64(n) * op.N
-		return op.Args[:1]
 	default:
 		// To stay in bounds is to keep nusw too, and nuw if the index is not negative.
 		in.op = opIndexInBounds
@@ -220,6 +214,8 @@ func (in *instr) integer(op *lower.Op) {
 	case lower.Add, lower.Sub, lower.Mul:
 		if nuw {
 			in.op += opAddNoWrap - opAdd
+		} else if nsw && op.Type == ir.I32 && op.Code != lower.Mul {
+			in.op = opAddNSW32 + opcode(op.Code-lower.Add)
 		} else if nsw {
 			in.op += opAddNSW - opAdd
 		}

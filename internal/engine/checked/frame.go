@@ -82,8 +82,13 @@ func (m *Machine) stateOf(fn *function) *funcState {
 	return m.states[fn.id]
 }
 
+func (m *Machine) stackHasRoom(bytes uint64) bool {
+	total := m.stackUsed + bytes
+	return total <= engine.MaxStack && total+m.used <= m.limit && m.depth < engine.MaxDepth
+}
+
 func (m *Machine) growStack(bytes uint64) {
-	if total := m.stackUsed + bytes; total > engine.MaxStack || total+m.used > m.limit || m.depth >= engine.MaxDepth {
+	if !m.stackHasRoom(bytes) {
 		panic(m.stackFault(bytes))
 	}
 	m.stackUsed += bytes

@@ -98,9 +98,9 @@ func (m *Machine) unblock(op *lower.Op) {
 	case pc.op == opSwitch:
 		m.switchOn(cond.v)
 	case cond.v != 0:
-		f.pc = pc.plus(int32(pc.d))
+		f.pc = pc.taken()
 	default:
-		f.pc = pc.plus(int32(pc.b))
+		f.pc = pc.notTaken()
 	}
 }
 

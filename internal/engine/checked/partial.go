@@ -19,6 +19,14 @@ func (m *Machine) shortCut(regs unsafe.Pointer, pc *instr) bool {
 		return m.loadPartial(at(regs, pc.d), a, 1<<(op-opLoad8), pc)
 	case op >= opStore8 && op <= opStore64:
 		return m.storePartial(a, at(regs, pc.b), 1<<(op-opStore8), pc)
+	case op >= opIndexLoad8 && op <= opIndexStore64:
+		// Only the access may be hard, and it has its own turn.
+		to, easy := pc.element(a, at(regs, pc.b))
+		if !easy || m.holder(a.v, to) == nil {
+			return false
+		}
+		pc.give(regs, to)
+		return true
 	case op == opCopy || op == opFill:
 		b, n := at(regs, pc.b), at(regs, pc.c)
 		if a.u|b.u|n.u != 0 || n.v == 0 {

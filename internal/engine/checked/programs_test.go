@@ -1,9 +1,12 @@
 package checked
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"os"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -86,3 +89,15 @@ declare i32 @llvm.experimental.vector.extract.last.active.v3i32(<3 x i32>, <3 x 
 func TestSTB(t *testing.T) { enginetest.STB(t, Run, "-O1") }
 
 func TestCsmith(t *testing.T) { enginetest.Csmith(t, Run) }
+
+// The loop is several times slower if its helpers are called, and not inlined.
+func TestTheLoopInlinesItsHelpers(t *testing.T) {
+	enginetest.Slow(t)
+	report, err := exec.Command(testenv.Tool(t, "go"), "build", "-gcflags=-m=2", ".").CombinedOutput()
+	if err != nil || !bytes.Contains(report, []byte("can inline (*Machine).pay")) {
+		t.Fatalf("%v\n%.500s", err, report)
+	}
+	for _, line := range regexp.MustCompile(`run\.go.*(considered 'big'|cannot inline \S+able).*`).FindAll(report, -1) {
+		t.Errorf("%s", line)
+	}
+}

@@ -38,7 +38,8 @@ func order(x, y float64) uint8 {
 //
 // Each case does the easy form of its operation and continues, or breaks out to the general
 // interpreter having changed nothing. This is one long function, with no value live across a call,
-// because that lets the compiler keep pc and regs in machine registers.
+// because that lets the compiler keep pc and regs in machine registers. It must not grow much: past
+// 5,000 nodes Go's compiler stops inlining into a function, which a test watches for.
 func (m *Machine) run() {
 resume:
 	pc, regs := m.frame.pc, m.frame.base
@@ -62,98 +63,112 @@ resume:
 		case opAdd:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define((a.v + b.v) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, (a.v+b.v)&pc.mask)
 				continue
 			}
 		case opAddNSW:
 			b := at(regs, pc.b)
 			x, y := a.v<<(pc.up&63), b.v<<(pc.up&63)
 			if a.u|b.u == 0 && int64((x^(x+y))&(y^(x+y))) >= 0 {
-				at(regs, pc.d).define((a.v + b.v) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, (a.v+b.v)&pc.mask)
 				continue
 			}
 		case opAddNoWrap:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && (a.v|b.v|(a.v+b.v))<<(pc.up&63)>>63 == 0 {
-				at(regs, pc.d).define(a.v + b.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v+b.v)
+				continue
+			}
+		case opAddNSW32:
+			b := at(regs, pc.b)
+			sum := int64(int32(a.v)) + int64(int32(b.v))
+			if a.u|b.u == 0 && sum == int64(int32(sum)) {
+				pc = pc.give(regs, uint64(uint32(sum)))
+				continue
+			}
+		case opSubNSW32:
+			b := at(regs, pc.b)
+			difference := int64(int32(a.v)) - int64(int32(b.v))
+			if a.u|b.u == 0 && difference == int64(int32(difference)) {
+				pc = pc.give(regs, uint64(uint32(difference)))
+				continue
+			}
+		case opCountUp:
+			test := pc.next()
+			step, end := at(regs, pc.b), at(regs, test.b)
+			sum := int64(int32(a.v)) + int64(int32(step.v))
+			if a.u|step.u|end.u == 0 && sum == int64(int32(sum)) && m.pay(test.next()) {
+				pc.give(regs, uint64(uint32(sum)))
+				if int32(sum) < int32(end.v) {
+					pc = test.give(regs, 1).taken()
+					continue
+				}
+				pc = test.give(regs, 0).notTaken()
 				continue
 			}
 		case opSub:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define((a.v - b.v) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, (a.v-b.v)&pc.mask)
 				continue
 			}
 		case opSubNSW:
 			b := at(regs, pc.b)
 			x, y := a.v<<(pc.up&63), b.v<<(pc.up&63)
 			if a.u|b.u == 0 && int64((x^y)&(x^(x-y))) >= 0 {
-				at(regs, pc.d).define((a.v - b.v) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, (a.v-b.v)&pc.mask)
 				continue
 			}
 		case opSubNoWrap:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && a.v >= b.v && a.v <= pc.mask>>1 {
-				at(regs, pc.d).define(a.v - b.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v-b.v)
 				continue
 			}
 		case opMul:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(a.v * b.v & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, a.v*b.v&pc.mask)
 				continue
 			}
 		case opMulNSW:
 			b := at(regs, pc.b)
 			product, fits := signedProduct(int64(a.v<<(pc.up&63)), signed(b.v, pc.up))
 			if a.u|b.u == 0 && fits {
-				at(regs, pc.d).define(product >> (pc.up & 63))
-				pc = pc.next()
+				pc = pc.give(regs, product>>(pc.up&63))
 				continue
 			}
 		case opMulNoWrap:
 			b := at(regs, pc.b)
 			high, low := bits.Mul64(a.v, b.v)
 			if a.u|b.u == 0 && high == 0 && low <= pc.mask>>1 {
-				at(regs, pc.d).define(low)
-				pc = pc.next()
+				pc = pc.give(regs, low)
 				continue
 			}
 		case opUDiv:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && b.v != 0 && (!pc.strict || a.v%b.v == 0) {
-				at(regs, pc.d).define(a.v / b.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v/b.v)
 				continue
 			}
 		case opURem:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && b.v != 0 {
-				at(regs, pc.d).define(a.v % b.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v%b.v)
 				continue
 			}
 		case opSDiv:
 			b := at(regs, pc.b)
 			x, y := signed(a.v, pc.up), signed(b.v, pc.up)
 			if a.u|b.u == 0 && y != 0 && y != -1 && (!pc.strict || x%y == 0) {
-				at(regs, pc.d).define(uint64(x/y) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, uint64(x/y)&pc.mask)
 				continue
 			}
 		case opSRem:
 			b := at(regs, pc.b)
 			x, y := signed(a.v, pc.up), signed(b.v, pc.up)
 			if a.u|b.u == 0 && y != 0 && y != -1 {
-				at(regs, pc.d).define(uint64(x%y) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, uint64(x%y)&pc.mask)
 				continue
 			}
 		case opShl:
@@ -161,64 +176,55 @@ resume:
 			r := a.v << (b.v & 63) & pc.mask
 			if a.u|b.u == 0 && b.v < uint64(64-pc.up) && (pc.pred == 0 || r>>(b.v&63) == a.v) &&
 				(!pc.strict || signed(r, pc.up)>>(b.v&63) == signed(a.v, pc.up)) {
-				at(regs, pc.d).define(r)
-				pc = pc.next()
+				pc = pc.give(regs, r)
 				continue
 			}
 		case opLShr:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && b.v < uint64(64-pc.up) && (!pc.strict || a.v&(1<<(b.v&63)-1) == 0) {
-				at(regs, pc.d).define(a.v >> (b.v & 63))
-				pc = pc.next()
+				pc = pc.give(regs, a.v>>(b.v&63))
 				continue
 			}
 		case opAShr:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && b.v < uint64(64-pc.up) && (!pc.strict || a.v&(1<<(b.v&63)-1) == 0) {
-				at(regs, pc.d).define(uint64(signed(a.v, pc.up)>>(b.v&63)) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, uint64(signed(a.v, pc.up)>>(b.v&63))&pc.mask)
 				continue
 			}
 		case opAnd:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(a.v & b.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v&b.v)
 				continue
 			}
 		case opOr:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && (!pc.strict || a.v&b.v == 0) {
-				at(regs, pc.d).define(a.v | b.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v|b.v)
 				continue
 			}
 		case opXor:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(a.v ^ b.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v^b.v)
 				continue
 			}
 		case opMin:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(min(a.v^pc.mask, b.v^pc.mask) ^ pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, min(a.v^pc.mask, b.v^pc.mask)^pc.mask)
 				continue
 			}
 		case opMax:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(max(a.v^pc.mask, b.v^pc.mask) ^ pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, max(a.v^pc.mask, b.v^pc.mask)^pc.mask)
 				continue
 			}
 		case opAbs:
 			x := signed(a.v, pc.up)
 			if a.u == 0 && a.v != pc.mask^pc.mask>>1 {
-				at(regs, pc.d).define(uint64(max(x, -x)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(max(x, -x)))
 				continue
 			}
 		case opFunnel:
@@ -229,101 +235,79 @@ resume:
 				by = width - by
 			}
 			if a.u|b.u == 0 && c.u == 0 && c.v < width {
-				at(regs, pc.d).define((a.v<<by | b.v>>(width-by)) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, (a.v<<by|b.v>>(width-by))&pc.mask)
 				continue
 			}
 		case opEq:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(bit(a.v == b.v))
-				pc = pc.next()
+				pc = pc.give(regs, bit(a.v == b.v))
 				continue
 			}
 		case opNe:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(bit(a.v != b.v))
-				pc = pc.next()
+				pc = pc.give(regs, bit(a.v != b.v))
 				continue
 			}
 		case opLess:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(bit(a.v^pc.mask < b.v^pc.mask))
-				pc = pc.next()
+				pc = pc.give(regs, bit(a.v^pc.mask < b.v^pc.mask))
 				continue
 			}
 		case opLessEq:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(bit(a.v^pc.mask <= b.v^pc.mask))
-				pc = pc.next()
+				pc = pc.give(regs, bit(a.v^pc.mask <= b.v^pc.mask))
 				continue
 			}
 		case opLessSameSign:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && (a.v^b.v)&pc.mask == 0 {
-				at(regs, pc.d).define(bit(a.v < b.v || a.v == b.v && pc.pred != 0))
-				pc = pc.next()
+				pc = pc.give(regs, bit(a.v < b.v || a.v == b.v && pc.pred != 0))
 				continue
 			}
 		case opTrunc:
 			if a.u == 0 {
-				at(regs, pc.d).define(a.v & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, a.v&pc.mask)
 				continue
 			}
 		case opTruncNSW:
 			if a.u == 0 && signed(a.v, uint8(pc.b)) == signed(a.v, pc.up) {
-				at(regs, pc.d).define(a.v & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, a.v&pc.mask)
 				continue
 			}
 		case opKeep:
 			if a.u == 0 && a.v&pc.mask == 0 {
-				at(regs, pc.d).define(a.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v)
 				continue
 			}
 		case opSExt:
 			if a.u == 0 {
-				at(regs, pc.d).define(uint64(signed(a.v, pc.up)) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, uint64(signed(a.v, pc.up))&pc.mask)
 				continue
 			}
 		case opIndex:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 {
-				at(regs, pc.d).define(a.v + uint64(signed(b.v, pc.up))*pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, a.v+uint64(signed(b.v, pc.up))*pc.mask)
 				continue
 			}
 		case opIndexInBounds:
-			b := at(regs, pc.b)
-			n := uint64(signed(b.v, pc.up))
-			to := a.v + n*pc.mask
-			if a.u|b.u == 0 && n+uint64(pc.c) < maxEasyIndex && m.inOneObject(a.v, to) {
-				at(regs, pc.d).define(to)
-				pc = pc.next()
-				continue
-			}
-		case opFieldInBounds:
-			if a.u == 0 && m.inOneObject(a.v, a.v+pc.mask) {
-				at(regs, pc.d).define(a.v + pc.mask)
-				pc = pc.next()
+			to, easy := pc.element(a, at(regs, pc.b))
+			if easy && m.holder(a.v, to) != nil {
+				pc = pc.give(regs, to)
 				continue
 			}
 		case opInRange:
 			if a.u == 0 && (a.v-at(regs, pc.b).v)&pc.mask < at(regs, pc.c).v {
-				at(regs, pc.d).define(a.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v)
 				continue
 			}
 		case opPointsTo:
 			if p, _ := m.readable(a, pc.mask, pc); p != nil {
-				at(regs, pc.d).define(a.v)
-				pc = pc.next()
+				pc = pc.give(regs, a.v)
 				continue
 			}
 		case opAssume:
@@ -336,114 +320,99 @@ resume:
 			b := at(regs, pc.b)
 			r := f64(a) + f64(b)
 			if a.u|b.u == 0 && m.isPlain(r, pc) {
-				at(regs, pc.d).define(math.Float64bits(r))
-				pc = pc.next()
+				pc = pc.give(regs, math.Float64bits(r))
 				continue
 			}
 		case opFSub64:
 			b := at(regs, pc.b)
 			r := f64(a) - f64(b)
 			if a.u|b.u == 0 && m.isPlain(r, pc) {
-				at(regs, pc.d).define(math.Float64bits(r))
-				pc = pc.next()
+				pc = pc.give(regs, math.Float64bits(r))
 				continue
 			}
 		case opFMul64:
 			b := at(regs, pc.b)
 			r := f64(a) * f64(b)
 			if a.u|b.u == 0 && m.isPlain(r, pc) {
-				at(regs, pc.d).define(math.Float64bits(r))
-				pc = pc.next()
+				pc = pc.give(regs, math.Float64bits(r))
 				continue
 			}
 		case opFDiv64:
 			b := at(regs, pc.b)
 			r := f64(a) / f64(b)
 			if a.u|b.u == 0 && m.isPlain(r, pc) && (!pc.strict || finite(f64(b))) {
-				at(regs, pc.d).define(math.Float64bits(r))
-				pc = pc.next()
+				pc = pc.give(regs, math.Float64bits(r))
 				continue
 			}
 		case opFCmp64:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && (!pc.strict || finite(f64(a)+f64(b))) {
-				at(regs, pc.d).define(bit(order(f64(a), f64(b))&pc.pred != 0))
-				pc = pc.next()
+				pc = pc.give(regs, bit(order(f64(a), f64(b))&pc.pred != 0))
 				continue
 			}
 		case opSqrt64:
 			r := math.Sqrt(f64(a))
 			if a.u == 0 && m.isPlain(r, pc) {
-				at(regs, pc.d).define(math.Float64bits(r))
-				pc = pc.next()
+				pc = pc.give(regs, math.Float64bits(r))
 				continue
 			}
 		case opMulAdd64:
 			b, c := at(regs, pc.b), at(regs, pc.c)
 			r := float64(f64(a)*f64(b)) + f64(c) // the conversion keeps Go from fusing
 			if a.u|b.u|c.u == 0 && m.isPlain(r, pc) && !m.choosing {
-				at(regs, pc.d).define(math.Float64bits(r))
-				pc = pc.next()
+				pc = pc.give(regs, math.Float64bits(r))
 				continue
 			}
 		case opFAdd32:
 			b := at(regs, pc.b)
 			r := f32(a) + f32(b)
 			if a.u|b.u == 0 && m.isPlain(float64(r), pc) {
-				at(regs, pc.d).define(uint64(math.Float32bits(r)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(math.Float32bits(r)))
 				continue
 			}
 		case opFSub32:
 			b := at(regs, pc.b)
 			r := f32(a) - f32(b)
 			if a.u|b.u == 0 && m.isPlain(float64(r), pc) {
-				at(regs, pc.d).define(uint64(math.Float32bits(r)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(math.Float32bits(r)))
 				continue
 			}
 		case opFMul32:
 			b := at(regs, pc.b)
 			r := f32(a) * f32(b)
 			if a.u|b.u == 0 && m.isPlain(float64(r), pc) {
-				at(regs, pc.d).define(uint64(math.Float32bits(r)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(math.Float32bits(r)))
 				continue
 			}
 		case opFDiv32:
 			b := at(regs, pc.b)
 			r := f32(a) / f32(b)
 			if a.u|b.u == 0 && m.isPlain(float64(r), pc) && (!pc.strict || finite(f32(b))) {
-				at(regs, pc.d).define(uint64(math.Float32bits(r)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(math.Float32bits(r)))
 				continue
 			}
 		case opFCmp32:
 			b := at(regs, pc.b)
 			if a.u|b.u == 0 && (!pc.strict || finite(f32(a)+f32(b))) {
-				at(regs, pc.d).define(bit(order(float64(f32(a)), float64(f32(b)))&pc.pred != 0))
-				pc = pc.next()
+				pc = pc.give(regs, bit(order(float64(f32(a)), float64(f32(b)))&pc.pred != 0))
 				continue
 			}
 		case opSqrt32:
 			r := float32(math.Sqrt(float64(f32(a))))
 			if a.u == 0 && m.isPlain(float64(r), pc) {
-				at(regs, pc.d).define(uint64(math.Float32bits(r)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(math.Float32bits(r)))
 				continue
 			}
 		case opMulAdd32:
 			b, c := at(regs, pc.b), at(regs, pc.c)
 			r := float32(f32(a)*f32(b)) + f32(c)
 			if a.u|b.u|c.u == 0 && m.isPlain(float64(r), pc) && !m.choosing {
-				at(regs, pc.d).define(uint64(math.Float32bits(r)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(math.Float32bits(r)))
 				continue
 			}
 		case opFlip:
 			if a.u == 0 && (!pc.strict || m.isPlain(number(a, pc.up), pc)) {
-				at(regs, pc.d).define((a.v | pc.mask*uint64(pc.pred)) ^ pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, (a.v|pc.mask*uint64(pc.pred))^pc.mask)
 				continue
 			}
 		case opExtreme:
@@ -453,21 +422,18 @@ resume:
 				if x < y == (pc.pred == 0) {
 					b = a
 				}
-				at(regs, pc.d).define(b.v)
-				pc = pc.next()
+				pc = pc.give(regs, b.v)
 				continue
 			}
 		case opWiden:
 			if a.u == 0 && m.isPlain(float64(f32(a)), pc) {
-				at(regs, pc.d).define(math.Float64bits(float64(f32(a))))
-				pc = pc.next()
+				pc = pc.give(regs, math.Float64bits(float64(f32(a))))
 				continue
 			}
 		case opNarrow:
 			r := float32(f64(a))
 			if a.u == 0 && m.isPlain(float64(r), pc) {
-				at(regs, pc.d).define(uint64(math.Float32bits(r)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(math.Float32bits(r)))
 				continue
 			}
 		case opFromInt:
@@ -477,8 +443,7 @@ resume:
 				r = uint64(math.Float32bits(float32(n)))
 			}
 			if a.u == 0 && a.v&pc.mask == 0 {
-				at(regs, pc.d).define(r)
-				pc = pc.next()
+				pc = pc.give(regs, r)
 				continue
 			}
 		case opToInt:
@@ -488,33 +453,28 @@ resume:
 			}
 			n := int64(x)
 			if a.u == 0 && math.Abs(x) < 1<<63 && (pc.strict && signed(uint64(n), pc.up) == n || !pc.strict && n >= 0 && uint64(n) <= pc.mask) {
-				at(regs, pc.d).define(uint64(n) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, uint64(n)&pc.mask)
 				continue
 			}
 
 		case opLoad8:
 			if p, shadow := m.readable(a, 1, pc); p != nil && *(*uint8)(shadow) == 0 {
-				at(regs, pc.d).define(uint64(*(*uint8)(p)) & pc.mask)
-				pc = pc.next()
+				pc = pc.give(regs, uint64(*(*uint8)(p))&pc.mask)
 				continue
 			}
 		case opLoad16:
 			if p, shadow := m.readable(a, 2, pc); p != nil && *(*uint16)(shadow) == 0 {
-				at(regs, pc.d).define(uint64(*(*uint16)(p)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(*(*uint16)(p)))
 				continue
 			}
 		case opLoad32:
 			if p, shadow := m.readable(a, 4, pc); p != nil && *(*uint32)(shadow) == 0 {
-				at(regs, pc.d).define(uint64(*(*uint32)(p)))
-				pc = pc.next()
+				pc = pc.give(regs, uint64(*(*uint32)(p)))
 				continue
 			}
 		case opLoad64:
 			if p, shadow := m.readable(a, 8, pc); p != nil && *(*uint64)(shadow) == 0 {
-				at(regs, pc.d).define(*(*uint64)(p))
-				pc = pc.next()
+				pc = pc.give(regs, *(*uint64)(p))
 				continue
 			}
 		case opStore8:
@@ -545,71 +505,139 @@ resume:
 				pc = pc.next()
 				continue
 			}
+		case opIndexLoad8:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if easy && o != nil && pc.next().isAligned(to) && to+1 <= o.loadEnd {
+				if p, shadow := o.at(to); *(*uint8)(shadow) == 0 {
+					pc = pc.give(regs, to).give(regs, uint64(*(*uint8)(p))&pc.next().mask)
+					continue
+				}
+			}
+		case opIndexLoad16:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if easy && o != nil && pc.next().isAligned(to) && to+2 <= o.loadEnd {
+				if p, shadow := o.at(to); *(*uint16)(shadow) == 0 {
+					pc = pc.give(regs, to).give(regs, uint64(*(*uint16)(p)))
+					continue
+				}
+			}
+		case opIndexLoad32:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if easy && o != nil && pc.next().isAligned(to) && to+4 <= o.loadEnd {
+				if p, shadow := o.at(to); *(*uint32)(shadow) == 0 {
+					pc = pc.give(regs, to).give(regs, uint64(*(*uint32)(p)))
+					continue
+				}
+			}
+		case opIndexLoad64:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if easy && o != nil && pc.next().isAligned(to) && to+8 <= o.loadEnd {
+				if p, shadow := o.at(to); *(*uint64)(shadow) == 0 {
+					pc = pc.give(regs, to).give(regs, *(*uint64)(p))
+					continue
+				}
+			}
+		case opIndexStore8:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+1 <= o.storeEnd && value.u == 0 {
+				p, shadow := o.at(to)
+				*(*uint8)(p), *(*uint8)(shadow) = uint8(value.v), 0
+				pc = pc.give(regs, to).next()
+				continue
+			}
+		case opIndexStore16:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+2 <= o.storeEnd && value.u == 0 {
+				p, shadow := o.at(to)
+				*(*uint16)(p), *(*uint16)(shadow) = uint16(value.v), 0
+				pc = pc.give(regs, to).next()
+				continue
+			}
+		case opIndexStore32:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+4 <= o.storeEnd && value.u == 0 {
+				p, shadow := o.at(to)
+				*(*uint32)(p), *(*uint32)(shadow) = uint32(value.v), 0
+				pc = pc.give(regs, to).next()
+				continue
+			}
+		case opIndexStore64:
+			to, easy := pc.element(a, at(regs, pc.b))
+			o := m.holder(a.v, to)
+			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+8 <= o.storeEnd && value.u == 0 {
+				p, shadow := o.at(to)
+				*(*uint64)(p), *(*uint64)(shadow) = value.v, 0
+				pc = pc.give(regs, to).next()
+				continue
+			}
 
 		// A terminator pays for its block's steps first. With too little fuel it breaks out, and is tried again.
 		case opJump:
 			if m.pay(pc) {
-				pc = pc.plus(int32(pc.d))
+				pc = pc.taken()
 				continue
 			}
 		case opMoveJump:
 			at(regs, pc.d).set(a)
 			pc = pc.next()
 			if m.pay(pc) {
-				pc = pc.plus(int32(pc.d))
+				pc = pc.taken()
 				continue
 			}
 		case opBranch:
 			if a.u == 0 && m.pay(pc) {
 				if a.v != 0 {
-					pc = pc.plus(int32(pc.d))
+					pc = pc.taken()
 					continue
 				}
-				pc = pc.plus(int32(pc.b))
+				pc = pc.notTaken()
 				continue
 			}
 		case opEqBranch:
-			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && m.pay(pc.next()) {
 				if a.v == b.v {
-					at(regs, pc.d).define(1)
-					pc = branch.plus(int32(branch.d))
+					pc = pc.give(regs, 1).taken()
 					continue
 				}
-				at(regs, pc.d).define(0)
-				pc = branch.plus(int32(branch.b))
+				pc = pc.give(regs, 0).notTaken()
 				continue
 			}
 		case opNeBranch:
-			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && m.pay(pc.next()) {
 				if a.v != b.v {
-					at(regs, pc.d).define(1)
-					pc = branch.plus(int32(branch.d))
+					pc = pc.give(regs, 1).taken()
 					continue
 				}
-				at(regs, pc.d).define(0)
-				pc = branch.plus(int32(branch.b))
+				pc = pc.give(regs, 0).notTaken()
 				continue
 			}
 		case opLessBranch:
-			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && m.pay(pc.next()) {
 				if a.v^pc.mask < b.v^pc.mask {
-					at(regs, pc.d).define(1)
-					pc = branch.plus(int32(branch.d))
+					pc = pc.give(regs, 1).taken()
 					continue
 				}
-				at(regs, pc.d).define(0)
-				pc = branch.plus(int32(branch.b))
+				pc = pc.give(regs, 0).notTaken()
 				continue
 			}
 		case opLessEqBranch:
-			if b, branch := at(regs, pc.b), pc.next(); a.u|b.u == 0 && m.pay(branch) {
+			b := at(regs, pc.b)
+			if a.u|b.u == 0 && m.pay(pc.next()) {
 				if a.v^pc.mask <= b.v^pc.mask {
-					at(regs, pc.d).define(1)
-					pc = branch.plus(int32(branch.d))
+					pc = pc.give(regs, 1).taken()
 					continue
 				}
-				at(regs, pc.d).define(0)
-				pc = branch.plus(int32(branch.b))
+				pc = pc.give(regs, 0).notTaken()
 				continue
 			}
 		case opSwitch:
@@ -625,11 +653,13 @@ resume:
 			}
 		case opCall:
 			m.frame.pc = pc
-			m.call()
+			if !m.callPlainly(pc) {
+				m.call()
+			}
 			goto resume
 		case opReturn:
 			if m.pay(pc) {
-				if m.leave(pc) {
+				if !m.returnPlainly(pc) && m.leave(pc) {
 					return
 				}
 				goto resume
@@ -657,14 +687,28 @@ func (m *Machine) isPlain(r float64, pc *instr) bool {
 // maxEasyIndex keeps the product of an index and a scale from overflowing.
 const maxEasyIndex = 1 << 31
 
-// inOneObject reports whether two addresses are inside one object, or at its end.
-func (m *Machine) inOneObject(from, to uint64) bool {
-	slot := from >> slotShift
-	if slot >= uint64(len(m.objects)) {
-		return false
+// element does the arithmetic of an opIndexInBounds, and reports whether that cannot have overflowed.
+func (pc *instr) element(base, index *reg) (address uint64, easy bool) {
+	n := uint64(signed(index.v, pc.up))
+	return base.v + n*pc.mask, base.u|index.u|(n+uint64(pc.c))/maxEasyIndex == 0
+}
+
+func (pc *instr) isAligned(address uint64) bool { return address&uint64(pc.c) == 0 }
+
+// holder returns the object that has two addresses inside it or at its end, or nil.
+func (m *Machine) holder(from, to uint64) *object {
+	if slot := from >> slotShift; slot < uint64(len(m.objects)) {
+		if o := &m.objects[slot]; from-o.base <= o.size && to-o.base <= o.size {
+			return o
+		}
 	}
-	o := &m.objects[slot]
-	return from-o.base <= o.size && to-o.base <= o.size
+	return nil
+}
+
+// at returns where the byte at an address is kept, and its shadow.
+func (o *object) at(address uint64) (data, shadow unsafe.Pointer) {
+	data = unsafe.Add(o.data, address-o.base)
+	return data, unsafe.Add(data, o.room)
 }
 
 func finite[T float32 | float64](x T) bool { return x*0 == 0 }

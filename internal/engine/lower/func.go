@@ -76,9 +76,14 @@ func (l *lowerer) function() {
 	l.keepReachable()
 	if l.options.Marks {
 		l.fn.Values = l.locals
-	} else if len(l.variables) > 0 {
-		forwardVariables(l.fn)
+	} else if len(l.variables) > 0 || l.isInterpreted() {
+		forwardVariables(l.fn, l.isInterpreted())
 	}
+}
+
+// isInterpreted reports whether each operation will take time of its own, and no one will look at the registers.
+func (l *lowerer) isInterpreted() bool {
+	return l.options.Checks && l.options.Promote && !l.options.Marks
 }
 
 func (l *lowerer) parameters() {

@@ -60,10 +60,20 @@ func (l *lowerer) steps(gep *ir.Instr) []step {
 		if i > 0 && outer.Kind == ir.StructKind {
 			steps = append(steps, step{l.list(Const(ir.I64, l.Layout.Struct(outer).Offsets[field])), 1})
 		} else {
-			steps = append(steps, step{l.values(index), l.Layout.Size(t)})
+			steps = append(steps, step{l.values(l.beforeWidening(index)), l.Layout.Size(t)})
 		}
 	}
 	return steps
+}
+
+// beforeWidening returns what an index was sign-extended from, since an Index can do that itself.
+// It saves an interpreter one operation in most of C's array accesses.
+func (l *lowerer) beforeWidening(index ir.Value) ir.Value {
+	sext, ok := index.(*ir.Instr)
+	if ok && sext.Op == ir.OpSExt && l.isInterpreted() && l.locals[sext] != nil && sext.Block() == l.block.IR {
+		return sext.Operand(0)
+	}
+	return index
 }
 
 // plainSteps adds the steps in any order, with all the constants as one.

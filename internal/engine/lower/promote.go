@@ -112,7 +112,7 @@ type regState struct {
 // dropped marks an operation for removal.
 const dropped = NumCodes
 
-func forwardVariables(f *Func) {
+func forwardVariables(f *Func, shortenEdges bool) {
 	w := forwarder{regs: f.Regs, state: make([]regState, len(f.Regs))}
 	for _, b := range f.Blocks {
 		w.clock++
@@ -129,6 +129,22 @@ func forwardVariables(f *Func) {
 	}
 	for _, b := range f.Blocks {
 		b.Ops = w.sweep(b.Ops)
+		if shortenEdges {
+			w.shortenEdge(b)
+		}
+	}
+}
+
+// shortenEdge lets the last result before a jump go straight into the phi that takes it.
+func (w *forwarder) shortenEdge(b *Block) {
+	n := len(b.Ops)
+	if n < 2 || b.Ops[n-1].Code != Jump || len(b.Edges[0].Moves) != 1 {
+		return
+	}
+	last, move := &b.Ops[n-2], b.Edges[0].Moves[0]
+	if from := move.Args[0]; from.Kind == InReg && from.Reg == last.Dst && !w.regs[from.Reg].Variable && w.state[from.Reg].uses == 1 {
+		last.Dst = move.Dst
+		b.Edges[0].Moves = nil
 	}
 }
 
@@ -177,7 +193,7 @@ func (w *forwarder) readsVariable(op *Op) bool {
 func (w *forwarder) sweep(ops []Op) []Op {
 	kept := ops[:0]
 	for _, op := range ops {
-		if op.Code == dropped || w.readsVariable(&op) && w.state[op.Dst].uses == 0 {
+		if op.Code == dropped || (w.readsVariable(&op) || op.Code == SExt && !w.regs[op.Dst].Variable) && w.state[op.Dst].uses == 0 {
 			continue
 		}
 		if n := len(kept); n > 0 && op.Code == Move && op.Args[0].Kind == InReg {
