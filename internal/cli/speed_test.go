@@ -122,6 +122,14 @@ func BenchmarkChecked(b *testing.B) {
 
 const compiledKernels = "calls matrix sort sieve heap bytecode bodies strings waves"
 
+func BenchmarkCheckedAgainstMemcheck(b *testing.B) {
+	irlab := buildIrlab(b)
+	for name := range strings.FieldsSeq(compiledKernels) {
+		path, native := compileKernel(b, "speed_compiled.c", name, "-S", "-emit-llvm"), compileKernel(b, "speed_compiled.c", name, "-lm")
+		race(b, name, []string{irlab, "run", path}, []string{"valgrind", "-q", native})
+	}
+}
+
 func BenchmarkQuick(b *testing.B) {
 	irlab := buildIrlab(b)
 	for _, level := range []string{"-O0", "-O2"} {
