@@ -85,7 +85,7 @@ func TestGoInDocsIsInATest(t *testing.T) {
 		t.Fatal(err)
 	}
 	var tested strings.Builder
-	for _, file := range files {
+	for _, file := range append(files, "internal/sem/worked_example_test.go") {
 		tested.WriteString(strings.Join(strings.Fields(contents(t, file)), " "))
 	}
 	fence := regexp.MustCompile("(?ms)^```go\n(.*?)^```")

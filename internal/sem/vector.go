@@ -41,18 +41,20 @@ func vectorTable() []entry {
 		{names: "llvm.vector.reduce.fmin", signature: "e0 V0", meaning: reduce(minNum(minimum))},
 		{names: "llvm.vector.reduce.fmaximum", signature: "e0 V0", meaning: reduce(nanWins(maximum))},
 		{names: "llvm.vector.reduce.fminimum", signature: "e0 V0", meaning: reduce(nanWins(minimum))},
-		{names: "llvm.vector.reduce.fadd llvm.vector.reduce.v2.fadd", signature: "e0 e0 V0", meaning: reduce(floatStep(FloatAdd))},
-		{names: "llvm.vector.reduce.fmul llvm.vector.reduce.v2.fmul", signature: "e0 e0 V0", meaning: reduce(floatStep(FloatMul))},
+		{names: "llvm.vector.reduce.fadd", signature: "e0 e0 V0", meaning: reduce(floatStep(FloatAdd))},
+		{names: "llvm.vector.reduce.fmul", signature: "e0 e0 V0", meaning: reduce(floatStep(FloatMul))},
+		{names: "llvm.experimental.vector.reduce.v2.fadd", meaning: reduce(floatStep(FloatAdd))},
+		{names: "llvm.experimental.vector.reduce.v2.fmul", meaning: reduce(floatStep(FloatMul))},
 		{names: "llvm.vector.partial.reduce.add", meaning: reduce(bitwise(ir.OpAdd))},
 		{names: "llvm.vector.partial.reduce.fadd", meaning: reduce(floatStep(FloatAdd))},
 
-		{names: "llvm.vector.reverse", signature: "V0 V0", meaning: gather(func(c *context, i int) int { return lanes(c.Result) - 1 - i }), traits: movesLanes},
+		{names: "llvm.vector.reverse", signature: "V0 V0", meaning: gather(func(c *context, i int) int { return lanes(c.Result) - 1 - i }), traits: movesLanes | pinned},
 		{names: "llvm.vector.extract", meaning: gather(func(c *context, i int) int { return c.immediate(1) + i }), traits: movesLanes},
 		{names: "llvm.vector.insert", meaning: gather(insertedLane), traits: movesLanes},
 		{names: "llvm.vector.splice", meaning: gather(splicedLane), traits: movesLanes},
 		{names: "llvm.vector.splice.left", meaning: gather(func(c *context, i int) int { return c.immediate(2) + i }), traits: movesLanes},
 		{names: "llvm.vector.splice.right", meaning: gather(func(c *context, i int) int { return lanes(c.Result) - c.immediate(2) + i }), traits: movesLanes},
-		{names: "llvm.stepvector", signature: "V0", meaning: lanewise(func(c *context, _ []term) term {
+		{names: "llvm.stepvector", signature: "V0", traits: pinned, meaning: lanewise(func(c *context, _ []term) term {
 			return c.constant(Uint(c.width(c.Result), uint64(c.lane)))
 		})},
 		{names: "llvm.get.active.lane.mask", meaning: binary(isActiveLane)},

@@ -98,8 +98,7 @@ func forms(t *ir.Type) (list []form) {
 // intrinsicForms returns calls of an intrinsic whose first parameter has the type t, or is a vector of t.
 func intrinsicForms(in sem.Intrinsic, t *ir.Type) (list []form) {
 	patterns := strings.Fields(in.Signature)
-	if len(patterns) < 2 || in.Name == "llvm.bswap" && t.Bits%16 != 0 || strings.Contains(in.Name, ".v2.") ||
-		strings.Contains(in.Name, ".fix") && t.Bits < 4 {
+	if len(patterns) < 2 || in.Name == "llvm.bswap" && t.Bits%16 != 0 || strings.Contains(in.Name, ".fix") && t.Bits < 4 {
 		return nil
 	}
 	isFloat := strings.Contains(in.Signature, "F") || strings.HasPrefix(in.Name, "llvm.vector.reduce.f")
