@@ -2,17 +2,14 @@ package commands
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"irlab/internal/base/diag"
 	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/host/load"
 	"irlab/internal/ir/words"
-	"irlab/internal/view/ipynb"
 )
 
 func openCommand() *command {
@@ -136,22 +133,6 @@ func (l *Lab) sessionSummary() string {
 	return words.Count(functions, "function") + ", with " + words.Count(len(done), "command") + " of history"
 }
 
-// ReadReplay returns the text of a replay file, or that of each code cell of a notebook.
-func ReadReplay(h host.Host, path string) ([]*diag.Source, error) {
-	src, err := h.ReadText(path)
-	if err == nil && strings.ContainsRune(src.Text, 0) {
-		err = fmt.Errorf("%s is binary data, not a replay file", path)
-	}
-	if err != nil || extension(path) != ".ipynb" {
-		return []*diag.Source{src}, err
-	}
-	nb, err := ipynb.Decode(src)
-	if err != nil {
-		return nil, err
-	}
-	return nb.Sources(path), nil
-}
-
 // maxSourceDepth is how deeply replay files may source each other.
 const maxSourceDepth = 32
 
@@ -178,8 +159,9 @@ func source(c *call) error {
 	}
 	console := c.console
 	console.Confirm = nil
-	for _, src := range texts {
-		if err := c.PlayAll(c.ctx, src, console); errors.Is(err, ErrQuit) {
+	for _, passage := range texts {
+		err := c.Attempt(c.ctx, passage, console, func() error { return c.PlayAll(c.ctx, passage.Source, console) })
+		if errors.Is(err, ErrQuit) {
 			break
 		} else if err != nil {
 			return err

@@ -48,7 +48,7 @@ func ReadExam(h host.Host, path string) (*Exam, error) {
 	}
 	x := &Exam{path: path, private: []string{path}}
 	for _, src := range texts {
-		if err := x.read(h, src); err != nil {
+		if err := x.read(h, src.Source); err != nil {
 			return nil, err
 		}
 	}

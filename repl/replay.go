@@ -55,7 +55,7 @@ func (p *Player) File(ctx context.Context, path string) error {
 
 // Text replays a text that is in no file.
 func (p *Player) Text(ctx context.Context, name, text string) error {
-	return p.play(ctx, p.newLab("."), []*diag.Source{{Name: name, Text: text}})
+	return p.play(ctx, p.newLab("."), []commands.Passage{{Source: &diag.Source{Name: name, Text: text}}})
 }
 
 func (p *Player) newLab(dir string) *commands.Lab {
@@ -68,7 +68,7 @@ func (p *Player) newLab(dir string) *commands.Lab {
 	return lab
 }
 
-func (p *Player) play(ctx context.Context, lab *commands.Lab, texts []*diag.Source) error {
+func (p *Player) play(ctx context.Context, lab *commands.Lab, texts []commands.Passage) error {
 	console, out := p.console()
 	console.Note = out.print // a note belongs to the transcript, as an expected failure does
 	switch {
@@ -78,26 +78,35 @@ func (p *Player) play(ctx context.Context, lab *commands.Lab, texts []*diag.Sour
 		console.Confirm = out.print
 		out.print(view.Textf(view.Note, "Any key runs the next command; q stops."))
 	}
-	for _, src := range texts {
-		s := commands.Split(src)
-		if err := s.Err(); err != nil {
+	for _, passage := range texts {
+		err := lab.Attempt(ctx, passage, console, func() error { return p.playPassage(ctx, lab, passage.Source, console, out) })
+		if errors.Is(err, commands.ErrQuit) {
+			break
+		}
+		if err != nil {
 			return err
 		}
-		for _, e := range s.Entries {
-			out.print(echo(e.Comments, lab.Prompt(), e.Text()))
-			err := p.wait()
-			if err == nil {
-				err = lab.Play(ctx, e, console)
-			}
-			if errors.Is(err, commands.ErrQuit) {
-				return out.failure()
-			} else if err != nil {
-				return locateIn(e, err)
-			}
-		}
-		out.print(echo(s.Comments, "", ""))
 	}
 	return out.failure()
+}
+
+func (p *Player) playPassage(ctx context.Context, lab *commands.Lab, src *diag.Source, console commands.Console, out *printer) error {
+	s := commands.Split(src)
+	if err := s.Err(); err != nil {
+		return err
+	}
+	for _, e := range s.Entries {
+		out.print(echo(e.Comments, lab.Prompt(), e.Text()))
+		err := p.wait()
+		if err == nil {
+			err = lab.Play(ctx, e, console)
+		}
+		if err != nil {
+			return locateIn(e, err)
+		}
+	}
+	out.print(echo(s.Comments, "", ""))
+	return nil
 }
 
 // locateIn adds the entry's file and line to an error that points somewhere else, such as into an opened file.
@@ -152,28 +161,18 @@ const (
 
 // update runs the file and rewrites the expectations that are not met. A command that fails and
 // is not expected to is still an error, and then nothing is written.
-func (p *Player) update(ctx context.Context, lab *commands.Lab, path string, texts []*diag.Source) error {
-	rewritten, count := make([]string, len(texts)), 0
-	for i, src := range texts {
-		s := commands.Split(src)
-		if err := s.Err(); err != nil {
+func (p *Player) update(ctx context.Context, lab *commands.Lab, path string, texts []commands.Passage) error {
+	rewritten := make([]string, len(texts))
+	count := 0
+	for i, passage := range texts {
+		s := commands.Split(passage.Source)
+		updated := map[*script.Entry][]script.Expectation{}
+		err := lab.Attempt(ctx, passage, commands.Console{}, func() error { return p.findUpdates(ctx, lab, s, updated) })
+		if err != nil {
 			return err
 		}
-		updated := map[*script.Entry][]script.Expectation{}
-		for _, e := range s.Entries {
-			output, failure := lab.Capture(ctx, e, commands.Console{Stdin: p.In})
-			if errors.Is(failure, commands.ErrQuit) {
-				break
-			}
-			if failure != nil && (!e.ExpectsFailure() || ctx.Err() != nil) {
-				return locateIn(e, failure)
-			}
-			if e.Check(output, failure) != nil || e.AsksForOutput() {
-				located, _ := errors.AsType[*diag.Error](failure)
-				updated[e] = e.Updated(output, located)
-			}
-		}
-		rewritten[i], count = script.Rewrite(src, s.Entries, updated), count+len(updated)
+		rewritten[i] = script.Rewrite(passage.Source, s.Entries, updated)
+		count += len(updated)
 	}
 	if count == 0 {
 		return nil
@@ -186,6 +185,27 @@ func (p *Player) update(ctx context.Context, lab *commands.Lab, path string, tex
 		fmt.Fprintf(p.Err, "%s: updated the expectations of %s\n", path, words.Count(count, "command"))
 	}
 	return err
+}
+
+// findUpdates runs a text, and adds to updated the new expectations of each entry that needs them.
+func (p *Player) findUpdates(ctx context.Context, lab *commands.Lab, s *script.Script, updated map[*script.Entry][]script.Expectation) error {
+	if err := s.Err(); err != nil {
+		return err
+	}
+	for _, e := range s.Entries {
+		output, failure := lab.Capture(ctx, e, commands.Console{Stdin: p.In})
+		if errors.Is(failure, commands.ErrQuit) {
+			break
+		}
+		if failure != nil && (!e.ExpectsFailure() || ctx.Err() != nil) {
+			return locateIn(e, failure)
+		}
+		if e.Check(output, failure) != nil || e.AsksForOutput() {
+			located, _ := errors.AsType[*diag.Error](failure)
+			updated[e] = e.Updated(output, located)
+		}
+	}
+	return nil
 }
 
 // updatedFile returns the file with new texts in place of its old ones, and with the line ends that it had.

@@ -80,7 +80,7 @@ func readPass(confined host.Host, job Job) (*commands.Submission, error) {
 // build opens a module, or runs the commands that build one. It goes on after one that fails, as the
 // student's own session did, and returns the first failure that the student did not expect.
 func build(ctx context.Context, lab *commands.Lab, path string) (first error) {
-	texts := []*diag.Source{{Name: path, Text: commands.OpeningCommand(filepath.Base(path))}}
+	texts := []commands.Passage{{Source: &diag.Source{Name: path, Text: commands.OpeningCommand(filepath.Base(path))}}}
 	if commands.IsReplayFile(path) {
 		var err error
 		texts, err = commands.ReadReplay(lab.Host, path)
@@ -89,10 +89,10 @@ func build(ctx context.Context, lab *commands.Lab, path string) (first error) {
 		}
 	}
 	for _, src := range texts {
-		if err := lab.Host.Afford(src); err != nil {
+		if err := lab.Host.Afford(src.Source); err != nil {
 			return err
 		}
-		for _, e := range commands.Split(src).Entries {
+		for _, e := range commands.Split(src.Source).Entries {
 			if !commands.Builds(e) {
 				continue
 			}

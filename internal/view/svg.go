@@ -3,7 +3,6 @@ package view
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -77,43 +76,6 @@ func (s Step) Draw() *Canvas {
 		x += listing.frame().W
 	}
 	return c
-}
-
-// sides returns the listings that the step has, titled, and folded around their marks.
-func (s Step) sides() []Listing {
-	const context, short = 4, 30
-	var sides []Listing
-	for i, side := range []Listing{s.Before, s.After} {
-		if side.Title == "" {
-			side.Title = [...]string{"before", "after"}[i]
-		}
-		side.Lines = slices.Clone(side.Lines)
-		lines := side.Lines
-		for i, line := range lines {
-			if label, _, ok := strings.Cut(line.Text, "  ; preds = "); ok && line.Text[0] != ' ' {
-				lines[i].Text = strings.TrimRight(label, " ") // half a page has no room for them
-			}
-		}
-		if len(lines) > short {
-			keep, label := make([]bool, len(lines)), 0
-			for i, line := range lines {
-				if line.Text != "" && line.Text[0] != ' ' {
-					label = i
-				}
-				if line.marked() {
-					keep[0], keep[label] = true, true
-					for j := max(i-context, 0); j <= min(i+context, len(lines)-1); j++ {
-						keep[j] = true
-					}
-				}
-			}
-			side.Lines = fold(lines, func(i int) bool { return keep[i] })
-		}
-		if len(lines) > 0 {
-			sides = append(sides, side)
-		}
-	}
-	return sides
 }
 
 // draw draws the listing with its marked lines shaded.
