@@ -285,3 +285,25 @@ func (b *Builder) Slt(x, y *Term) *Term {
 	}
 	return b.node(opSlt, 1, x, y)
 }
+
+// Telling returns a simple condition that holds if x does, and does not if y does. The two must
+// exclude each other. For the two arms of a branch it is the condition of that branch.
+func Telling(x, y *Term) *Term {
+	var find func(part *Term, depth int) *Term
+	find = func(part *Term, depth int) *Term {
+		if excludes(y, part, 2*impliedDepth) {
+			return part
+		}
+		if depth == 0 || part.op != opAnd {
+			return nil
+		}
+		if found := find(part.args[1], depth-1); found != nil {
+			return found
+		}
+		return find(part.args[0], depth-1)
+	}
+	if found := find(x, impliedDepth); found != nil {
+		return found
+	}
+	return x
+}

@@ -91,3 +91,6 @@ func (b *Builder) RenameUndef(replace func(variable *Term) *Term) *Rewriter {
 		return nil
 	}}
 }
+
+// Mentions reports whether any of some variables is in t.
+func Mentions(t *Term, variables []*Term) bool { return dependents(t, variables)[t] }

@@ -1,0 +1,18 @@
+// Package prove decides whether one function, the target, refines another, the source: whether on
+// every input the target does only what the source may do. It follows "Alive2: Bounded Translation
+// Validation for LLVM" by Lopes, Lee, Hur, Liu and Regehr.
+//
+// Both functions are run on symbolic inputs, which gives terms for their results, their memory,
+// their calls and their undefined behaviour. What each operation means comes from package sem.
+// A solver then looks for an input on which the source is defined and the target does something else.
+//
+//   - prove.go chooses the method, and refinement.go says what "something else" is.
+//   - walk.go follows control flow, and unrolls loops.
+//   - value.go, operation.go and float.go compute values, with undef and the other choices.
+//   - object.go, memory.go and access.go are the model of memory.
+//   - call.go, outside.go and attributes.go cover calls, and what attributes promise.
+//   - induction.go and invariant.go prove loops for every trip count.
+//   - counterexample.go reads an input out of the solver's model.
+//
+// Whatever is not modelled is never guessed at. Reaching it counts as a failure of the proof.
+package prove
