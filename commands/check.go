@@ -1,42 +1,84 @@
 package commands
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
-	"irlab/internal/base/diag"
+	"irlab/internal/host/load"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/builder"
 	"irlab/internal/ir/verify"
 	"irlab/internal/ir/words"
 	"irlab/internal/refine"
-	"irlab/internal/view"
+	"irlab/internal/refine/prove"
+	"irlab/internal/refine/smt"
 	"irlab/passes"
-	"irlab/passes/bridge"
 	"irlab/session"
 )
 
 func checkCommand() *command {
 	return &command{
-		name: "check", group: groupTransform, usage: "[@f[(ARGS)]] [CHECKPOINT]", maxArgs: 2, complete: completeAny(completeCheckpoints, completeFunctions),
+		name: "check", group: groupTransform, usage: "[@f[(ARGS)]] [CHECKPOINT] | @src @tgt | FILE [FILE]", maxArgs: 2,
+		complete: completeAny(completeCheckpoints, completeFunctions),
 		flags: []flag{
-			{name: "against", value: "PASS", help: "also list the moves that irlab's own PASS can still make"},
+			{name: "require", value: "VERDICT", help: "fail unless every function is proved, or at least bounded"},
+			{name: "defined-inputs", help: "assume that no argument is poison"},
+			{name: "undef-inputs", help: "also try arguments that are undef"},
+			{name: "solver", value: "NAME", help: "prove with builtin, z3 or cvc5"},
+			{name: "timeout", value: "TIME", help: "give the solver so long for each function, such as 30s, in place of its budget of steps"},
+			{name: "unroll", value: "N", help: "where induction fails, prove for loops that run at most N times"},
+			{name: "smt", value: "FILE", help: "write the solver's queries, in SMT-LIB"},
 			{name: "trials", value: "N", help: "make up at most N inputs for each function (500)"},
+			{name: "against", value: "PASS", help: "also list the moves that irlab's own PASS can still make"},
+			{name: "complete", help: "with --against, fail if any move was missed"},
 			jsonFlag,
 		},
-		summary: "test that the last pass, or all since a checkpoint, kept the code's behaviour",
-		help: "Each function that changed is run in both versions on made-up inputs, after any that you give: zero trips, " +
-			"edge values, null, and pointers that alias each other or a global. Results, output and memory are compared, " +
-			"and `check` fails with the smallest input that it finds to differ. Undefined behaviour in the original " +
-			"excuses a difference; new undefined behaviour is one.\n\n" +
-			"This is testing, not proof: a difference that it finds is real, but it can miss one.",
+		summary: "prove that the last pass, or all since a checkpoint, kept the code's behaviour",
+		help: "Each function that changed gets a verdict. It is `proved` if on every input the new version does only what the old " +
+			"one may do, and `bounded` if that is proved for loops that run a few times. It is `tested` if there is no proof and " +
+			"no input that was tried shows a difference. `check` fails if a function `differs`, and shows the input and both runs; " +
+			"or if it is `unknown`, because nothing could be compared.\n\n" +
+			"Undefined behaviour in the original excuses a difference; new undefined behaviour is one. " +
+			"`check @src @tgt` compares two functions of the module, and `check OLD.ll NEW.ll` two files.",
 		example: "pass licm\ncheck\ncheck @work(2, 5, 4) --against licm",
 		run:     runCheck,
 	}
+}
+
+// A CheckFlag is a flag of check, for the subcommand to offer too. Value names what it takes, if anything.
+type CheckFlag struct{ Name, Value, Help string }
+
+// CheckFlags returns the flags of check.
+func CheckFlags() (flags []CheckFlag) {
+	for _, f := range checkCommand().flags {
+		flags = append(flags, CheckFlag{f.name, f.value, f.help})
+	}
+	return flags
+}
+
+// CheckCommand returns the line that checks one file or two. Each flag is its spelling, and then any value.
+func CheckCommand(files []string, flags [][]string) string {
+	words := []string{"check"}
+	for _, file := range files {
+		if !looksLikeFile(file) {
+			file = "./" + file
+		}
+		words = append(words, quote(file))
+	}
+	for _, f := range flags {
+		words = append(words, f[0])
+		if len(f) > 1 {
+			words = append(words, quote(f[1]))
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // A checkReport is the whole answer of check.
@@ -46,88 +88,225 @@ type checkReport struct {
 	Against   *missedMoves    `json:"against,omitempty"`
 }
 
-// missedMoves compares someone's pass with ours, by what ours finds to do before and after it.
-type missedMoves struct {
-	Pass     string         `json:"pass"`
-	Possible int            `json:"possible"` // moves, on the original
-	Missed   int            `json:"missed"`
-	Steps    []*passes.Step `json:"steps"`
+// A comparison is what check is asked to compare.
+type comparison struct {
+	refine.Options
+	before, after string
+	pairs         [][2]string // the functions of one module to compare with each other
+	least         refine.Verdict
 }
 
 func runCheck(c *call) error {
-	o := refine.Options{MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory, Host: c.Host, Dir: c.programDir(), Promote: c.promote}
-	base, err := c.checkArgs(&o)
+	k := &comparison{Options: refine.Options{MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory, Host: c.Host, Dir: c.programDir(), Promote: c.promote}}
+	if err := c.checkFlags(k); err != nil {
+		return err
+	}
+	if err := c.checkSubjects(k); err != nil {
+		return err
+	}
+	var queries strings.Builder
+	smtFile, wantsQueries := c.flag("smt")
+	if wantsQueries {
+		k.Query = func(function, purpose, text string) {
+			fmt.Fprintf(&queries, "; %+q: %+q\n; The answer unsat means no.\n%s(reset)\n\n", function, purpose, text)
+		}
+	}
+	r, err := c.compare(k)
 	if err != nil {
 		return err
 	}
-	o.WholeProgram = c.ranWholeProgramPass(base)
-	var before string
-	c.session.Peek(base, func(m *ir.Module, _ *ir.Footprint) {
-		if before = asm.Module(m); verify.Check(m) != nil {
-			err = c.name().errorf("the earlier version does not verify, so it has no behaviour to compare with")
+	if wantsQueries {
+		text := strings.TrimSuffix(queries.String(), "(reset)\n\n")
+		if err := c.writeFile(smtFile, []byte(cmp.Or(text, "; No query was made.\n"))); err != nil {
+			return err
 		}
-	})
-	if err != nil {
+	}
+	if err := report(c, r, r.view()); err != nil {
 		return err
+	}
+	return c.checkVerdict(r, k.least)
+}
+
+func (c *call) compare(k *comparison) (r checkReport, err error) {
+	if pass, ok := c.flag("against"); ok {
+		name, err := pipelineText(pass)
+		if err != nil {
+			return r, err
+		}
+		r.Against, err = c.findMissed(name, k.Func, k.before, k.after)
+		if err != nil {
+			return r, pass.locate(err)
+		}
+	}
+	if k.pairs == nil {
+		k.pairs = [][2]string{{k.Func, ""}}
+	}
+	r.Functions = []refine.Report{}
+	for _, pair := range k.pairs {
+		k.Func = pair[0]
+		k.NewFunc = pair[1]
+		reports, err := refine.Modules(c.ctx, k.before, k.after, k.Options)
+		if err != nil {
+			return r, c.name().locate(err)
+		}
+		r.Functions = append(r.Functions, reports...)
+	}
+	r.Differs = slices.ContainsFunc(r.Functions, func(f refine.Report) bool { return f.Verdict == refine.Differs })
+	return r, nil
+}
+
+func (c *call) checkFlags(k *comparison) (err error) {
+	k.least = refine.Tested
+	if a, ok := c.flag("require"); ok {
+		k.least = refine.Verdict(a.value())
+		if k.least != refine.Proved && k.least != refine.Bounded {
+			return a.errorf("--require takes proved or bounded")
+		}
+	}
+	switch {
+	case c.has("defined-inputs") && c.has("undef-inputs"):
+		return c.name().errorf("--defined-inputs rules out the arguments that --undef-inputs asks for")
+	case c.has("complete") && !c.has("against"):
+		return c.name().errorf("--complete needs a pass to compare with").WithHint("say `check --against licm --complete`")
+	case c.has("defined-inputs"):
+		k.Inputs = prove.DefinedInputs
+	case c.has("undef-inputs"):
+		k.Inputs = prove.UndefInputs
+	}
+	if a, ok := c.flag("solver"); ok && a.value() != "builtin" {
+		k.Solver = a.value()
+		if !slices.Contains(smt.OutsideNames(), k.Solver) {
+			return a.errorf("there is no solver named %s; there are builtin, z3 and cvc5", k.Solver)
+		}
+		if err := c.allow(a, "run "+k.Solver); err != nil {
+			return err
+		}
+	}
+	if a, ok := c.flag("timeout"); ok {
+		text := a.value()
+		if strings.Trim(text, "0123456789.") == "" {
+			text += "s"
+		}
+		k.Timeout, err = time.ParseDuration(text)
+		if err != nil || k.Timeout <= 0 {
+			return a.errorf("--timeout takes a time, such as 30s or 2m")
+		}
+	}
+	if a, ok := c.flag("smt"); ok {
+		if err := c.mayWrite(a); err != nil {
+			return err
+		}
+	}
+	if a, ok := c.flag("unroll"); ok {
+		k.Unroll, err = a.count()
+		if err != nil {
+			return err
+		}
+	}
+	if a, ok := c.flag("trials"); ok {
+		k.Trials, err = a.count()
+	}
+	return err
+}
+
+func looksLikeFile(word string) bool {
+	return !strings.HasPrefix(word, "@") && (filepath.Ext(word) != "" || strings.ContainsRune(word, filepath.Separator))
+}
+
+// checkSubjects reads what is to be compared: an earlier state of the module, two of its functions, or files.
+func (c *call) checkSubjects(k *comparison) error {
+	base := c.session.State.BeforePass
+	var functions []string
+	var files []arg
+	for _, a := range c.args {
+		found, missing := c.session.Find(a.value())
+		switch {
+		case missing == nil:
+			base = found
+		case strings.Contains(a.text, "(") && !looksLikeFile(a.value()):
+			f, args, err := builder.ParseCall(c.journal(), a.pos.Source, a.pos.Offset, a.end())
+			if err != nil {
+				return err
+			}
+			k.Args = args
+			functions = append(functions, ir.Ref(f))
+		case a.text[0] == '@' || c.module().Func(a.text) != nil:
+			f, err := c.function(a)
+			if err != nil {
+				return err
+			}
+			functions = append(functions, ir.Ref(f))
+		case looksLikeFile(a.value()):
+			files = append(files, a)
+		default:
+			return a.locate(missing)
+		}
+	}
+	if len(files) > 0 {
+		return c.checkFiles(k, files)
 	}
 	if err := verify.Check(c.module()); err != nil {
 		return err
 	}
-	after := asm.Module(c.module())
-	var r checkReport
-	if pass, ok := c.flag("against"); ok {
-		name, err := pipelineText(pass)
+	k.after = asm.Module(c.module())
+	if len(functions) == 2 {
+		k.before = k.after
+		k.pairs = [][2]string{{functions[0], functions[1]}}
+		return nil
+	}
+	if len(functions) == 1 {
+		k.Func = functions[0]
+	}
+	if base == nil {
+		return c.name().errorf("no pass has run on this module, so there is nothing to compare it with").
+			WithHint("to check edits of your own, say `checkpoint NAME` before them and `check NAME` after; `check @src @tgt` compares two functions")
+	}
+	k.WholeProgram = c.ranWholeProgramPass(base)
+	var err error
+	c.session.Peek(base, func(m *ir.Module, _ *ir.Footprint) {
+		k.before = asm.Module(m)
+		if verify.Check(m) != nil {
+			err = c.name().errorf("the earlier version does not verify, so it has no behaviour to compare with")
+		}
+	})
+	return err
+}
+
+// checkFiles compares the functions of two files by name, or in one file each @src with its @tgt.
+func (c *call) checkFiles(k *comparison, files []arg) error {
+	if len(files) != len(c.args) {
+		return files[0].errorf("a file can be compared only with another file")
+	}
+	var last *ir.Module
+	for _, a := range files {
+		path, err := c.readable(a)
 		if err != nil {
 			return err
 		}
-		if r.Against, err = c.findMissed(name, o.Func, before, after); err != nil {
-			return pass.locate(err)
+		last, err = load.File(c.ctx, c.Host, path, nil)
+		if err != nil {
+			return err
+		}
+		if err := verify.Check(last); err != nil {
+			return err
+		}
+		k.after = asm.Module(last)
+		k.before = cmp.Or(k.before, k.after)
+	}
+	if len(files) == 2 {
+		k.Unchanged = true
+		return nil
+	}
+	for f := range last.Definitions() {
+		suffix, ok := strings.CutPrefix(f.Name(), "src")
+		if target := last.Func("tgt" + suffix); ok && target != nil {
+			k.pairs = append(k.pairs, [2]string{ir.Ref(f), ir.Ref(target)})
 		}
 	}
-	if r.Functions, err = refine.Modules(c.ctx, before, after, o); err != nil {
-		return c.name().locate(err)
+	if k.pairs == nil {
+		return files[0].errorf("%s does not define both @src and @tgt", files[0].value()).WithHint("give two files to compare each function of one with the other's")
 	}
-	r.Functions = append([]refine.Report{}, r.Functions...)
-	r.Differs = slices.ContainsFunc(r.Functions, func(f refine.Report) bool { return f.Difference != nil })
-	if err := report(c, r, r.view()); err != nil {
-		return err
-	}
-	return c.checkVerdict(r)
-}
-
-// checkArgs reads the function, its arguments and the flags, and returns the entry to compare with.
-func (c *call) checkArgs(o *refine.Options) (base *session.Entry, err error) {
-	base = c.session.State.BeforePass
-	for _, a := range c.args {
-		switch found, missing := c.session.Find(a.value()); {
-		case missing == nil:
-			base = found
-		case strings.Contains(a.text, "("):
-			var f *ir.Func
-			if f, o.Args, err = builder.ParseCall(c.journal(), a.pos.Source, a.pos.Offset, a.end()); err != nil {
-				return nil, err
-			}
-			o.Func = ir.Ref(f)
-		case a.text[0] == '@' || c.module().Func(a.text) != nil:
-			f, err := c.function(a)
-			if err != nil {
-				return nil, err
-			}
-			o.Func = ir.Ref(f)
-		default:
-			return nil, a.locate(missing)
-		}
-	}
-	if trials, ok := c.flag("trials"); ok {
-		if o.Trials, err = trials.count(); err != nil {
-			return nil, err
-		}
-	}
-	if base == nil {
-		return nil, c.name().errorf("no pass has run on this module, so there is nothing to compare it with").
-			WithHint("to check edits of your own, say `checkpoint NAME` before them and `check NAME` after")
-	}
-	return base, nil
+	return nil
 }
 
 // ranWholeProgramPass reports whether, since an entry, one of LLVM's passes has run that specialises
@@ -148,163 +327,35 @@ func (c *call) promote(j *ir.Journal) error {
 	return err
 }
 
-// findMissed runs our pass on a copy of each version. What it can still do in the second was missed.
-func (c *call) findMissed(pass, function, before, after string) (*missedMoves, error) {
-	if bridge.Is(pass) {
-		return nil, diag.Errorf(diag.Pos{}, "--against takes one of irlab's own passes, which can give reasons")
-	}
-	specs, err := passes.Parse(pass)
-	if err != nil {
-		return nil, err
-	}
-	if len(specs) != 1 {
-		return nil, diag.Errorf(diag.Pos{}, "--against takes one pass, not a pipeline")
-	}
-	specs[0].Func = function
-	missed := &missedMoves{Pass: specs[0].Pass}
-	for i, text := range []string{before, after} {
-		m, err := asm.ParseString("module", text)
-		if err != nil {
-			return nil, err
-		}
-		start, err := passes.Start(ir.NewJournal(m), specs[0])
-		if err != nil {
-			return nil, err
-		}
-		end, err := start.Advance(c.ctx, passes.ToEnd)
-		if err != nil {
-			return nil, err
-		}
-		if i == 0 {
-			missed.Possible = end.Moves()
-		} else {
-			missed.Missed, missed.Steps = end.Moves(), append([]*passes.Step{}, end.Since(start, mostMissedSteps)...)
-		}
-	}
-	return missed, nil
-}
-
-const mostMissedSteps = 100
-
-func (m *missedMoves) view() view.View {
-	if m.Missed == 0 {
-		return view.Textf(view.Good, "no move was missed: %s makes %s on the original, and finds none left", m.Pass, words.Count(m.Possible, "move"))
-	}
-	views := view.Group{view.Textf(view.Warning, "missed %s: %s makes %d on the original, and can still make these", words.Count(m.Missed, "move"), m.Pass, m.Possible)}
-	left := m.Missed
-	for _, s := range m.Steps {
-		views, left = append(views, stepView(m.Pass, s)), left-len(s.Moves)
-	}
-	if left > 0 {
-		views = append(views, view.Textf(view.Note, "and %d more", left))
-	}
-	return views
-}
-
-// mostListed is the most functions that each get a line of their own.
-const mostListed = 20
-
-func (r checkReport) view() view.View {
-	var views view.Group
-	compared, untested, same, inputs := false, 0, 0, 0
+// checkVerdict fails if the versions differ, or if a verdict is not as good as was asked for.
+func (c *call) checkVerdict(r checkReport, least refine.Verdict) error {
+	var differences, unknown, short []string
 	for _, f := range r.Functions {
-		if compared = compared || f.Agreed > 0; f.Agreed == 0 {
-			untested++
-		}
 		switch {
-		case f.Difference != nil:
-		case len(r.Functions) <= mostListed || f.Doubt != nil || f.Func == "@main":
-			views = append(views, functionSummary(f)...)
-		case f.Agreed > 0:
-			same, inputs = same+1, inputs+f.Agreed
+		case f.Verdict == refine.Differs:
+			differences = append(differences, differenceText(f.Difference, len(differences) < mostExplained))
+		case f.Verdict == refine.Unknown:
+			unknown = append(unknown, f.Func+": "+f.Reason)
+		case !f.Verdict.Meets(least):
+			short = append(short, fmt.Sprintf("%s is %s", f.Func, f.Verdict))
 		}
-	}
-	if same > 0 {
-		views = append(views, view.Textf(view.Plain, "%s: the same on %s in all; --json has each", words.Count(same, "function"), words.Count(inputs, "input")))
 	}
 	switch {
-	case len(r.Functions) == 0:
-		views = append(views, view.Textf(view.Good, "no difference: no function's code has changed"))
-	case compared && !r.Differs:
-		views = append(views, view.Textf(view.Good, "no difference found. This is testing, not proof: other inputs may still differ."))
-		if untested > 0 {
-			views = append(views, view.Textf(view.Warning, "%d of the %d functions could not be compared on any input of their own", untested, len(r.Functions)))
-		}
-	}
-	if r.Against != nil {
-		views = append(views, r.Against.view())
-	}
-	return views
-}
-
-func functionSummary(f refine.Report) []view.View {
-	if f.Skipped != "" {
-		return []view.View{view.Textf(view.Note, "%s: not run, because %s", f.Func, f.Skipped)}
-	}
-	tone, line := view.Plain, fmt.Sprintf("%s: the same on %s", f.Func, words.Count(f.Agreed, "input"))
-	if f.Agreed == 0 {
-		tone, line = view.Warning, f.Func+": nothing could be compared"
-	}
-	if f.Excused > 0 {
-		line += fmt.Sprintf("; %d excused by undefined behaviour in the original", f.Excused)
-	}
-	if f.Undecided > 0 {
-		line += fmt.Sprintf("; %d undecided", f.Undecided)
-	}
-	if f.Obstacle != "" {
-		line += " (" + f.Obstacle + ")"
-	}
-	views := []view.View{view.Textf(tone, "%s", line)}
-	if len(f.StandIns) > 0 {
-		views = append(views, view.Textf(view.Note, "  with stand-ins for what is only declared: %s", strings.Join(f.StandIns, ", ")))
-	}
-	if d := f.Doubt; d != nil {
-		views = append(views, view.Textf(view.Warning, "  suspicious: the original of %s is still running when the new version has stopped\n  %s\n"+
-			"  That is a miscompile, unless the original comes to undefined behaviour later.", d.Call, strings.Join(differenceLines(d), "\n  ")))
-	}
-	return views
-}
-
-func differenceLines(d *refine.Difference) []string {
-	var lines []string
-	for i, part := range d.Where {
-		lines = append(lines, []string{"where:  ", "        "}[min(i, 1)]+part)
-	}
-	lines = append(lines, "before: "+d.Before, "after:  "+d.After)
-	for _, note := range d.Notes {
-		lines = append(lines, "        "+note)
-	}
-	return lines
-}
-
-// checkVerdict fails if the versions differ, or if they could not be compared at all.
-func (c *call) checkVerdict(r checkReport) error {
-	if r.Differs {
-		f := r.Functions[len(r.Functions)-1]
-		err := diag.Errorf(diag.Pos{}, "%s differs: %s", f.Difference.Call, f.Difference.What)
-		err.Notes = differenceLines(f.Difference)
-		if g := c.module().Func(f.Func[1:]); g != nil {
-			err.Notes = append(err.Notes, licences(g)...)
-		}
-		return errors.New(err.Error())
-	}
-	if len(r.Functions) > 0 && !slices.ContainsFunc(r.Functions, func(f refine.Report) bool { return f.Agreed > 0 }) {
-		return c.name().errorf("cannot tell: on no input could the two versions be compared").WithHint("give arguments that work, as in `check @f(1, 2)`")
+	case len(differences) > 0:
+		return errors.New(strings.Join(differences, "\n"))
+	case len(unknown) > 0:
+		return c.name().errorf("cannot tell about %s", firstOf(unknown)).WithHint("if no input was of use, give arguments that work, as in `check @f(1, 2)`")
+	case len(short) > 0:
+		return c.name().errorf("not %s, as --require asks: %s", least, firstOf(short))
+	case c.has("complete") && r.Against.Missed > 0:
+		return c.name().errorf("not complete: %s can still make %s", r.Against.Pass, words.Count(r.Against.Missed, "move"))
 	}
 	return nil
 }
 
-// licences words what in f may allow a difference, though check cannot tell.
-func licences(f *ir.Func) (notes []string) {
-	fast, typed := false, false
-	for in := range f.Instrs() {
-		fast, typed = fast || in.Flags&ir.FlagFast != 0, typed || in.Meta.Get("tbaa") != nil
+func firstOf(items []string) string {
+	if len(items) == 1 {
+		return items[0]
 	}
-	if fast {
-		notes = append(notes, ir.Ref(f)+" has fast-math flags, which allow floating-point results to change")
-	}
-	if typed {
-		notes = append(notes, ir.Ref(f)+" has !tbaa, which allows any result if one place is accessed as two types")
-	}
-	return notes
+	return fmt.Sprintf("%s (and %d more)", items[0], len(items)-1)
 }

@@ -12,15 +12,6 @@ import (
 
 // This file holds a function to what its own attributes say of it.
 
-// testedAttrs lists the attributes of f that brokenPromise tests.
-func testedAttrs(f *ir.Func) []string {
-	all := []string{fmt.Sprint(analysis.DeclaredEffects(f.Attrs.Fn), f.Attrs.Fn.Has("noreturn"), mustReturn(f))}
-	for _, p := range f.Params() {
-		all = append(all, fmt.Sprint(isReadOnly(p)))
-	}
-	return all
-}
-
 // mustReturn needs nounwind too, since a stand-in for a function that throws exits instead.
 func mustReturn(f *ir.Func) bool { return f.Attrs.Fn.Has("willreturn") && f.Attrs.Fn.Has("nounwind") }
 

@@ -1,44 +1,93 @@
-// Package refine looks for an input on which a function behaves differently in two versions of a module.
+// Package refine decides whether a new version of a function refines the old one: whether, on every
+// input, it does only what the old one may do. Where the old one has undefined behaviour, or gives
+// poison or undef, the new one may do anything.
 //
-// The second version must refine the first: where the first has undefined behaviour, or gives poison
-// or undef, the second may do anything. This is testing. A difference that is found is real, and
-// finding none proves nothing.
+// It has two means. Testing runs both versions on made-up inputs, in the checked engine (plan.go,
+// search.go, compare.go). Package prove looks for a proof, or for an input, with a solver (proof.go).
+// A difference is reported only once the engine has shown it (replay.go, explain.go).
 package refine
 
 import (
 	"context"
 	"slices"
+	"time"
 
-	"irlab/internal/base/diag"
 	"irlab/internal/host"
 	"irlab/internal/ir"
-	"irlab/internal/ir/asm"
+	"irlab/internal/refine/prove"
 )
 
 // DefaultTrials is how many inputs are made for a function, unless it has fewer or runs long.
 const DefaultTrials = 500
 
+// DefaultSteps is the solver's budget for one function, which is a few seconds of work.
+const DefaultSteps = 20_000_000
+
 // Options say what to check.
 type Options struct {
 	// Func is the one function to check, as "@f". If it is empty, those that differ are, and then @main.
 	Func string
+	// NewFunc is the name of that function in the second version, if it has another.
+	NewFunc string
 	// Args, if not nil, are constants for Func's parameters, which are tried before those that are made up.
 	Args   []ir.Value
 	Trials int
+	// Unchanged asks for a verdict also on the functions that are the same in both versions.
+	Unchanged bool
+	// FirstOnly stops at the first function that differs.
+	FirstOnly bool
 	// WholeProgram says that the change may rely on how the module uses its internal functions and
 	// variables, so that those cannot be given inputs of their own.
 	WholeProgram bool
 	// Promote brings values out of allocas in a scratch copy, so that the uses of pointers can be seen.
 	Promote func(j *ir.Journal) error
 
+	Inputs prove.Inputs
+	Solver string // "z3" or "cvc5"; "" or "builtin" for irlab's own
+	// Steps is the solver's budget for each function. Zero means DefaultSteps, and a negative number that nothing is to be proved.
+	Steps int64
+	// Timeout, if not zero, is a budget of time that takes the place of Steps. Verdicts then depend on the machine.
+	Timeout time.Duration
+	Unroll  int // the bound for loops, if not zero
+	// Query, if not nil, is given each query of a proof, in SMT-LIB.
+	Query func(function, purpose, text string)
+
 	MaxSteps, MaxMemory uint64 // of one run, if not zero
 	Host                host.Host
 	Dir                 string // the only folder that the code can read
 }
 
+// A Verdict is the answer for one function.
+type Verdict string
+
+// The verdicts, from best to worst.
+const (
+	Proved  Verdict = "proved"  // the new version refines the old on every input
+	Bounded Verdict = "bounded" // it does while no loop goes round more than Report.Bound times
+	Tested  Verdict = "tested"  // there is no proof, and no difference on the inputs that were tried
+	Unknown Verdict = "unknown" // nothing could be compared, or only the new version could not be run
+	Differs Verdict = "differs"
+)
+
+var verdicts = []Verdict{Proved, Bounded, Tested, Unknown, Differs}
+
+// Meets reports whether v is as good as another verdict, or better.
+func (v Verdict) Meets(least Verdict) bool {
+	return slices.Index(verdicts, v) <= slices.Index(verdicts, least)
+}
+
 // A Report is what checking found for one function.
 type Report struct {
-	Func string `json:"function"`
+	Func    string  `json:"function"`
+	Verdict Verdict `json:"verdict"`
+	Bound   int     `json:"bound,omitempty"`
+	// Inductive says that a proof is by induction over the loops.
+	Inductive bool `json:"inductive,omitempty"`
+	// Vacuous says that a proof holds only because the original always has undefined behaviour.
+	Vacuous bool `json:"vacuous,omitempty"`
+	// Reason says why the verdict is not proved, and Advice what might give a better one.
+	Reason string `json:"reason,omitempty"`
+	Advice string `json:"advice,omitempty"`
 	// Skipped says why the function was not run at all.
 	Skipped string `json:"skipped,omitempty"`
 	// Of the inputs tried: those on which the versions agree, those on which the first has undefined
@@ -52,20 +101,27 @@ type Report struct {
 	Difference *Difference `json:"difference,omitempty"`
 	// Doubt is an input on which the second version has undefined behaviour while the first has none yet.
 	Doubt *Difference `json:"doubt,omitempty"`
+
+	cannotRun string // why the second version could not be run on an input on which the first could
 }
 
 // A Difference is the smallest input found on which the versions disagree.
 type Difference struct {
 	Call   string   `json:"call"`
-	Where  []string `json:"where,omitempty"` // the rest of the input: memory, and what stand-ins do
+	Where  []string `json:"where,omitempty"` // the rest of the input: memory, choices, and what stand-ins do
 	What   string   `json:"what"`
 	Before string   `json:"before"`
 	After  string   `json:"after"`
 	Notes  []string `json:"notes,omitempty"`
+	// Steps are the two runs side by side, around where they first part.
+	Steps []Step `json:"steps,omitempty"`
+	// Hints say what would make the new version right.
+	Hints []string `json:"hints,omitempty"`
+	// Replay are lines that run the new version on the input. The last is a run command, which may also be debug.
+	Replay []string `json:"replay,omitempty"`
 }
 
-// Modules compares two versions of a module, which verify and are given as text. The reports end
-// with the first function that differs.
+// Modules compares two versions of a module, which verify and are given as text.
 func Modules(ctx context.Context, before, after string, o Options) ([]Report, error) {
 	p, err := newPair(before, after, o)
 	if err != nil {
@@ -77,118 +133,97 @@ func Modules(ctx context.Context, before, after string, o Options) ([]Report, er
 	}
 	var reports []Report
 	for _, f := range subjects {
-		r := Report{Func: ir.Ref(f), Skipped: p.unfit(f)}
-		if r.Skipped == "" {
-			if err := p.test(ctx, f, max(allSteps/uint64(len(subjects)), leastSteps), &r); err != nil {
-				return nil, err
-			}
+		r, err := p.check(ctx, f, max(allSteps/uint64(len(subjects)), leastSteps))
+		if err != nil {
+			return nil, err
 		}
-		if reports = append(reports, r); r.Difference != nil {
+		reports = append(reports, r)
+		if o.FirstOnly && r.Verdict == Differs {
 			break
 		}
 	}
-	return reports, nil
+	return reports, p.creditProgram(ctx, reports)
 }
 
-// subjects returns the functions of the first version to check. A caller of one that cannot be
-// checked on its own is checked in its place.
-func (p *pair) subjects() ([]*ir.Func, error) {
-	if p.Func != "" {
-		f, _ := p.before.symbols[p.Func].(*ir.Func)
-		if f == nil || f.IsDeclaration() {
-			return nil, diag.Errorf(diag.Pos{}, "%s was not defined before the change, so there is nothing to compare it with", p.Func)
-		}
-		return []*ir.Func{f}, nil
-	}
-	globalsDiffer := false
-	for g := range p.before.module.Globals() {
-		other, _ := p.after.symbols[ir.Ref(g)].(*ir.Global)
-		globalsDiffer = globalsDiffer || other == nil || other.Constant != g.Constant ||
-			(g.Init == nil) != (other.Init == nil) || g.Init != nil && asm.Value(g.Init) != asm.Value(other.Init)
-	}
-	wanted := map[*ir.Func]bool{}
-	var work []*ir.Func
-	for f := range p.before.module.Definitions() {
-		if other := p.counterpart(f); globalsDiffer || other == nil || !sameCode(f, other) {
-			wanted[f], work = true, append(work, f)
-		}
-	}
-	main := p.before.module.Func("main")
-	changed, callers := len(work) > 0, callersIn(p.before.module)
-	for ; len(work) > 0; work = work[1:] {
-		if p.unfit(work[0]) == "" {
-			continue
-		}
-		for _, caller := range callers[work[0]] {
-			if !wanted[caller] {
-				wanted[caller], work = true, append(work, caller)
-			}
-		}
-	}
-	subjects := slices.DeleteFunc(slices.Collect(p.before.module.Definitions()), func(f *ir.Func) bool {
-		return !wanted[f] || f == main || p.counterpart(f) == nil && (f.IsLocal() || f.Keywords.Has("linkonce_odr"))
-	})
-	if changed && main != nil && !main.IsDeclaration() {
-		subjects = append(subjects, main)
-	}
-	return subjects, nil
-}
+// firstTrials is how many inputs are tried before a proof. Most wrong code fails on one of them.
+const firstTrials = 40
 
-func callersIn(m *ir.Module) map[*ir.Func][]*ir.Func {
-	callers := map[*ir.Func][]*ir.Func{}
-	for f := range m.Definitions() {
-		for in := range f.Instrs() {
-			if callee := in.Callee(); callee != nil {
-				callers[callee] = append(callers[callee], f)
-			}
+// check gives the verdict on one function. It tests a little, then tries to prove, and tests the
+// rest if there is no proof. The tests make up no more inputs once a budget of instructions is spent.
+func (p *pair) check(ctx context.Context, f *ir.Func, budget uint64) (Report, error) {
+	r := Report{Func: ir.Ref(f), Verdict: Unknown, Skipped: p.unfit(f)}
+	if r.Skipped != "" {
+		r.Reason = r.Skipped
+		if f.IsLocal() {
+			r.Verdict = Tested
+			r.Reason = "it is checked only through its callers, because " + r.Skipped
+		}
+		return r, nil
+	}
+	defer p.focus(f)()
+	t, err := p.newTester(ctx, f, budget, &r)
+	if err != nil {
+		return r, err
+	}
+	if err := t.test(firstTrials); err != nil {
+		return r, err
+	}
+	// The engine does not know all that may excuse the original, so a proof may yet overrule it.
+	mayBeExcused := r.Difference != nil && t.mayBeExcused()
+	var proof prove.Result
+	if r.Difference == nil || mayBeExcused || p.Query != nil {
+		proof, err = t.prove()
+		if err != nil {
+			return r, err
 		}
 	}
-	return callers
-}
-
-// sameCode reports whether two functions read the same, apart from the attributes and metadata that are not tested.
-func sameCode(f, g *ir.Func) bool {
-	code := func(f *ir.Func) (lines []string) {
-		lines = testedAttrs(f)
-		for _, p := range f.Params() {
-			lines = append(lines, asm.Value(p))
-		}
-		for _, b := range f.Blocks() {
-			lines = append(lines, ir.Ref(b))
-			for in := range b.Instrs() {
-				if in.Op != ir.OpDebug {
-					lines = append(lines, asm.Brief(in))
-				}
-			}
-		}
-		return lines
-	}
-	return slices.Equal(code(f), code(g))
-}
-
-// counterpart returns the second version's definition of f, or nil.
-func (p *pair) counterpart(f *ir.Func) *ir.Func {
-	if other, _ := p.after.symbols[ir.Ref(f)].(*ir.Func); other != nil && !other.IsDeclaration() {
-		return other
-	}
-	return nil
-}
-
-// unfit says why f cannot be checked on its own, or gives "".
-func (p *pair) unfit(f *ir.Func) string {
-	other := p.counterpart(f)
 	switch {
-	case other == nil:
-		return "it is no longer defined"
-	case other.Sig.String() != f.Sig.String():
-		return "its type has changed"
-	case p.WholeProgram && f.IsLocal():
-		return "it is internal, and the pass may rely on how it is called"
+	case proof.Outcome != prove.Proved && r.Difference == nil:
+		err = t.test(0)
+	case proof.Outcome == prove.Proved && mayBeExcused:
+		r.Difference = nil
+	case proof.Outcome == prove.Proved && r.Difference != nil:
+		return r, disagreement(f, "the solver found no difference, but the checked engine found one at "+r.Difference.Call)
 	}
-	for _, t := range append([]*ir.Type{f.Result()}, f.Sig.Fields...) {
-		if _, failure := p.before.program.Lowered.Parts(t); failure != nil {
-			return "values of type " + t.String() + " cannot be made"
-		}
+	if err == nil && r.Difference != nil {
+		err = t.explain()
 	}
-	return ""
+	p.conclude(&r, proof)
+	return r, err
+}
+
+func (p *pair) conclude(r *Report, proof prove.Result) {
+	r.Reason = proof.Reason
+	switch {
+	case r.Difference != nil:
+		r.Verdict = Differs
+		r.Reason = ""
+	case proof.Outcome == prove.Proved:
+		r.Verdict = Proved
+		r.Inductive = proof.Inductive
+		r.Vacuous = proof.Vacuous
+	case r.cannotRun != "":
+		r.Reason = "the new version cannot be run: " + r.cannotRun
+	case proof.Outcome == prove.Bounded:
+		r.Verdict = Bounded
+		r.Bound = proof.Bound
+	case r.Agreed > 0:
+		r.Verdict = Tested
+	case r.Obstacle != "":
+		r.Reason = "on no input could the two versions be compared (" + r.Obstacle + "), and there is no proof: " + proof.Reason
+	}
+	if proof.Stronger && r.Verdict != Differs {
+		r.Advice = p.advice()
+	}
+}
+
+// advice names what might prove more.
+func (p *pair) advice() string {
+	switch {
+	case p.Host.MayRun("run a solver") != nil:
+		return "a longer --timeout might help"
+	case p.Solver == "z3":
+		return "--solver cvc5 or a longer --timeout might help"
+	}
+	return "--solver z3 or a longer --timeout might help"
 }

@@ -75,7 +75,7 @@ func summary(r Report) string {
 		return r.Difference.Call + ": " + r.Difference.What
 	case r.Doubt != nil:
 		return "doubt " + r.Doubt.Call
-	case r.Agreed == 0:
+	case r.Verdict == Unknown:
 		return "undecided: " + r.Obstacle
 	}
 	return "same"

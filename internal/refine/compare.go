@@ -11,7 +11,6 @@ import (
 	"irlab/internal/engine/checked"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
-	"irlab/internal/ir/asm"
 )
 
 // ending says in a few words how a run ended.
@@ -23,6 +22,8 @@ func (o *outcome) ending() string {
 		return fmt.Sprintf("is still running after %d instructions", o.steps)
 	case o.fault != nil:
 		return o.fault.Heading()
+	case o.unwound:
+		return "throws"
 	case o.result.Exited:
 		return fmt.Sprintf("exits with status %d", o.result.Status)
 	case o.result.Value.Type == ir.Void:
@@ -37,6 +38,7 @@ type comparison struct {
 	old, now *outcome
 	matched  map[uint64]uint64 // blocks of the heap, whose addresses may differ
 	work     [][2]checked.Object
+	verb     string // for what a version has in memory
 }
 
 // compare returns how the second run fails to refine the first, or nil.
@@ -46,11 +48,11 @@ func (pl *plan) compare(old, now *outcome) *Difference {
 	}
 	switch {
 	case now.broken != "":
-		return endings("there is new undefined behaviour")
+		return endings(newUndefined)
 	case now.fault != nil && now.fault.Kind.IsUndefined():
-		d := endings("there is new undefined behaviour")
+		d := endings(newUndefined)
 		if in := now.fault.Instr(); in != nil && in.Block() != nil {
-			d.Notes = []string{fmt.Sprintf("at `%s` in %s of %s", asm.Brief(in), ir.Ref(in.Block()), ir.Ref(in.Func()))}
+			d.Notes = []string{placeNote(in)}
 		}
 		return d
 	case !now.ended():
@@ -61,24 +63,25 @@ func (pl *plan) compare(old, now *outcome) *Difference {
 		old.result.Exited != now.result.Exited, old.result.Exited && old.result.Status != now.result.Status:
 		return endings("it ends differently")
 	}
-	c := &comparison{plan: pl, old: old, now: now, matched: map[uint64]uint64{}}
+	c := &comparison{plan: pl, old: old, now: now, matched: map[uint64]uint64{}, verb: "leaves"}
 	returned := old.fault == nil && !old.result.Exited
-	if returned && !c.sameResult() {
+	if returned && !c.refinesValue(old.result.Value, now.result.Value) {
 		return endings("the result differs")
 	}
 	for _, d := range []*Difference{
 		compareText("the output differs", old.stdout.String(), now.stdout.String()),
 		compareText("the error output differs", old.stderr.String(), now.stderr.String()),
-		compareCalls(old.calls, now.calls),
+		pl.compareEvents(old, now),
 	} {
 		if d != nil {
 			return d
 		}
 	}
-	if !returned || pl.isProgram() { // then nobody is left to look at memory
+	if !returned && !old.unwound || pl.isProgram() { // then nobody is left to look at memory
 		return nil
 	}
-	return c.compareMemory()
+	c.queueRoots(func(string) bool { return true })
+	return c.compareQueued()
 }
 
 func compareText(what, before, after string) *Difference {
@@ -114,30 +117,13 @@ func printed(line, other string) string {
 	return "prints " + strconv.Quote(line[max(at-around, 0):min(at+around, len(line))])
 }
 
-func compareCalls(before, after [][]string) *Difference {
-	show := func(calls [][]string, i int) string {
-		if i >= len(calls) {
-			return "makes no such call"
-		}
-		parts := calls[i][1:]
-		seen := slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "seeing ") })
-		if seen < 0 {
-			return fmt.Sprintf("calls %s(%s)", calls[i][0], strings.Join(parts, ", "))
-		}
-		return fmt.Sprintf("calls %s(%s), %s", calls[i][0], strings.Join(parts[:seen], ", "), strings.Join(parts[seen:], ", "))
+func (c *comparison) refinesValue(a, b engine.Value) bool {
+	parts, _ := c.old.program.Lowered.Parts(a.Type)
+	if len(b.Parts) != len(parts) {
+		return false
 	}
-	for i := range max(len(before), len(after)) {
-		if i >= min(len(before), len(after)) || !slices.EqualFunc(before[i], after[i], func(a, b string) bool { return a == b || a == unknown }) {
-			return &Difference{What: fmt.Sprintf("call %d out of the module differs", i+1), Before: show(before, i), After: show(after, i)}
-		}
-	}
-	return nil
-}
-
-func (c *comparison) sameResult() bool {
-	parts, _ := c.old.program.Lowered.Parts(c.old.result.Value.Type)
 	for i, part := range parts {
-		if !c.refines(c.old.result.Value.Parts[i], c.now.result.Value.Parts[i], part.Type) {
+		if !c.refines(a.Parts[i], b.Parts[i], part.Type) {
 			return false
 		}
 	}
@@ -146,6 +132,9 @@ func (c *comparison) sameResult() bool {
 
 // refines reports whether b has every bit that a defines. Any NaN is as good as another.
 func (c *comparison) refines(a, b engine.Scalar, t *ir.Type) bool {
+	if a.Poison || b.Poison {
+		return a.Poison
+	}
 	if a.Undefined == nil && b.Undefined == nil {
 		if t.IsPtr() {
 			return c.samePointer(a.Bits[0], b.Bits[0])
@@ -170,13 +159,22 @@ func (c *comparison) refines(a, b engine.Scalar, t *ir.Type) bool {
 
 // isFixed reports whether an address is in an object that has the same address in both versions.
 func (o *outcome) isFixed(address uint64) bool {
-	found, ok := o.machine.Object(address)
-	return ok && (found.Kind == checked.Global || found.Kind == checked.Function || strings.HasPrefix(found.Name, "buffer("))
+	found, ok := o.memory.Object(address)
+	return ok && (found.Kind == checked.Global || found.Kind == checked.Function || o.isBuffer(found.Address))
+}
+
+func (o *outcome) isBuffer(address uint64) bool {
+	for _, each := range o.addresses {
+		if each == address {
+			return true
+		}
+	}
+	return false
 }
 
 // isMovable reports whether a word is a pointer into an object that may lie elsewhere in the other version.
 func (o *outcome) isMovable(word uint64) bool {
-	found, ok := o.machine.Object(word)
+	found, ok := o.memory.Object(word)
 	return ok && !o.isFixed(word) && (found.Dead || word-found.Address <= found.Size)
 }
 
@@ -186,7 +184,7 @@ func (c *comparison) samePointer(a, b uint64) bool {
 		return a == b
 	}
 	x := c.old.at(a)
-	y, ok := c.now.machine.Object(b)
+	y, ok := c.now.memory.Object(b)
 	if x.Dead {
 		return true
 	}
@@ -199,18 +197,18 @@ func (c *comparison) samePointer(a, b uint64) bool {
 	return c.matched[x.Address] == y.Address
 }
 
-// compareMemory looks at the buffers, at the globals that either run touched, and at what those lead to.
-func (c *comparison) compareMemory() *Difference {
+// queueRoots queues the buffers, and the globals that either run touched, if their names pass a test.
+func (c *comparison) queueRoots(test func(name string) bool) {
 	var roots []uint64
 	for _, o := range c.objects {
-		if !o.isGlobal {
+		if !o.isGlobal && test(o.name) {
 			roots = append(roots, c.old.addresses[o])
 		}
 	}
 	var globals []string
 	for _, run := range []*outcome{c.old, c.now} {
-		for o := range run.machine.Objects() {
-			if o.Kind == checked.Global && c.shared(o.Name) != nil {
+		for o := range run.memory.Objects() {
+			if o.Kind == checked.Global && c.shared(o.Name) != nil && test(o.Name) {
 				globals = append(globals, o.Name)
 			}
 		}
@@ -218,22 +216,35 @@ func (c *comparison) compareMemory() *Difference {
 	slices.Sort(globals)
 	for _, name := range slices.Compact(globals) {
 		address, errOld := c.old.machine.AddressOf(c.old.symbols[name])
-		if _, errNow := c.now.machine.AddressOf(c.now.symbols[name]); errOld == nil && errNow == nil {
+		_, errNow := c.now.machine.AddressOf(c.now.symbols[name])
+		if errOld == nil && errNow == nil {
 			roots = append(roots, address)
 		}
 	}
 	for _, address := range roots {
 		c.work = append(c.work, [2]checked.Object{c.old.at(address), c.now.at(address)})
 	}
+}
+
+// compareQueued looks at the objects that are queued, and at what those lead to.
+func (c *comparison) compareQueued() *Difference {
 	for ; len(c.work) > 0; c.work = c.work[1:] {
-		if d := c.compareObjects(c.work[0][0], c.work[0][1]); d != nil {
+		a, b := c.work[0][0], c.work[0][1]
+		if b.Dead && !a.Dead && a.Bytes != nil {
+			return &Difference{What: memoryDiffers, Before: "leaves " + a.Name + " alive", After: "frees it"}
+		}
+		if d := c.compareObjects(a, b); d != nil {
 			return d
 		}
 	}
 	return nil
 }
 
-const memoryDiffers = "memory differs"
+// The kinds of difference that other code looks for.
+const (
+	memoryDiffers = "memory differs"
+	newUndefined  = "there is new undefined behaviour"
+)
 
 func (c *comparison) compareObjects(a, b checked.Object) *Difference {
 	le := binary.LittleEndian
@@ -249,7 +260,8 @@ func (c *comparison) compareObjects(a, b checked.Object) *Difference {
 			}
 		}
 		if t == nil {
-			if (a.Bytes[at]^b.Bytes[at]|b.Undefined[at])&^a.Undefined[at] == 0 {
+			isPoisoned := b.Undefined[at] != 0 && c.now.memory.IsPoison(b.Address+at) && !c.old.memory.IsPoison(a.Address+at)
+			if (a.Bytes[at]^b.Bytes[at]|b.Undefined[at])&^a.Undefined[at] == 0 && !isPoisoned {
 				continue
 			}
 			start, t = c.scalarAround(a, at)
@@ -257,7 +269,7 @@ func (c *comparison) compareObjects(a, b checked.Object) *Difference {
 		x, y := c.old.read(a, start, t), c.now.read(b, start, t)
 		if !c.refines(x, y, t) {
 			place := a.Place(a.Address + start)
-			return &Difference{What: memoryDiffers, Before: fmt.Sprintf("leaves %s %s in %s", t, x.Text(t), place), After: fmt.Sprintf("leaves %s %s in %s", t, y.Text(t), place)}
+			return &Difference{What: memoryDiffers, Before: fmt.Sprintf("%s %s %s in %s", c.verb, t, x.Text(t), place), After: fmt.Sprintf("%s %s %s in %s", c.verb, t, y.Text(t), place)}
 		}
 		at = start + uint64(lower.Bits(t)/8) - 1
 	}
@@ -291,7 +303,10 @@ func (c *comparison) scalarAround(o checked.Object, at uint64) (start uint64, t 
 
 func (o *outcome) read(from checked.Object, offset uint64, t *ir.Type) engine.Scalar {
 	s := scalarAt(from, offset, t)
-	if target, ok := o.machine.Object(s.Bits[0]); ok && t.IsPtr() {
+	for i := range uint64(lower.Bits(t) / 8) {
+		s.Poison = s.Poison || s.Undefined != nil && o.memory.IsPoison(from.Address+offset+i)
+	}
+	if target, ok := o.memory.Object(s.Bits[0]); ok && t.IsPtr() {
 		s.Place = target.Place(s.Bits[0])
 	}
 	return s

@@ -2,16 +2,19 @@ package refine
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 // How much input a function gets.
 const (
 	bufferSize  = 512
+	longBuffer  = 16384 // on some inputs
 	mostBuffer  = 1 << 20
 	mostSlots   = 48 // in memory
 	mostFields  = 8  // of one object
@@ -31,17 +34,19 @@ type plan struct {
 	called    map[ir.Value]bool     // the bases that are called
 	numbers   []int64               // the integers that the code mentions
 	setsJump  bool
+	script    *script // if the one input is a solver's
 }
 
 // A slot is one thing that varies between inputs.
 type slot struct {
-	kind    slotKind
-	name    string
-	typ     *ir.Type
-	object  *object // of a field or a fill
-	offset  uint64
-	choices []value // simplest first
-	edges   int     // how many of them, at the end, are extreme
+	kind        slotKind
+	name        string
+	typ         *ir.Type
+	object      *object // of a field or a fill
+	offset      uint64
+	choices     []value // simplest first
+	mayBePoison bool
+	edges       int // how many of them, at the end, are extreme
 }
 
 type slotKind uint8
@@ -51,13 +56,16 @@ const (
 	fieldSlot                    // a scalar in memory
 	fillSlot                     // what an object holds otherwise
 	standInSlot                  // what the functions that are only declared do
+	lengthSlot                   // whether the buffers are long
 )
 
 // A value is a number, a pointer or, for a fill or the stand-ins, the number of a behaviour.
 type value struct {
-	lo, hi uint64
-	target *object // with the offset in lo
-	keep   bool    // a field stays as its initialiser or fill has it
+	lo, hi        uint64
+	target        *object  // with the offset in lo
+	keep          bool     // a field stays as its initialiser or fill has it
+	wide          *big.Int // an integer of more than 128 bits
+	poison, undef bool
 }
 
 // An object is a global, or a buffer that is made for the run.
@@ -68,7 +76,9 @@ type object struct {
 	elem     *ir.Type
 	tbaa     sourceType
 	// The contents of a buffer that was given as a constant, and how that is written.
-	text, literal string
+	text, literal    string
+	readOnly, onHeap bool
+	cut              uint64 // if not zero, the buffer ends after so many bytes
 }
 
 // An access is a load or store that the function makes.
@@ -90,6 +100,7 @@ func (p *pair) newPlan(f *ir.Func) (*plan, error) {
 		parts, _ := p.before.program.Lowered.Parts(param.Type())
 		for _, part := range parts {
 			s := &slot{kind: argumentSlot, name: ir.Ref(param), typ: part.Type}
+			s.mayBePoison = !sem.PromiseOf(param.Type(), param.Attrs()).NoUndef && !param.Attrs().Has("byval") && !param.Attrs().Has("sret")
 			pl.slots = append(pl.slots, s)
 			if !part.Type.IsPtr() {
 				pl.offerNumbers(s, param.Attrs())
@@ -120,10 +131,20 @@ func (p *pair) newPlan(f *ir.Func) (*plan, error) {
 		}
 	}
 	pl.offerFieldAliases(shared)
+	if pl.mayWalkFar(code) {
+		pl.slots = append(pl.slots, &slot{kind: lengthSlot, choices: []value{{}, {lo: longBuffer}}})
+	}
 	if callsUnknown {
 		pl.slots = append(pl.slots, &slot{kind: standInSlot, choices: []value{{lo: observes}, {lo: writes}, {lo: exits}}})
 	}
 	return pl, nil
+}
+
+// mayWalkFar reports whether the code accesses a buffer at an offset that is not a constant.
+func (pl *plan) mayWalkFar(code *ir.Func) bool {
+	return slices.ContainsFunc(code.Params(), func(p *ir.Param) bool {
+		return slices.ContainsFunc(pl.accesses[p], func(a access) bool { return !a.exact })
+	})
 }
 
 // survey notes the accesses and numbers of f and what it calls, and returns the variables they name.
@@ -192,7 +213,7 @@ func isExclusive(param *ir.Param) bool {
 
 // global returns the object for a variable or function that both versions have, or nil.
 func (pl *plan) global(ref string) *object {
-	if o := pl.byGlobal[ref]; o != nil || pl.before.symbols[ref] == nil || pl.after.symbols[ref] == nil {
+	if o := pl.byGlobal[ref]; o != nil || pl.before.symbols[ref] == nil || pl.after.symbols[ref] == nil || pl.before.symbols[ref].Sym().Module() == nil {
 		return o
 	}
 	o := &object{name: ref, isGlobal: true, elem: ir.I8}
@@ -253,7 +274,7 @@ func (pl *plan) addContents(o *object, bases []ir.Value, depth int) {
 	layout := pl.before.module.Layout()
 	o.tbaa = sourceTypeOf(pl.accessesOf(bases))
 	if !o.isGlobal || isPlainNumber(o.elem) && o.size > layout.Size(o.elem) {
-		fills := []value{{lo: counting}, {lo: zeros}, {lo: mixed}}
+		fills := []value{{lo: counting}, {lo: zeros}, {lo: mixed}, {lo: scattered}}
 		if o.isGlobal {
 			fills = append([]value{{keep: true}}, fills[0], fills[2])
 		}

@@ -1,13 +1,17 @@
 package refine
 
 import (
+	"cmp"
 	"errors"
+	"iter"
 	"strings"
 
+	"irlab/internal/analysis"
 	"irlab/internal/engine"
 	"irlab/internal/engine/checked"
 	"irlab/internal/engine/libc"
 	"irlab/internal/ir"
+	"irlab/internal/sem"
 )
 
 const (
@@ -18,14 +22,26 @@ const (
 // An outcome is one run of one version, whose memory can still be read.
 type outcome struct {
 	*version
+	f              *ir.Func
 	machine        *checked.Machine
+	memory         memory
 	addresses      map[*object]uint64
 	result         *engine.Result
 	fault          *engine.Fault
 	steps          uint64
 	stdout, stderr strings.Builder
-	calls          [][]string // of stand-ins: the name, then what each could see
-	broken         string     // how the run went against the function's own attributes
+	events         []event
+	firstAnswers   []firstAnswer
+	broken         string // how the run went against the function's own attributes
+	unwound        bool   // a stand-in has thrown
+	strayed        bool   // it did not go as its script has it
+}
+
+// A memory is a machine's, or a copy of that.
+type memory interface {
+	Object(address uint64) (checked.Object, bool)
+	Objects() iter.Seq[checked.Object]
+	IsPoison(address uint64) bool
 }
 
 // ended reports whether the run came to a defined end.
@@ -35,56 +51,135 @@ func (o *outcome) ended() bool {
 
 func (o *outcome) close() { _ = o.machine.Close() } // nothing can have been written
 
-// run runs one version on an input. With a shift, its allocas and heap blocks get other addresses.
-func (s *search) run(v *version, in input, limit uint64, shift int) *outcome {
-	o := &outcome{version: v, addresses: map[*object]uint64{}, result: &engine.Result{}}
-	memory := s.MaxMemory
-	if memory == 0 && !s.isProgram() && s.Args == nil {
+// A chooser answers for the engine wherever LLVM allows several results.
+type chooser func(at *ir.Instr, kind sem.Choice, width int) (sem.BitVec, bool)
+
+// A manner is how a run is made.
+type manner struct {
+	limit   uint64
+	shift   int // gives the allocas and heap blocks other addresses
+	choose  chooser
+	watch   func(o *outcome, next *ir.Instr) // is called before each instruction
+	ready   func(o *outcome)                 // is called when the input is in memory
+	program *checked.Program                 // in place of the version's own
+}
+
+// isSeenOutside reports whether an instruction is an access that the world outside may notice.
+func isSeenOutside(in *ir.Instr) bool { return analysis.IsVolatile(in) }
+
+// run runs one version on an input.
+func (t *tester) run(v *version, in input, how manner) *outcome {
+	o := &outcome{version: v, f: t.f, addresses: map[*object]uint64{}, result: &engine.Result{}}
+	if v == t.after {
+		o.f = t.counterpart(t.f)
+	}
+	memory := t.MaxMemory
+	if memory == 0 && !t.isProgram() && t.Args == nil {
 		memory = v.globalBytes + madeUpMemory
 	}
-	o.machine = v.program.NewMachine(engine.Options{
-		Options:  libc.Options{Stdout: &o.stdout, Stderr: &o.stderr, Host: s.Host.Confined(s.Dir), Dir: s.Dir, MaxOutput: mostOutput},
-		MaxSteps: limit, MaxMemory: memory,
-	})
-	world := &standIns{search: s, outcome: o}
-	o.machine.OnStandIn = world.call
-	for _, each := range s.objects {
-		if !each.isGlobal {
-			o.addresses[each] = o.machine.NewBuffer(each.name, append([]byte(each.text), make([]byte, int(each.size)-len(each.text))...))
+	world := &standIns{tester: t, outcome: o}
+	if t.script != nil {
+		world.cues = t.script.cuesFor(v == t.after)
+		if how.choose == nil {
+			how.choose = world.cues.choose
 		}
 	}
-	for range shift {
+	program := v.program
+	if how.watch != nil || t.hasVolatile {
+		program = v.watched()
+	}
+	o.machine = cmp.Or(how.program, program).NewMachine(engine.Options{
+		Options:  libc.Options{Stdout: &o.stdout, Stderr: &o.stderr, Host: t.Host.Confined(t.Dir), Dir: t.Dir, MaxOutput: mostOutput},
+		MaxSteps: how.limit, MaxMemory: memory, Choose: how.choose,
+	})
+	o.memory = o.machine
+	o.machine.OnStandIn = world.call
+	o.machine.OnStep = func(next *ir.Instr) {
+		if isSeenOutside(next) {
+			o.noteVolatile(next)
+		}
+		if how.watch != nil {
+			how.watch(o, next)
+		}
+	}
+	t.makeBuffers(o, in)
+	for range how.shift {
 		o.machine.NewBuffer("padding", nil)
 	}
-	var err error
-	if s.isProgram() {
-		o.result, err = o.machine.Run(s.ctx, engine.Call{})
-	} else if err = o.machine.Construct(s.ctx); err == nil {
-		if err = s.arrange(o, in, world); err == nil {
-			args := s.argumentsOf(in, func(each *slot, v value) engine.Scalar { return o.resolve(v).scalar(each.typ) })
-			f := v.symbols[ir.Ref(s.f)].(*ir.Func)
-			protected := s.protected(o, f, in)
-			if o.result, err = o.machine.Call(s.ctx, f, args...); err == nil {
-				o.broken = o.brokenPromise(f, protected)
-			}
-		}
-	}
-	if o.fault, _ = errors.AsType[*engine.Fault](err); o.fault == nil && err != nil {
+	err := t.call(o, in, world, how)
+	o.fault, _ = errors.AsType[*engine.Fault](err)
+	if o.fault == nil && err != nil {
 		o.fault = engine.Faultf(engine.Unsupported, "%v", err)
 	}
-	if o.fault != nil && v.guards[o.fault.Instr()] != "" {
-		o.broken = v.guards[o.fault.Instr()]
-	}
 	o.steps = o.machine.Steps()
-	s.spent += o.steps + uint64(len(v.symbols)) // a machine has a slot for each
+	t.spent += o.steps + uint64(len(t.inFocus)) // a machine has a slot for each
 	for each := range o.machine.Objects() {     // making and comparing memory takes time too
-		s.spent += 20 + each.Size/16
+		t.spent += 20 + each.Size/16
 	}
 	return o
 }
 
+func (t *tester) call(o *outcome, in input, world *standIns, how manner) (err error) {
+	if t.isProgram() {
+		o.result, err = o.machine.Run(t.ctx, engine.Call{})
+		return err
+	}
+	if err := o.machine.Construct(t.ctx); err != nil {
+		return err
+	}
+	if err := t.arrange(o, in, world); err != nil {
+		return err
+	}
+	if how.ready != nil {
+		how.ready(o)
+	}
+	args := t.argumentsOf(in, func(each *slot, v value) engine.Scalar { return o.resolve(v).scalar(each.typ) })
+	protected := t.protected(o, o.f, in)
+	o.result, err = o.machine.Call(t.ctx, o.f, args...)
+	if err == nil {
+		o.broken = o.brokenPromise(o.f, protected)
+	}
+	return err
+}
+
+func (t *tester) makeBuffers(o *outcome, in input) {
+	length := uint64(0)
+	for i, each := range t.slots {
+		if each.kind == lengthSlot {
+			length = in[i].lo
+		}
+	}
+	for _, each := range t.objects {
+		if each.isGlobal {
+			continue
+		}
+		size := each.size
+		if each.literal == "" && t.script == nil {
+			size = max(size, length)
+		}
+		contents := make([]byte, size)
+		copy(contents, each.text)
+		for i, s := range t.slots {
+			if s.kind == fillSlot && s.object == each {
+				fill(contents, each.elem, in[i].lo)
+			}
+		}
+		if each.cut != 0 {
+			contents = contents[:min(each.cut, size)]
+		}
+		if each.onHeap {
+			o.addresses[each] = o.machine.NewHeapBuffer(contents)
+		} else {
+			o.addresses[each] = o.machine.NewBuffer(each.name, contents)
+		}
+		if each.readOnly {
+			o.machine.Protect(o.addresses[each])
+		}
+	}
+}
+
 func (o *outcome) at(address uint64) checked.Object {
-	found, _ := o.machine.Object(address)
+	found, _ := o.memory.Object(address)
 	return found
 }
 
@@ -97,27 +192,42 @@ func (o *outcome) resolve(v value) value {
 }
 
 // arrange sets memory as the input says. An object's fill comes before its fields among the slots.
-func (s *search) arrange(o *outcome, in input, world *standIns) (err error) {
-	for _, each := range s.objects {
+func (t *tester) arrange(o *outcome, in input, world *standIns) (err error) {
+	for _, each := range t.objects {
 		if each.isGlobal {
-			if o.addresses[each], err = o.machine.AddressOf(o.symbols[each.name]); err != nil {
+			o.addresses[each], err = o.machine.AddressOf(o.symbols[each.name])
+			if err != nil {
 				return err
 			}
 		}
 	}
-	for i, each := range s.slots {
-		switch memory := o.at(o.addresses[each.object]); {
+	for i, each := range t.slots {
+		memory := o.at(o.addresses[each.object])
+		switch {
 		case each.kind == standInSlot:
 			world.behaviour = in[i].lo
 		case in[i].keep || memory.Bytes == nil:
-		case each.kind == fillSlot:
+		case each.kind == fillSlot && each.object.isGlobal:
 			fill(memory.Bytes, each.object.elem, in[i].lo)
 			clear(memory.Undefined)
 		case each.kind == fieldSlot:
-			end := each.offset + s.before.module.Layout().Size(each.typ)
-			putBits(memory.Bytes[each.offset:end], o.resolve(in[i]).lo)
-			clear(memory.Undefined[each.offset:end])
+			o.put(memory.Address+each.offset, t.before.module.Layout().Size(each.typ), o.resolve(in[i]))
 		}
 	}
 	return nil
+}
+
+// put writes a number of at most eight bytes, as far as it lies within its object.
+func (o *outcome) put(address, size uint64, v value) {
+	memory := o.at(address)
+	offset := address - memory.Address
+	if offset >= uint64(len(memory.Bytes)) {
+		return
+	}
+	end := min(offset+size, uint64(len(memory.Bytes)))
+	putBits(memory.Bytes[offset:end], v.lo)
+	clear(memory.Undefined[offset:end])
+	if v.poison {
+		o.machine.Poison(address, end-offset)
+	}
 }

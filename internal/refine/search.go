@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"math/big"
-	"math/rand/v2"
 	"slices"
 
 	"irlab/internal/engine"
+	"irlab/internal/engine/checked"
 	"irlab/internal/ir"
 )
 
@@ -23,212 +22,247 @@ const (
 	leastSteps = 500_000
 )
 
-// A search tries the inputs of one function.
-type search struct {
+// A tester tries the inputs of one function, and fills in its report.
+type tester struct {
 	*plan
-	ctx      context.Context
-	spent    uint64
-	standIns map[string]bool
+	ctx         context.Context
+	report      *Report
+	hasVolatile bool
+	standIns    map[string]bool
+
+	tried         int    // made-up inputs
+	spent, budget uint64 // instructions
+	limit         uint64 // of one run
+	failing       input  // that the report's difference is about
+	chose         bool   // a run on that input had a choice to make
 }
 
-// test fills in the report on f. It makes up no more inputs once the budget of steps is spent.
-func (p *pair) test(ctx context.Context, f *ir.Func, budget uint64, r *Report) error {
-	s := &search{plan: &plan{pair: p, f: f}, ctx: ctx, standIns: map[string]bool{}}
-	defer func() { r.StandIns = slices.Sorted(maps.Keys(s.standIns)) }()
-	if s.isProgram() {
-		s.try(nil, longRun, r)
-		return ctx.Err()
-	}
-	var err error
-	if s.plan, err = p.newPlan(f); err != nil {
+func (p *pair) newTester(ctx context.Context, f *ir.Func, budget uint64, r *Report) (*tester, error) {
+	t := &tester{plan: &plan{pair: p, f: f}, ctx: ctx, report: r, standIns: map[string]bool{}}
+	t.hasVolatile = p.before.has(isSeenOutside) || p.after.has(isSeenOutside)
+	t.budget = min(budget, mostSteps) * uint64(max(p.Trials/DefaultTrials, 1))
+	t.limit = min(t.budget, longRun)
+	err := p.running(func() (err error) {
+		for _, typ := range append([]*ir.Type{f.Result()}, f.Sig.Fields...) {
+			if _, failure := p.before.program.Lowered.Parts(typ); failure != nil {
+				return cannotRun{fmt.Errorf("values of type %s cannot be made", typ)}
+			}
+		}
+		if !t.isProgram() {
+			t.plan, err = p.newPlan(f)
+		}
 		return err
+	})
+	if isCannotRun(err) {
+		r.Skipped = err.Error()
+		r.Obstacle = err.Error()
+		return t, nil
 	}
-	if p.Args != nil {
-		in, err := s.given()
-		if err != nil {
-			return err
-		}
-		s.try(in, longRun, r)
-	}
-	trials := cmp.Or(p.Trials, DefaultTrials)
-	budget = min(budget, mostSteps) * uint64(max(trials/DefaultTrials, 1))
-	limit, start := min(budget, longRun), s.spent
-	first := true
-	for in := range s.inputs(trials) {
-		if r.Difference != nil || s.spent-start > budget || ctx.Err() != nil {
-			break
-		}
-		if steps := s.try(in, limit, r); first {
-			limit, first = shortRun+4*steps, false
-		}
-	}
-	return ctx.Err()
+	return t, err
 }
 
 // isProgram reports whether the function is main, which is run as a whole program.
-func (pl *plan) isProgram() bool { return pl.f.Name() == "main" && len(pl.Args) == 0 }
-
-// inputs yields every input if there are few enough, and otherwise the simplest and then random ones.
-// They are the same on every run.
-func (pl *plan) inputs(most int) iter.Seq[input] {
-	return func(yield func(input) bool) {
-		all := 1
-		for _, s := range pl.slots {
-			all = min(all*len(s.choices), most+1)
-		}
-		r := rand.New(rand.NewPCG(1, 1))
-		for n := range min(all, most) {
-			in, digits := pl.simplest(), n
-			plainness := r.IntN(4)
-			for i, s := range pl.slots {
-				if all <= most {
-					in[i], digits = s.choices[digits%len(s.choices)], digits/len(s.choices)
-				} else if n > 0 {
-					in[i] = s.pick(r, plainness)
-				}
-			}
-			if !yield(in) {
-				return
-			}
-		}
-	}
+func (pl *plan) isProgram() bool {
+	return pl.f.Name() == "main" && len(pl.Args) == 0 && pl.NewFunc == ""
 }
 
-// pick favours plain values, since one extreme is often enough to make a whole input undefined.
-func (s *slot) pick(r *rand.Rand, plainness int) value {
-	usual := len(s.choices) - s.edges
-	isNumber := s.typ != nil && !s.typ.IsPtr()
-	switch {
-	case (s.kind != argumentSlot || !isNumber) && r.IntN(4) < plainness:
-		return s.choices[0]
-	case isNumber && r.IntN(4) < plainness:
-		return s.choices[r.IntN(min(usual, 8))]
+// test goes on with the inputs until so many have been tried, or with 0 to the end.
+func (t *tester) test(until int) error {
+	if t.report.Skipped != "" {
+		return nil
 	}
-	return s.choices[r.IntN(len(s.choices))]
+	defer t.listStandIns()
+	return t.running(func() error {
+		if t.tried == 0 && (t.isProgram() || t.Args != nil) {
+			in, err := t.given()
+			if err != nil {
+				return err
+			}
+			t.try(in, longRun)
+			t.spent = 0
+		}
+		if t.isProgram() {
+			t.tried = 1
+			return t.ctx.Err()
+		}
+		goesOn := func() bool {
+			return t.report.Difference == nil && t.spent <= t.budget && t.ctx.Err() == nil && (until == 0 || t.tried < until && t.spent <= t.budget/8)
+		}
+		trials := cmp.Or(t.Trials, DefaultTrials)
+		seen := 0
+		for in := range t.definedInputs(trials) {
+			seen++
+			if seen <= t.tried {
+				continue
+			}
+			if !goesOn() {
+				break
+			}
+			steps := t.try(in, t.limit)
+			t.tried++
+			if t.tried == 1 {
+				t.limit = shortRun + 4*steps
+			}
+		}
+		if until != 0 {
+			return t.ctx.Err()
+		}
+		t.budget += t.budget / 8
+		for in := range t.poisonInputs(trials / 8) {
+			if !goesOn() {
+				break
+			}
+			t.try(in, t.limit)
+		}
+		return t.ctx.Err()
+	})
 }
+
+func (t *tester) listStandIns() { t.report.StandIns = slices.Sorted(maps.Keys(t.standIns)) }
 
 // try runs one input and adds the outcome to the report. It returns the first version's steps if it ended.
-func (s *search) try(in input, limit uint64, r *Report) uint64 {
-	v := s.judge(in, limit)
-	switch v.kind {
+func (t *tester) try(in input, limit uint64) uint64 {
+	r := t.report
+	j := t.judge(in, limit)
+	switch j.kind {
 	case agreed:
 		r.Agreed++
 	case excused:
 		r.Excused++
-		r.Obstacle = cmp.Or(r.Obstacle, v.why)
-	case undecided, doubtful:
+		r.Obstacle = cmp.Or(r.Obstacle, j.why)
+	case undecided, doubtful, unrunnable:
 		r.Undecided++
-		r.Obstacle = cmp.Or(r.Obstacle, v.why)
-		if v.kind == doubtful && r.Doubt == nil {
-			r.Doubt = s.report(in, v)
+		r.Obstacle = cmp.Or(r.Obstacle, j.why)
+		if j.kind == doubtful && r.Doubt == nil {
+			r.Doubt = t.described(in, j)
+		}
+		if j.kind == unrunnable && r.cannotRun == "" {
+			r.cannotRun = j.why + ", in " + t.described(in, judgement{difference: &Difference{}}).Call
 		}
 	case differs:
-		r.Difference = s.report(s.shrink(in, v, limit))
+		t.limit = limit
+		t.fail(t.shrink(in, j, limit))
 	}
 	if r.Agreed > 0 && r.Undecided == 0 {
 		r.Obstacle = ""
 	}
-	return v.steps
+	return j.steps
 }
 
-func (s *search) report(in input, v verdict) *Difference {
-	d := v.difference
-	if d.Call = "the program"; !s.isProgram() {
-		d.Call, d.Where = s.describe(in)
+// fail reports an input on which the versions differ.
+func (t *tester) fail(in input, j judgement) {
+	t.failing = in
+	t.chose = j.chose
+	t.report.Difference = t.described(in, j)
+}
+
+func (t *tester) described(in input, j judgement) *Difference {
+	d := j.difference
+	d.Call = "the program"
+	if !t.isProgram() {
+		d.Call, d.Where = t.describe(in)
 	}
 	return d
 }
 
-type verdictKind uint8
+// A judgement is what one input shows.
+type judgement struct {
+	kind       judgementKind
+	why        string // unless they agreed or differ
+	difference *Difference
+	steps      uint64
+	chose      bool
+}
+
+type judgementKind uint8
 
 const (
-	agreed verdictKind = iota
+	agreed judgementKind = iota
 	excused
 	undecided
 	doubtful
+	unrunnable // only the new version could not be run
 	differs
 )
 
-type verdict struct {
-	kind       verdictKind
-	why        string // for excused, undecided and doubtful
-	difference *Difference
-	steps      uint64
-}
-
-func (s *search) judge(in input, limit uint64) verdict {
-	if s.MaxSteps != 0 {
-		limit = min(limit, s.MaxSteps)
+func (t *tester) judge(in input, limit uint64) judgement {
+	if t.MaxSteps != 0 {
+		limit = min(limit, t.MaxSteps)
 	}
-	old := s.run(s.before, in, limit, 0)
+	old := t.run(t.before, in, manner{limit: limit})
 	defer old.close()
 	switch {
 	case old.broken != "":
-		return verdict{kind: excused, why: "the original " + old.broken}
+		return judgement{kind: excused, why: "the original " + old.broken}
 	case old.fault != nil && old.fault.Kind.IsUndefined():
-		return verdict{kind: excused, why: "the original has " + old.fault.Heading()}
+		return judgement{kind: excused, why: "the original has " + old.fault.Heading()}
 	case old.fault != nil && old.fault.Kind == engine.StepLimit:
-		return s.judgeEndless(in, old, limit)
+		return t.judgeEndless(in, old, limit)
 	case !old.ended():
-		return verdict{kind: undecided, why: old.fault.Heading()}
+		return judgement{kind: undecided, why: old.fault.Heading()}
 	}
-	patience := 10*old.steps + 20*shortRun
-	now := s.run(s.after, in, patience, 0)
+	now := t.run(t.after, in, manner{limit: patienceAfter(old)})
 	defer now.close()
 	if !now.ended() && !now.fault.Kind.IsUndefined() && now.fault.Kind != engine.StepLimit {
-		return verdict{kind: undecided, why: now.fault.Heading()}
+		return judgement{kind: unrunnable, why: now.fault.Heading()}
 	}
-	d := s.compare(old, now)
+	d := t.compare(old, now)
 	if d == nil {
-		return verdict{kind: agreed, steps: old.steps}
+		return judgement{kind: agreed, steps: old.steps}
 	}
-	if d.What == memoryDiffers && s.setsJump {
-		return verdict{kind: undecided, why: "memory differs, but setjmp saves the place of its call there"}
+	if d.What == memoryDiffers && t.setsJump {
+		return judgement{kind: undecided, why: "memory differs, but setjmp saves the place of its call there"}
 	}
 	// Where allocas and heap blocks lie, or what the clock says, is no fault of the change.
 	for _, shift := range []int{1, 6} {
-		again := s.run(s.before, in, limit, shift)
-		unstable := s.compare(old, again) != nil
-		if again.close(); unstable {
-			return verdict{kind: undecided, why: "the original's behaviour depends on addresses or on the time"}
+		again := t.run(t.before, in, manner{limit: limit, shift: shift})
+		unstable := t.compare(old, again) != nil
+		again.close()
+		if unstable {
+			return judgement{kind: undecided, why: "the original's behaviour depends on addresses or on the time"}
 		}
 	}
-	return verdict{kind: differs, difference: d}
+	return t.judgeChoices(in, old, now, d, limit)
 }
+
+// patienceAfter is how long the new version may run, given that the old has ended.
+func patienceAfter(old *outcome) uint64 { return 10*old.steps + 20*shortRun }
 
 // judgeEndless handles an input on which the first version is still running. If the second has
 // undefined behaviour by then, the first may yet come to have it too.
-func (s *search) judgeEndless(in input, old *outcome, limit uint64) verdict {
-	v := verdict{kind: undecided, why: "the original runs too long"}
-	if limit == longRun || limit == s.MaxSteps {
-		v.why = fmt.Sprintf("the original had not ended after %d instructions", limit)
+func (t *tester) judgeEndless(in input, old *outcome, limit uint64) judgement {
+	j := judgement{kind: undecided, why: "the original runs too long"}
+	if limit == longRun || limit == t.MaxSteps {
+		j.why = fmt.Sprintf("the original had not ended after %d instructions", limit)
 	}
-	now := s.run(s.after, in, min(limit, shortRun)/50+1, 0)
+	now := t.run(t.after, in, manner{limit: min(limit, shortRun)/50 + 1})
 	defer now.close()
 	if now.fault != nil && now.fault.Kind.IsUndefined() {
-		v.kind, v.difference = doubtful, s.compare(old, now)
+		j.kind = doubtful
+		j.difference = t.compare(old, now)
 	}
-	return v
+	return j
 }
 
 // shrink makes each slot as simple as it can be while the versions still differ.
-func (s *search) shrink(in input, v verdict, limit uint64) (input, verdict) {
-	start := s.spent
+func (t *tester) shrink(in input, j judgement, limit uint64) (input, judgement) {
+	start := t.spent
 	attempt := func(i int, simpler value) bool {
-		if s.spent-start > 2*longRun || s.ctx.Err() != nil {
+		if t.spent-start > 2*longRun || t.ctx.Err() != nil {
 			return false
 		}
 		trial := slices.Clone(in)
 		trial[i] = simpler
-		outcome := s.judge(trial, limit)
+		outcome := t.judge(trial, limit)
 		if outcome.kind == differs {
-			in, v = trial, outcome
+			in = trial
+			j = outcome
 		}
 		return outcome.kind == differs
 	}
 	for changed := true; changed; {
 		before := slices.Clone(in)
-		for i, each := range s.slots {
+		for i, each := range t.slots {
 			for _, simpler := range each.choices {
 				if simpler == in[i] || !each.isSimpler(simpler, in[i]) || attempt(i, simpler) {
 					break
@@ -240,14 +274,14 @@ func (s *search) shrink(in input, v verdict, limit uint64) (input, verdict) {
 		}
 		changed = !slices.Equal(before, in)
 	}
-	return in, v
+	return in, j
 }
 
 func (s *slot) number(v value) *big.Int { return v.scalar(s.typ).Int(s.typ.Bits, true) }
 
 // isSimpler orders a choice and a value that may not be among the choices.
 func (s *slot) isSimpler(choice, v value) bool {
-	if s.typ == nil || !s.typ.IsInt() || choice.keep || slices.Contains(s.choices, v) {
+	if s.typ == nil || !s.typ.IsInt() || choice.keep || v.poison || slices.Contains(s.choices, v) {
 		return true
 	}
 	return s.number(choice).CmpAbs(s.number(v)) < 0
@@ -257,10 +291,40 @@ func (s *slot) isSimpler(choice, v value) bool {
 func bisect(failing *big.Int, fails func(*big.Int) bool) {
 	for passing := new(big.Int); new(big.Int).Sub(failing, passing).CmpAbs(big.NewInt(1)) > 0; {
 		middle := new(big.Int).Add(passing, failing)
-		if middle.Quo(middle, big.NewInt(2)); fails(middle) {
+		middle.Quo(middle, big.NewInt(2))
+		if fails(middle) {
 			failing = middle
 		} else {
 			passing = middle
 		}
 	}
+}
+
+// creditProgram deals with the functions for which no input could be made up. If the whole program
+// has run one and has come out the same, then it has been tested after all.
+func (p *pair) creditProgram(ctx context.Context, reports []Report) error {
+	isUntested := func(r Report) bool { return r.Verdict == Unknown && r.cannotRun == "" && r.Skipped == "" }
+	last := len(reports) - 1
+	if !slices.ContainsFunc(reports, isUntested) || reports[last].Func != "@main" || reports[last].Agreed == 0 {
+		return nil
+	}
+	main := p.before.symbols["@main"].(*ir.Func)
+	defer p.focus(main)()
+	return p.running(func() error {
+		program, err := checked.New(p.before.module, checked.Options{StandIns: true, Profile: true})
+		if err != nil {
+			return err
+		}
+		t := &tester{plan: &plan{pair: p, f: main}, ctx: ctx, standIns: map[string]bool{}}
+		o := t.run(p.before, nil, manner{limit: longRun, program: program})
+		defer o.close()
+		profile := o.machine.Profile()
+		for i, r := range reports {
+			if isUntested(r) && profile.Entries(p.before.symbols[r.Func].(*ir.Func).Entry()) > 0 {
+				reports[i].Verdict = Tested
+				reports[i].Reason = "it was compared only as the program calls it: " + r.Reason
+			}
+		}
+		return ctx.Err()
+	})
 }

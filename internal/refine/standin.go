@@ -21,20 +21,26 @@ const (
 	exits
 )
 
-// unknown stands in a record of a call for a value that is undefined, which any other refines.
-const unknown = "?"
-
 // standIns plays the functions that are only declared, during one run. Whatever they do within
 // their attributes, a correct transformation has had to allow for.
 type standIns struct {
-	*search
+	*tester
 	outcome   *outcome
 	behaviour uint64
-	scratch   uint64 // what they return pointers to
+	scratch   uint64   // what they return pointers to
+	cues      *cues    // if the input is a solver's
+	known     []uint64 // the pointers that they have been given to keep
+	passed    []uint64 // the pointers among the arguments of the call in hand
+}
+
+// A firstAnswer is what a stand-in returned the first time that it was called. It has no type if it exited.
+type firstAnswer struct {
+	callee *ir.Func
+	answer engine.Value
 }
 
 func (p *pair) isStandIn(f *ir.Func) bool {
-	return !f.IsIntrinsic() && p.before.program.Lowered.Target.Lookup(f.Name()) == nil
+	return f.IsDeclaration() && !f.IsIntrinsic() && p.before.program.Lowered.Target.Lookup(f.Name()) == nil
 }
 
 // promisesIn gathers what a module says that each function does not do, on its declaration and on any
@@ -81,13 +87,14 @@ type cell struct {
 	address uint64
 	typ     *ir.Type
 	mode    analysis.Mode
+	isCopy  bool
 }
 
 // cells returns the numbers that the arguments point to, and those in the globals that other modules can name.
 func (w *standIns) cells(promised *ir.CallAttrs, args []engine.Value, effects analysis.Effects) (cells []cell) {
 	for _, o := range w.objects {
 		if g := w.shared(o.name); g != nil && !g.IsLocal() && isPlainNumber(o.elem) && o.size > 0 && w.outcome.addresses[o] != 0 {
-			cells = append(cells, cell{w.outcome.addresses[o], o.elem, effects.Other})
+			cells = append(cells, cell{w.outcome.addresses[o], o.elem, effects.Other, false})
 		}
 	}
 	for i, arg := range args {
@@ -102,7 +109,7 @@ func (w *standIns) cells(promised *ir.CallAttrs, args []engine.Value, effects an
 			mode &^= analysis.Reads
 		}
 		if t := w.numberIn(w.outcome.at(arg.Parts[0].Bits[0])); t != nil {
-			cells = append(cells, cell{arg.Parts[0].Bits[0], t, mode})
+			cells = append(cells, cell{arg.Parts[0].Bits[0], t, mode, attrs.Has("byval")})
 		}
 	}
 	return cells
@@ -128,53 +135,124 @@ func (w *standIns) numberIn(o checked.Object) (t *ir.Type) {
 }
 
 func (w *standIns) call(callee *ir.Func, args []engine.Value, result *ir.Type) engine.Value {
+	o := w.outcome
 	w.standIns[ir.Ref(callee)] = true
+	first := len(o.firstAnswers)
+	if !slices.ContainsFunc(o.firstAnswers, func(a firstAnswer) bool { return a.callee == callee }) {
+		o.firstAnswers = append(o.firstAnswers, firstAnswer{callee: callee})
+	}
+	answer := w.play(callee, args, result)
+	if first < len(o.firstAnswers) {
+		o.firstAnswers[first].answer = answer
+	}
+	return answer
+}
+
+func (w *standIns) play(callee *ir.Func, args []engine.Value, result *ir.Type) engine.Value {
+	o := w.outcome
 	attrs := cmp.Or(w.promises[ir.Ref(callee)], &callee.Attrs)
+	if ir.Ref(callee) == otherCallback {
+		attrs = cmp.Or(w.promises[callback], attrs)
+	}
 	effects := analysis.DeclaredEffects(attrs.Fn)
-	record, sum := []string{ir.Ref(callee)}, uint64(0)
+	e := event{isCall: true, name: ir.Ref(callee)}
+	sum := uint64(0)
 	see := func(label string, s engine.Scalar, t *ir.Type) {
-		switch {
-		case s.Undefined != nil:
-			record = append(record, unknown)
-		case !t.IsPtr():
-			record, sum = append(record, label+s.Text(t)), sum+s.Bits[0]
-		case s.Bits[0] == 0 || w.outcome.isFixed(s.Bits[0]):
-			record = append(record, s.Text(t))
-		default:
-			record = append(record, "a pointer")
+		text := o.shownOutside(s, t)
+		if text != unknown && !t.IsPtr() {
+			text = label + text
+			sum += s.Bits[0]
+		}
+		e.parts = append(e.parts, text)
+	}
+	for i, arg := range args {
+		parts, _ := o.program.Lowered.Parts(arg.Type)
+		for j, part := range parts {
+			if attrs.Param(i).Has("byval") {
+				e.parts = append(e.parts, "a copy")
+			} else {
+				see("", arg.Parts[j], part.Type)
+			}
 		}
 	}
-	for _, arg := range args {
-		parts, _ := w.outcome.program.Lowered.Parts(arg.Type)
-		for i, part := range parts {
-			see("", arg.Parts[i], part.Type)
-		}
+	if w.cues != nil {
+		w.look(&e, attrs, args, effects)
 	}
 	for _, c := range w.cells(attrs, args, effects) {
-		o := w.outcome.at(c.address)
-		offset, size := c.address-o.Address, uint64(c.typ.Bits/8)
-		if offset > uint64(len(o.Bytes)) || offset+size > uint64(len(o.Bytes)) {
+		object := o.at(c.address)
+		offset, size := c.address-object.Address, uint64(c.typ.Bits/8)
+		if offset > uint64(len(object.Bytes)) || offset+size > uint64(len(object.Bytes)) {
 			continue
 		}
-		s, label := scalarAt(o, offset, c.typ), "seeing "
-		if o.Kind != checked.Stack { // whose name a pass may change
-			label += o.Place(c.address) + " = "
+		s, label := scalarAt(object, offset, c.typ), "seeing "
+		if object.Kind != checked.Stack && !c.isCopy { // whose name a pass may change
+			label += object.Place(c.address) + " = "
 		}
 		if c.mode&analysis.Reads != 0 {
 			see(label, s, c.typ)
 		}
-		if c.mode&analysis.Writes != 0 && !o.ReadOnly && (w.behaviour == writes || o.Kind == checked.Stack) {
-			w.write(o, offset, s, c)
+		if c.mode&analysis.Writes != 0 && !object.ReadOnly && w.cues == nil && (w.behaviour == writes || object.Kind == checked.Stack) {
+			w.write(object, offset, s, c)
 		}
 	}
 	if effects.Any()&analysis.Writes != 0 { // other calls may be merged or dropped
-		w.outcome.calls = append(w.outcome.calls, record)
-		sum = uint64(len(w.outcome.calls))
+		o.events = append(o.events, e)
+		sum = uint64(len(o.events))
+	}
+	if w.cues != nil {
+		if answer, ok := w.follow(result); ok {
+			return w.returned(attrs, args, answer)
+		}
 	}
 	if attrs.Fn.Has("noreturn") || w.behaviour == exits && !attrs.Fn.Has("willreturn") && effects.Any()&analysis.Writes != 0 {
 		panic(&libc.Exit{Immediate: true})
 	}
-	return w.answer(attrs, args, result, sum)
+	return w.returned(attrs, args, w.answer(attrs, result, sum))
+}
+
+// look keeps, in an event, all that the callee can see.
+func (w *standIns) look(e *event, attrs *ir.CallAttrs, args []engine.Value, effects analysis.Effects) {
+	e.known = slices.Clone(w.known)
+	e.seesAll = effects.Other&analysis.Reads != 0
+	e.memory = snapshotOf(w.outcome.machine)
+	w.passed = nil
+	for i, arg := range args {
+		param := attrs.Param(i)
+		if byval, ok := param.Find("byval"); ok && arg.Parts[0].Undefined == nil {
+			arg = w.outcome.bytesAt(arg.Parts[0].Bits[0], w.before.module.Layout().Size(byval.Type))
+		}
+		e.args = append(e.args, arg)
+		e.readable = append(e.readable, effects.Args&analysis.Reads != 0 && !param.Has("writeonly") && !param.Has("readnone"))
+		if !arg.Type.IsPtr() || arg.Parts[0].Undefined != nil {
+			continue
+		}
+		w.passed = append(w.passed, arg.Parts[0].Bits[0])
+		if captures, _ := param.Find("captures"); captures.Arg == "" && !param.Has("nocapture") {
+			w.known = append(w.known, arg.Parts[0].Bits[0])
+		}
+	}
+}
+
+// bytesAt returns some bytes of an object as an array.
+func (o *outcome) bytesAt(address, size uint64) engine.Value {
+	object := o.at(address)
+	offset := min(address-object.Address, uint64(len(object.Bytes)))
+	size = min(size, uint64(len(object.Bytes))-offset)
+	v := engine.Value{Type: ir.ArrayOf(size, ir.I8)}
+	for i := range size {
+		v.Parts = append(v.Parts, o.read(object, offset+i, ir.I8))
+	}
+	return v
+}
+
+// returned is the answer, unless an argument is marked as what the callee returns.
+func (w *standIns) returned(attrs *ir.CallAttrs, args []engine.Value, answer engine.Value) engine.Value {
+	for i, arg := range args {
+		if attrs.Param(i).Has("returned") && arg.Type == answer.Type {
+			return arg
+		}
+	}
+	return answer
 }
 
 // write adds 1 to a number. One on the stack may be an out parameter, and uninitialised, so it just becomes 1.
@@ -196,12 +274,7 @@ func (w *standIns) write(o checked.Object, offset uint64, old engine.Scalar, c c
 }
 
 // answer makes up a small result from seed.
-func (w *standIns) answer(attrs *ir.CallAttrs, args []engine.Value, t *ir.Type, seed uint64) engine.Value {
-	for i, arg := range args {
-		if attrs.Param(i).Has("returned") {
-			return arg
-		}
-	}
+func (w *standIns) answer(attrs *ir.CallAttrs, t *ir.Type, seed uint64) engine.Value {
 	result := engine.Value{Type: t}
 	parts, _ := w.outcome.program.Lowered.Parts(t)
 	for _, part := range parts {
@@ -214,7 +287,8 @@ func (w *standIns) answer(attrs *ir.CallAttrs, args []engine.Value, t *ir.Type, 
 			if w.scratch == 0 || attrs.Result.Has("noalias") {
 				w.scratch = w.outcome.machine.NewBuffer("the result of a stand-in", make([]byte, bufferSize))
 			}
-			if v.lo = w.scratch; attrs.Result.Has("noalias") {
+			v.lo = w.scratch
+			if attrs.Result.Has("noalias") {
 				w.scratch = 0
 			}
 		case part.Type.IsFloat():

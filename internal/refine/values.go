@@ -10,6 +10,7 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/engine"
+	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/sem"
@@ -20,10 +21,31 @@ const mostNumbers = 8
 
 func intValue(t *ir.Type, n *big.Int) value {
 	bits := ir.NewBigInt(t, n).Unsigned()
-	return value{lo: ir.NewBigInt(ir.I64, bits).Lo, hi: ir.NewBigInt(ir.I64, bits.Rsh(bits, 64)).Lo}
+	if bits.BitLen() > 128 {
+		return value{wide: bits}
+	}
+	return value{lo: ir.NewBigInt(ir.I64, bits).Lo, hi: ir.NewBigInt(ir.I64, new(big.Int).Rsh(bits, 64)).Lo}
 }
 
-func (v value) scalar(t *ir.Type) engine.Scalar { return engine.ScalarValue(t, v.lo, v.hi).Parts[0] }
+func (v value) scalar(t *ir.Type) engine.Scalar {
+	s := engine.ScalarValue(t, v.lo, v.hi).Parts[0]
+	if v.wide != nil {
+		s.Bits = wordsOf(t, sem.FromBig(t.Bits, v.wide))
+	}
+	if v.poison || v.undef {
+		s.Undefined = wordsOf(t, sem.Int(lower.Bits(t), -1))
+		s.Poison = v.poison
+	}
+	return s
+}
+
+func wordsOf(t *ir.Type, bits sem.BitVec) []uint64 {
+	words := make([]uint64, lower.Words(t))
+	for i := range words {
+		words[i] = bits.Word(i)
+	}
+	return words
+}
 
 // offerNumbers gives a slot its small values, then those that the code compares with, then the extremes.
 func (pl *plan) offerNumbers(s *slot, attrs ir.Attrs) {
@@ -76,6 +98,7 @@ const (
 	counting = iota
 	zeros
 	mixed
+	scattered
 )
 
 func fill(data []byte, elem *ir.Type, how uint64) {
@@ -86,12 +109,20 @@ func fill(data []byte, elem *ir.Type, how uint64) {
 		if how == mixed {
 			n = int64((i*5+3)%7 - 2)
 		}
+		if how == scattered {
+			n = scatter(i, elem)
+		}
 		bits := uint64(n)
 		if elem.IsFloat() {
 			bits = sem.Format(elem).FromInt64(n).Lo
 		}
 		putBits(data[i*size:][:size], bits)
 	}
+}
+
+// scatter returns numbers that look random, and are small enough that a few hundred can be added up.
+func scatter(i int, elem *ir.Type) int64 {
+	return int64(uint64(i+1)*0x9e3779b97f4a7c15) >> (64 - min(max(elem.Bits-10, 8), 20))
 }
 
 func putBits(data []byte, bits uint64) {
@@ -113,11 +144,16 @@ func (pl *plan) simplest() input {
 
 // given returns the input that has the arguments of Options.Args.
 func (pl *plan) given() (input, error) {
+	if pl.isProgram() {
+		return nil, nil
+	}
 	var values []value
 	var flatten func(v ir.Value, t *ir.Type) bool
 	flatten = func(v ir.Value, t *ir.Type) bool {
 		c, _ := v.(*ir.Const)
 		switch {
+		case c != nil && (c.Kind == ir.ConstPoison || c.Kind == ir.ConstUndef) && t.Count() == 0:
+			values = append(values, value{poison: c.Kind == ir.ConstPoison, undef: c.Kind == ir.ConstUndef})
 		case t.IsPtr():
 			pointer, ok := pl.givenPointer(v)
 			values = append(values, pointer)
@@ -221,7 +257,7 @@ func (pl *plan) argumentsOf(in input, scalar func(*slot, value) engine.Scalar) [
 
 func shown(s *slot, v value) engine.Scalar {
 	scalar := v.scalar(s.typ)
-	if v.target != nil {
+	if v.target != nil && !v.poison {
 		scalar.Place = placeName(v.target, v.lo)
 	}
 	return scalar
@@ -247,11 +283,18 @@ func (pl *plan) describe(in input) (call string, where []string) {
 			where = append(where, o.name+" holds "+o.literal)
 		}
 	}
+	if pl.script != nil {
+		where = pl.describeObjects(reachable)
+	}
 	for i, s := range pl.slots {
 		switch v := in[i]; {
 		case v.keep || s.object != nil && !s.object.isGlobal && !reachable[s.object]:
 		case s.kind == fillSlot:
-			contents := [...]string{counting: "1, 2, 3, ...", zeros: "0, 0, 0, ...", mixed: "1, -1, 4, 2, 0, ..."}[v.lo]
+			t := s.object.elem
+			contents := [...]string{
+				counting: "1, 2, 3, ...", zeros: "0, 0, 0, ...", mixed: "1, -1, 4, 2, 0, ...",
+				scattered: fmt.Sprintf("%d, %d, %d, ...", scatter(0, t), scatter(1, t), scatter(2, t)),
+			}[v.lo]
 			where = append(where, fmt.Sprintf("%s holds %s %s", s.name, s.object.elem, contents))
 		case s.kind == fieldSlot:
 			place := s.name

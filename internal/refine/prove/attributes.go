@@ -368,9 +368,8 @@ func (r *run) claimAttributes(call *ir.Instr, args []value) {
 	}
 }
 
-// harmlessMetadata changes no behaviour, or is modelled in sem.
-var harmlessMetadata = wordSet(`dbg DIAssignID prof unpredictable annotation nontemporal nosanitize srcloc heapallocsite pcsections
-	range nonnull align noundef nofpclass dereferenceable dereferenceable_or_null`)
+// remarks are the kinds of metadata that change no behaviour.
+var remarks = wordSet(`dbg DIAssignID prof unpredictable annotation nontemporal nosanitize srcloc heapallocsite pcsections`)
 
 // A typedAccess is a load or store of the source's that has metadata about aliasing.
 type typedAccess struct {
@@ -388,7 +387,7 @@ func (r *run) noteMetadata(in *ir.Instr, pointer lane, size uint64) {
 	isTyped := false
 	for _, m := range in.Meta {
 		switch {
-		case harmlessMetadata[m.Kind]:
+		case remarks[m.Kind], valueAttributes[m.Kind]:
 			continue
 		case m.Kind == "tbaa", m.Kind == "alias.scope", m.Kind == "noalias":
 			isTyped = true
@@ -458,7 +457,7 @@ func nodeText(n *ir.Node, seen map[*ir.Node]int) string {
 		case *ir.Node:
 			return nodeText(m, seen)
 		case ir.MDValue:
-			return asm.Operand(m.Value)
+			return asm.Value(m.Value)
 		}
 		return fmt.Sprintf("%q", field.Value)
 	}), ", ") + "}"

@@ -26,6 +26,8 @@ type Counterexample struct {
 	Exact bool
 	// ForAllChoices says that no choice of the source's gives what the target does.
 	ForAllChoices bool
+	// NeverReturned says that the result in the target's trace is one that the source cannot give.
+	NeverReturned bool
 }
 
 // A Scalar is an integer, a float, or a pointer with its offset in Bits.
@@ -45,10 +47,11 @@ type Object struct {
 	Contents         []Cell // at the start; every other byte is zero
 }
 
-// A Cell is a byte or a pointer in memory.
+// A Cell is an integer or a pointer in memory.
 type Cell struct {
 	In     *Object
 	Offset uint64
+	Size   int // 1, 2, 4 or 8 bytes
 	Scalar
 }
 
@@ -69,7 +72,7 @@ type Choice struct {
 // A Call is what an unknown function does.
 type Call struct {
 	At             *ir.Instr
-	Arguments      [][]Scalar
+	Callee         *Object // of an indirect call
 	Result         []Scalar
 	Halts, Unwinds bool
 	Writes         []Cell
@@ -211,9 +214,11 @@ func (s *search) confirm(failures []failure) (Result, error) {
 		failures = certain
 	}
 	isExact = s.wish(s.realism()...) && isExact
+	isOneMember := s.ownChoices && s.require(s.returnsAnother())
 	s.shrink()
 	f := first(failures)
 	c := s.counterexample(f)
+	c.NeverReturned = isOneMember
 	c.Exact = isExact && !s.inexact && !s.opaque && s.model.IsExact()
 	c.ForAllChoices = s.model.IsExact()
 	if s.Confirm != nil && s.Confirm(c) {
@@ -227,6 +232,16 @@ func (s *search) confirm(failures []failure) (Result, error) {
 		result = Result{Reason: "in the new version " + f.why}
 	}
 	return result, s.ctx.Err()
+}
+
+// returnsAnother returns the condition that both versions return, and that one look at the results tells them apart.
+func (e *encoding) returnsAnother() term {
+	source, target := e.runs[Source], e.runs[Target]
+	if len(source.returns) == 0 || len(target.returns) == 0 {
+		return e.False
+	}
+	x, y := e.returned(source.returns), e.returned(target.returns)
+	return e.All(x.reach, y.reach, e.Not(e.anyOf(target.undefined)), e.Not(e.refinesValue(x.result, y.result)))
 }
 
 func isCertain(b brokenPromise) bool { return !b.uncertain }
@@ -255,6 +270,12 @@ func (s *search) realism() (conditions []term) {
 		// Other code knows of no block but those that were there, and those that the function has made.
 		isReal := s.Or(s.Ult(block, s.Uint(blockWidth, firstPublic)), s.isOneOf(block, func(*object) bool { return true }))
 		conditions = append(conditions, s.All(isApart, isLow, isModest, isReal, s.isAlive(s.initialMemory(), block)))
+	}
+	for _, v := range slices.Concat(s.runs[Source].events, s.runs[Source].pureCalls, s.runs[Target].events, s.runs[Target].pureCalls) {
+		if v.calleeBlock != nil {
+			isFunction := s.All(s.Eq(v.callee, s.baseOf(v.calleeBlock)), s.Not(s.IsNonZero(s.sizeOf(v.calleeBlock))), s.IsNonZero(v.calleeBlock))
+			conditions = append(conditions, s.Implies(v.reach, isFunction))
+		}
 	}
 	for _, o := range s.all {
 		if o.kind == Heap {
@@ -320,7 +341,7 @@ func (s *search) shrink() {
 // sortedReads returns the reads of memory in an order that is the same on every run.
 func (e *encoding) sortedReads() []reading {
 	return slices.SortedFunc(maps.Keys(e.reads), func(x, y reading) int {
-		return cmp.Or(x.memory.id-y.memory.id, x.block.ID()-y.block.ID(), x.address.ID()-y.address.ID(), x.size-y.size, cmp.Compare(x.align, y.align))
+		return cmp.Or(x.memory.id-y.memory.id, y.size-x.size, x.block.ID()-y.block.ID(), x.address.ID()-y.address.ID(), cmp.Compare(x.align, y.align))
 	})
 }
 
@@ -398,7 +419,7 @@ func (r *reader) scalar(l lane) Scalar {
 
 // cells returns what the model has in some memories, wherever they were read.
 func (r *reader) cells(reads []reading, wanted func(*memory) bool) []Cell {
-	var bytes, pointers []Cell
+	var numbers, pointers []Cell
 	seen := map[string]bool{}
 	for _, read := range reads {
 		if !wanted(read.memory) || r.model.Uint(read.block) == 0 {
@@ -411,17 +432,25 @@ func (r *reader) cells(reads []reading, wanted func(*memory) bool) []Cell {
 		if start >= size || size-start < uint64(read.size) {
 			continue
 		}
-		add := func(cells *[]Cell, offset uint64, s Scalar) {
-			key := fmt.Sprint(id, offset, s.Object != nil)
-			if !seen[key] {
+		add := func(cells *[]Cell, offset uint64, size int, s Scalar) {
+			isNew := false
+			for i := range uint64(size) {
+				key := fmt.Sprint(id, offset+i, s.Object != nil)
+				isNew = isNew || !seen[key]
 				seen[key] = true
-				*cells = append(*cells, Cell{r.object(id), offset, s})
+			}
+			if isNew {
+				*cells = append(*cells, Cell{r.object(id), offset, size, s})
 			}
 		}
-		for i := range read.size {
-			one := r.slice(c, i, 1)
-			if !r.model.Holds(one.uninit) {
-				add(&bytes, start+uint64(i), Scalar{Bits: r.model.Value(one.bits), Poison: r.model.Holds(one.poison)})
+		step := 1 << trailingZeros(uint64(read.size|8))
+		if r.model.Holds(r.Or(r.IsNonZero(c.poison), r.IsNonZero(c.uninit))) && !r.model.Holds(r.Eq(c.poison, r.Int(read.size, -1))) {
+			step = 1
+		}
+		for i := 0; i < read.size; i += step {
+			part := r.slice(c, i, step)
+			if !r.model.Holds(part.uninit) {
+				add(&numbers, start+uint64(i), step, Scalar{Bits: r.model.Value(part.bits), Poison: r.model.Holds(part.poison)})
 			}
 		}
 		block := r.model.Uint(c.provenance) & (1<<blockWidth - 1)
@@ -429,11 +458,11 @@ func (r *reader) cells(reads []reading, wanted func(*memory) bool) []Cell {
 		if isPointer && r.model.Uint(r.baseOf(r.Uint(blockWidth, block))) != 0 {
 			s := r.pointer(block, r.model.Value(r.inMemoryOrder(c.bits)))
 			if s.Bits.Uint64() <= s.Object.Size {
-				add(&pointers, start, s)
+				add(&pointers, start, read.size, s)
 			}
 		}
 	}
-	return append(bytes, pointers...)
+	return append(numbers, pointers...)
 }
 
 func (r *reader) trace(run *run, reads []reading) (t Trace) {
@@ -447,7 +476,9 @@ func (r *reader) trace(run *run, reads []reading) (t Trace) {
 			continue
 		}
 		call := Call{At: v.at, Result: each(v.result, r.scalar), Halts: r.model.Holds(v.halts), Unwinds: r.model.Holds(v.unwinds)}
-		call.Arguments = each(v.args, func(arg value) []Scalar { return each(arg, r.scalar) })
+		if v.calleeBlock != nil {
+			call.Callee = r.object(r.model.Uint(v.calleeBlock))
+		}
 		if v.after != v.memory {
 			// Each version reads only some of what the call leaves, and both must be told all of that.
 			isThisCall := func(m *memory) bool {

@@ -26,7 +26,7 @@ func (d *domain) Float(op sem.FloatOp, args []term) term {
 		}
 		return d.Apply(f, args...)
 	}
-	widths := each(args, term.Width)
+	widths := each(args, (*smt.Term).Width)
 	f.Fold = func(numbers []*big.Int) *big.Int {
 		vectors := make([]sem.BitVec, len(numbers))
 		for i, n := range numbers {
@@ -99,10 +99,18 @@ func (r *run) needDefaultFloats() {
 	if r.at != nil {
 		f = r.at.Func()
 	}
-	for a := range f.Attrs.Fn.All() {
+	if mode := floatMode(f.Attrs.Fn); mode != "" {
+		refuse("floating point under %s is not modelled", mode)
+	}
+}
+
+// floatMode returns the attributes that give a function floating point other than IEEE 754's default, or "".
+func floatMode(attrs ir.Attrs) (mode string) {
+	for a := range attrs.All() {
 		flushes := strings.HasPrefix(a.Name, "denormal") && strings.Trim(strings.ReplaceAll(a.Arg, "ieee", ""), ", |") != ""
 		if flushes || a.Name == "strictfp" {
-			refuse("floating point under %s is not modelled", a.Name)
+			mode += attributeText(a)
 		}
 	}
+	return mode
 }

@@ -84,10 +84,13 @@ func (in *induction) pairLoops(source, target []*analysis.Loop) {
 // mustEnd reports whether it is undefined behaviour for a loop to go round for ever with no effect.
 func mustEnd(l *analysis.Loop) bool {
 	attrs := l.Header.Func().Attrs.Fn
-	return attrs.Has("mustprogress") || attrs.Has("willreturn") || slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool {
-		return slices.ContainsFunc(latch.Terminator().Meta.Get("llvm.loop").Children(), func(property *ir.Node) bool {
-			return len(property.Fields) > 0 && property.Fields[0].Value == ir.MDString("llvm.loop.mustprogress")
-		})
+	isMarked := slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return promisesProgress(latch.Terminator()) })
+	return isMarked || attrs.Has("mustprogress") || attrs.Has("willreturn")
+}
+
+func promisesProgress(branch *ir.Instr) bool {
+	return slices.ContainsFunc(branch.Meta.Get("llvm.loop").Children(), func(property *ir.Node) bool {
+		return len(property.Fields) > 0 && property.Fields[0].Value == ir.MDString("llvm.loop.mustprogress")
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
-	"irlab/internal/ir/asm"
 )
 
 // A pointer is an address with a provenance. The provenance is the number of the block of memory
@@ -93,7 +92,7 @@ func (r *run) global(g ir.GlobalValue) *object {
 			o.made[side] = own
 		}
 	}
-	if o.isShared() && !sameDefinition(o.made[Source], o.made[Target]) {
+	if o.isShared() && !r.sameDefinition(o.made[Source], o.made[Target]) {
 		refuse("the two versions define %s differently", ref)
 	}
 	if g.Link().Keywords.Has("extern_weak") || g.Link().AddrSpace != 0 {
@@ -132,25 +131,13 @@ func (e *encoding) globalAlignment(versions [2]ir.Value) (align uint64) {
 	return align
 }
 
-func sameDefinition(source, target ir.Value) bool {
+func (e *encoding) sameDefinition(source, target ir.Value) bool {
 	g, isVariable := source.(*ir.Global)
 	other, otherIsVariable := target.(*ir.Global)
 	if !isVariable || !otherIsVariable {
 		return isVariable == otherIsVariable
 	}
-	return SameVariable(g, other)
-}
-
-// SameVariable reports whether two versions of a global have the same size and start with the same contents.
-func SameVariable(g, other *ir.Global) bool {
-	describe := func(g *ir.Global) string {
-		text := fmt.Sprint(g.Kind, g.Constant, g.Module().Layout().Size(g.ValueType), g.IsInterposable(), g.Keywords.Has("thread_local"))
-		if g.Init != nil {
-			text += asm.Operand(g.Init)
-		}
-		return text
-	}
-	return describe(g) == describe(other)
+	return SameVariable(g, other, e.layout)
 }
 
 // allocate returns the object that an instruction or a parameter makes. The target's is the same as

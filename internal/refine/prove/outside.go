@@ -7,6 +7,7 @@ import (
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
+	"irlab/internal/refine/smt"
 	"irlab/internal/sem"
 	"irlab/internal/sem/library"
 )
@@ -17,12 +18,13 @@ import (
 
 // An event is one such call or access. A call that writes nothing is recorded in the same way, but has no number.
 type event struct {
-	state  // just before it
-	at     *ir.Instr
-	what   string // all about it that is not a value, and that must be the same in both versions
-	callee term
-	args   []value
-	copies []chunk // what is passed byval
+	state       // just before it
+	at          *ir.Instr
+	what        string // all about it that is not a value, and that must be the same in both versions
+	callee      term
+	calleeBlock term // of an indirect call
+	args        []value
+	copies      []chunk // what is passed byval
 	contract
 	outcome
 	after *memory
@@ -112,7 +114,7 @@ var unmodelledIntrinsics = []string{
 
 func (f *frame) callOutside(in *ir.Instr, args []value) value {
 	if slices.ContainsFunc(unmodelledIntrinsics, in.CallsIntrinsic) || in.Flags.Has(ir.FlagMustTail) && f.f.Sig.Variadic {
-		refuse("%s is not modelled", asm.Value(in.Operand(0)))
+		refuse("%s is not modelled", asm.Operand(in.Operand(0)))
 	}
 	v := &event{at: in, what: in.Elem.String(), contract: f.contractOf(in), callee: f.bytes(0)}
 	c, isConstant := in.Operand(0).(*ir.Const)
@@ -128,8 +130,10 @@ func (f *frame) callOutside(in *ir.Instr, args []value) value {
 			v.effects.Hidden = analysis.Reads | analysis.Writes
 		}
 	default:
-		v.callee = f.decisive(f.value(in.Operand(0)), "the function").bits
+		pointer := f.decisive(f.value(in.Operand(0)), "the function")
+		v.callee = pointer.bits
 		if in.Callee() == nil {
+			v.calleeBlock = f.blockOf(pointer.provenance)
 			f.undefinedIf(f.Not(f.IsNonZero(v.callee)), "the function is null")
 			f.noteMetadata(in, lane{bits: v.callee}, 0)
 		}
@@ -268,7 +272,7 @@ func (r *run) clobberOf(v *event) *clobber {
 			c.own = append(c.own, r.blockNumber(o))
 		}
 	}
-	key := fmt.Sprint(c.number.ID(), c.public, c.seesAll, c.mayFree, each(c.blocks, term.ID), each(c.own, term.ID))
+	key := fmt.Sprint(c.number.ID(), c.public, c.seesAll, c.mayFree, each(c.blocks, (*smt.Term).ID), each(c.own, (*smt.Term).ID))
 	if r.clobbers[key] == nil {
 		r.clobbers[key] = &c
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Inputs Inputs
 	// Unroll is the bound for loops that induction cannot prove. Zero means the largest of a few that can be afforded.
 	Unroll int
+	// ForEveryTrip says that a bounded proof is of no use.
+	ForEveryTrip bool
 	// Settled reports whether the target's version of another function is known to refine the source's.
 	Settled func(ref string) bool
 	// Confirm replays an input that the solver has found, and reports whether the versions really differ on it.
@@ -197,6 +199,8 @@ func (p *problem) unrolled(ctx context.Context, inlineAll bool) (best Result, er
 		switch {
 		case err != nil, result.Outcome == Proved, result.Outcome == Refuted:
 			return result, err
+		case p.ForEveryTrip:
+			return Result{Reason: runsLonger}, nil
 		case result.Outcome == Bounded, result.Reason == runsLonger:
 			best = result
 		case best.Outcome == Bounded && result.Unconfirmed == nil:
