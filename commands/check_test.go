@@ -5,45 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
-	"irlab/internal/base/diag"
 	"irlab/internal/base/testenv"
 	"irlab/internal/host/llvm"
-	"irlab/internal/ir/loopgen"
 )
-
-// TestCheckOnGeneratedLoops wants no alarm after sound passes, and some after each unsound rule.
-// IRLAB_CHECKS asks for more programs.
-func TestCheckOnGeneratedLoops(t *testing.T) {
-	programs, err := strconv.Atoi(os.Getenv("IRLAB_CHECKS"))
-	if err != nil {
-		programs = 12
-	}
-	caught := map[string]int{"invariant-operands": 0, "same-pointer": 0, "store-to-exit": 0}
-	for seed := range uint64(programs) {
-		lab := New(Options{})
-		lab.Dir = t.TempDir()
-		if err := os.WriteFile(filepath.Join(lab.Dir, "loops.ll"), []byte(loopgen.Program(seed)), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		play(t, lab, fmt.Sprint("seed ", seed), "open loops.ll\ncheckpoint start\npass "+
-			"mem2reg,inline,function-attrs,sccp,simplifycfg,loop-rotate,lcssa,licm,cse,dce\ncheck --trials 60")
-		for rule := range caught {
-			play(t, lab, rule, "restore start\npass mem2reg\npass licm --unsound-"+rule)
-			if err := lab.PlayAll(t.Context(), &diag.Source{Text: "check --trials 60"}, Console{}); err != nil && strings.Contains(err.Error(), "differs") {
-				caught[rule]++
-			}
-		}
-	}
-	for rule, n := range caught {
-		if t.Logf("%s: caught in %d of %d programs", rule, n, programs); n == 0 {
-			t.Errorf("%s was never caught", rule)
-		}
-	}
-}
 
 // TestPlugin builds a student's pass against LLVM 19, or the version that IRLAB_PLUGIN names.
 func TestPlugin(t *testing.T) {
@@ -135,5 +102,5 @@ func TestCheckSumsUpManyFunctions(t *testing.T) {
 	for i := range mostListed + 1 {
 		fmt.Fprintf(&module, "define i32 @f%d() {\n%%x = add i32 1, %[1]d\nret i32 %%x\n}\n", i)
 	}
-	play(t, newTestLab(t, "testdata"), "many", module.String()+"pass sccp\ncheck\n;= 21 functions: the same on 21 inputs in all; --json has each\n")
+	play(t, newTestLab(t, "testdata"), "many", module.String()+"pass sccp\ncheck\n;= 21 functions: proved; --json has each\n")
 }

@@ -21,7 +21,7 @@ import (
 const DefaultTrials = 500
 
 // DefaultSteps is the solver's budget for one function, which is a few seconds of work.
-const DefaultSteps = 20_000_000
+const DefaultSteps = 10_000_000
 
 // Options say what to check.
 type Options struct {

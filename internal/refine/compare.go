@@ -66,7 +66,12 @@ func (pl *plan) compare(old, now *outcome) *Difference {
 	c := &comparison{plan: pl, old: old, now: now, matched: map[uint64]uint64{}, verb: "leaves"}
 	returned := old.fault == nil && !old.result.Exited
 	if returned && !c.refinesValue(old.result.Value, now.result.Value) {
-		return endings("the result differs")
+		d := endings("the result differs")
+		if d.Before == d.After && old.result.Value.Type.Scalar().IsFloat() {
+			d.Before += fmt.Sprintf(", with the bits %#x", bitsOf(old.result.Value))
+			d.After += fmt.Sprintf(", with the bits %#x", bitsOf(now.result.Value))
+		}
+		return d
 	}
 	for _, d := range []*Difference{
 		compareText("the output differs", old.stdout.String(), now.stdout.String()),
@@ -82,6 +87,13 @@ func (pl *plan) compare(old, now *outcome) *Difference {
 	}
 	c.queueRoots(func(string) bool { return true })
 	return c.compareQueued()
+}
+
+func bitsOf(v engine.Value) (words []uint64) {
+	for _, part := range v.Parts {
+		words = append(words, part.Bits...)
+	}
+	return words
 }
 
 func compareText(what, before, after string) *Difference {
@@ -139,7 +151,8 @@ func (c *comparison) refines(a, b engine.Scalar, t *ir.Type) bool {
 		if t.IsPtr() {
 			return c.samePointer(a.Bits[0], b.Bits[0])
 		}
-		if t.IsFloat() && a.Text(t) == "nan" {
+		// Only the solver knows whether the original had a choice of NaNs.
+		if t.IsFloat() && a.Text(t) == "nan" && (c.script == nil || !c.script.isForAllChoices()) {
 			return b.Text(t) == "nan"
 		}
 	}
