@@ -279,11 +279,11 @@ func (c *call) checkFiles(k *comparison, files []arg) error {
 	}
 	var last *ir.Module
 	for _, a := range files {
-		path, err := c.readable(a)
+		h, path, err := c.readable(a)
 		if err != nil {
 			return err
 		}
-		last, err = load.File(c.ctx, c.Host, path, nil)
+		last, err = load.File(c.ctx, h, path, nil)
 		if err != nil {
 			return err
 		}

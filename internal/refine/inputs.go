@@ -29,7 +29,11 @@ func (pl *plan) definedInputs(most int) iter.Seq[input] {
 		if combinations <= most {
 			made = combinations
 		}
-		for n := range made {
+		// They are shuffled, so that the first few differ in every slot.
+		order := rand.New(rand.NewPCG(3, 3)).Perm(made)
+		order[slices.Index(order, 0)] = order[0]
+		order[0] = 0
+		for _, n := range order {
 			in := pl.simplest()
 			for i, s := range pl.slots {
 				in[i] = s.choices[n%len(s.choices)]
