@@ -44,6 +44,7 @@ const (
 const (
 	Trapped       FaultKind = "trap"
 	Aborted                 = FaultKind(libc.Aborted)
+	Thrown        FaultKind = "exception" // that leaves the function that was run
 	StackOverflow FaultKind = "stack overflow"
 	StepLimit     FaultKind = "step limit"
 	MemoryLimit   FaultKind = "memory limit"
@@ -59,7 +60,7 @@ const (
 // IsUndefined reports whether the program did what LLVM gives no meaning to.
 func (k FaultKind) IsUndefined() bool {
 	switch k {
-	case Trapped, Aborted, StackOverflow, StepLimit, MemoryLimit, OutputLimit, OutputFailed, Interrupted, Refused, Unsupported, UnknownSymbol, InvalidIR:
+	case Trapped, Aborted, Thrown, StackOverflow, StepLimit, MemoryLimit, OutputLimit, OutputFailed, Interrupted, Refused, Unsupported, UnknownSymbol, InvalidIR:
 		return false
 	}
 	return true

@@ -28,10 +28,8 @@ func MissingFunction(m *ir.Module, name string) *Fault {
 
 func missingHint(m *ir.Module, name string) string {
 	switch {
-	case name == "__cxa_allocate_exception" || name == "__cxa_throw" || name == "__cxa_rethrow":
-		return "no engine can throw an exception"
 	case strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "__cxa_") || name == "__dynamic_cast":
-		return "of the C++ library this engine has only what is in its headers, and iostream; `engine native` links all of it"
+		return "this engine has the everyday parts of libstdc++, without threads, locales, wide characters or files of other kinds; `engine native` links all of it"
 	}
 	names := libc.Names()
 	for g := range m.Definitions() {

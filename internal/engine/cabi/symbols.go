@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/engine"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
 )
@@ -156,6 +157,9 @@ func Callee(op *lower.Op) *lower.Symbol {
 
 // Check returns the first reason why some of the symbols cannot be written out for other programs.
 func Check(p *lower.Program, symbols []*lower.Symbol) error {
+	if pad := engine.Handler(symbols); pad != nil {
+		return Error(&lower.Failure{Message: "generated code cannot catch exceptions"}, p.Symbol(pad.Func()), pad)
+	}
 	for _, s := range symbols {
 		if IsImported(s) {
 			continue

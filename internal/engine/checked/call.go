@@ -250,8 +250,11 @@ func (m *Machine) invoke(symbol *lower.Symbol, sig *lower.Signature, args []reg)
 	m.doing = ""
 	m.nesting++
 	m.enterWith(l, args)
-	m.run()
+	thrown := m.runCatching()
 	m.nesting--
 	m.doing = doing
+	if thrown != nil {
+		thrown.Resume()
+	}
 	return m.results
 }

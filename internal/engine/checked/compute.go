@@ -87,7 +87,7 @@ func (m *Machine) compute(op *lower.Op) {
 	}
 	c := m.computer
 	c.op = op
-	c.Rounding = m.rounding
+	c.Rounding = m.lib.Rounding
 	m.readArguments(c)
 	results := c.Apply(op, c.args)
 	for _, condition := range c.Undefined {

@@ -34,7 +34,7 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 		}
 	}
 	outer, doing := m.calling, m.doing
-	m.calling, m.doing = l, l.symbol.Name
+	m.calling, m.doing = l, l.binding.Name()
 	m.lib.KeepErrno = l.isIntrinsic()
 	r := l.binding.Call(m.lib, m.libraryArgs[first:])
 	m.poll() // a read that was cut short must not be taken for the end of the input
@@ -49,8 +49,14 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 		m.results[0].v &= lower.WordMask(t, 0)
 		if undefined != nil {
 			undefine(m.results, t, undefined.cause)
+		} else if m.spoiled.u != 0 {
+			m.results[0].u = m.spoiled.u & lower.WordMask(t, 0)
+			m.results[0].cause = m.spoiled.cause
 		}
+	} else if len(l.sig.Results) == 2 && lower.Words(l.sig.Results[0].Type) == 2 {
+		m.results = append(m.results, reg{v: m.lib.Second.Lo}, reg{v: m.lib.Second.Hi})
 	}
+	m.spoiled.u = 0
 	return m.results
 }
 
@@ -212,10 +218,21 @@ func (h *host) Call(fn uint64, args ...uint64) uint64 {
 	return results[0].v
 }
 
+func (h *host) Function(name string) uint64 {
+	return (*Machine)(h).address(h.program.Lowered.FunctionNamed(name))
+}
+
+func (h *host) LibraryName(fn uint64) string {
+	if symbol := (*Machine)(h).functionAt(fn); !symbol.Defined {
+		return symbol.Name
+	}
+	return ""
+}
+
 // callbackType returns the type of a call from the library with n integer arguments.
 func (p *Program) callbackType(n int, symbol *lower.Symbol) *lower.Signature {
 	key := callbackKey{n, ir.Void}
-	if f, ok := symbol.IR.(*ir.Func); ok && f.Result().IsInt() {
+	if f, ok := symbol.IR.(*ir.Func); ok && (f.Result().IsInt() || f.Result().IsPtr() || f.Result().IsAggregate()) {
 		key.result = ir.I64
 	}
 	if p.callbacks[key] == nil {

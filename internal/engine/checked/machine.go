@@ -9,9 +9,9 @@ import (
 	"irlab/internal/base/diag"
 	"irlab/internal/engine"
 	"irlab/internal/engine/libc"
+	"irlab/internal/engine/libstdcxx"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
-	"irlab/internal/sem/softfloat"
 )
 
 // Options say what a Program's machines can do besides running.
@@ -79,7 +79,10 @@ type Machine struct {
 
 	choosing bool // Options.Choose is set, so no fast path may take the usual result of a choice
 	computer *computer
-	rounding softfloat.Mode // of the constrained intrinsics
+	spoiled  reg // the bits of a library call's result that have no value, and why
+
+	hasUnknownCaller bool           // see asCallee
+	thrownFrom       []engine.Frame // where the exception that is leaving for that caller was thrown
 
 	// OnStep is called before each instruction if the program has Options.Debug. It may inspect the
 	// machine, and end the run by panicking with an *exec.Fault.
@@ -206,10 +209,14 @@ func (m *Machine) guard(body func()) (exit *libc.Exit, fault *engine.Fault) {
 			fault = &engine.Fault{Kind: engine.FaultKind(r.Kind), Message: r.Message}
 		case *engine.Fault:
 			fault = r
+		case *libstdcxx.Exception: // a landing pad has said that it catches this, and then resumed
+			fault = engine.Faultf(engine.Aborted, "std::terminate was called after a throw of %s", r)
 		default:
 			panic(r)
 		}
-		fault.Stack = m.Stack()
+		if fault.Stack == nil {
+			fault.Stack = m.Stack()
+		}
 	}()
 	if !m.started {
 		m.started = true
@@ -262,7 +269,9 @@ func (m *Machine) Run(ctx context.Context, call engine.Call) (*engine.Result, er
 			return result, &diag.Error{Message: err.Message}
 		}
 		sig := lowered.Func(caller).Sig
-		body = func() { result.Value = m.value(sig.Result, m.invoke(caller, sig, nil)) }
+		body = func() {
+			m.asCallee(func() { result.Value = m.value(sig.Result, m.invoke(caller, sig, nil)) })
+		}
 	}
 	return m.execute(ctx, result,
 		func() {
@@ -308,7 +317,9 @@ func (m *Machine) runMain(main *ir.Func, result *engine.Result) {
 // no constructors, exit handlers or destructors, and memory stays as the call leaves it.
 func (m *Machine) Call(ctx context.Context, f *ir.Func, args ...engine.Value) (*engine.Result, error) {
 	result := &engine.Result{}
-	return m.execute(ctx, result, func() { result.Value = m.callWith(f, args) })
+	return m.execute(ctx, result, func() {
+		m.asCallee(func() { result.Value = m.callWith(f, args) })
+	})
 }
 
 // Construct runs the module's constructors, for use before Call.

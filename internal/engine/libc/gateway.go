@@ -268,9 +268,6 @@ func (g *Gateway) now() time.Time {
 	return time.Unix(0, g.ask(func() answer { return answer{n: g.opts.Host.Now().Add(g.skipped).UnixNano()} }).n)
 }
 
-// zone returns the local time zone.
-func (g *Gateway) zone() *time.Location { return time.Local }
-
 // elapsed returns the time since the run began.
 func (g *Gateway) elapsed() time.Duration {
 	return time.Duration(g.ask(func() answer { return answer{n: int64(g.opts.Host.Now().Sub(g.started) + g.skipped)} }).n)

@@ -6,7 +6,8 @@
 // Lib.RunExitHandlers, and however the run ends, Lib.Flush.
 //
 // A call that does not return panics: with *Exit, with *Fault, or with whatever the Machine itself
-// panics with on a bad access. setjmp, longjmp and C++ exceptions are the engine's business.
+// panics with on a bad access. A C++ exception is a panic too, for Lib.Catch. setjmp and longjmp are
+// the engine's business.
 package libc
 
 import (
@@ -42,8 +43,12 @@ type Machine interface {
 	Static(size uint64, name string) uint64
 
 	// Call calls a function pointer of the program, for qsort, bsearch and exit handlers. Arguments
-	// are integers or pointers, and the function may take fewer. The result is an integer or nothing.
+	// are integers or pointers, and the function may take fewer. The result is an integer, a pointer or nothing.
 	Call(fn uint64, args ...uint64) uint64
+	// Function returns a pointer to the function of that name: the program's if it defines one, and else the library's.
+	Function(name string) uint64
+	// LibraryName returns the name of the function that a pointer leads to, or "" if the program defines it.
+	LibraryName(fn uint64) string
 }
 
 // Resizer is a Machine that can do realloc faster than by copying, which matters to a program that
@@ -97,6 +102,10 @@ type Lib struct {
 	Forgiving bool
 	// KeepErrno is set during a call that stands for an intrinsic such as llvm.log, which leaves errno alone.
 	KeepErrno bool
+	// Rounding is the mode that fesetround has chosen.
+	Rounding softfloat.Mode
+	// Second is the second part of the latest result that was a Pair of long doubles.
+	Second Value
 
 	m       Machine
 	gate    *Gateway
@@ -107,7 +116,7 @@ type Lib struct {
 
 // New returns a library in its initial state. It allocates in the Machine only on demand.
 func New(target Target, m Machine, gate *Gateway) *Lib {
-	return &Lib{m: m, gate: gate, target: target}
+	return &Lib{m: m, gate: gate, target: target, Rounding: softfloat.NearestEven}
 }
 
 // Hopeless is a size of block that no real system would grant either, so that asking for it just fails.

@@ -45,6 +45,8 @@ func (m *testMachine) Area(uint64) (*varargs.Layout, uint64) { return nil, 0 }
 func (m *testMachine) Copy(dst, src, n uint64)               { copy(m.Read(dst, n), m.Read(src, n)) }
 func (m *testMachine) Free(p uint64)                         { m.objects[p>>32-1] = nil }
 func (m *testMachine) BlockSize(p uint64) uint64             { return length(m.Span(p)) }
+func (m *testMachine) Function(string) uint64                { return 1 }
+func (m *testMachine) LibraryName(uint64) string             { return "library" }
 func (m *testMachine) Call(_ uint64, args ...uint64) uint64  { return m.callback(args...) }
 
 // arg is an argument of a call in a test. A pointer may be given as the bytes of a fresh object.

@@ -258,10 +258,16 @@ func defRounding(t table) {
 		"floor": softfloat.Down, "ceil": softfloat.Up, "trunc": softfloat.TowardZero, "round": softfloat.NearestAway,
 		"rint": softfloat.NearestEven, "nearbyint": softfloat.NearestEven, "roundeven": softfloat.NearestEven,
 	} {
-		t.family(name, "x:x", func(_ *Lib, f format, a []Value) Value { return f.Round(a[0], mode) })
+		round := func(l *Lib, f format, a []Value) Value {
+			if name == "rint" || name == "nearbyint" {
+				return f.Round(a[0], l.Rounding)
+			}
+			return f.Round(a[0], mode)
+		}
+		t.family(name, "x:x", round)
 		if name == "round" || name == "rint" {
-			toInteger := func(_ *Lib, f format, a []Value) Value {
-				n, _ := f.Int64(f.Round(a[0], mode))
+			toInteger := func(l *Lib, f format, a []Value) Value {
+				n, _ := f.Int64(round(l, f, a))
 				return signed(n)
 			}
 			t.family("l"+name, "l:x", toInteger)
@@ -276,7 +282,6 @@ func defRounding(t table) {
 		}
 		return f.CopySign(f.Sub(a[0], whole), whole)
 	})
-	t.def("fegetround", "i:", constant(0))
 }
 
 func defScaling(t table) {

@@ -52,6 +52,7 @@ func (l *Lib) snprintf(p, size uint64, format Value, args *arguments) Value {
 	text, ok := l.format(format, args)
 	if size > 0 {
 		l.putString(p, text[:min(length(text), size-1)])
+		l.separate(region{p, min(length(text)+1, size)}, l.formatted...)
 	}
 	return orEOF(ok, signed(len(text)))
 }
@@ -220,6 +221,7 @@ func (l *Lib) numbered(format []byte, args *arguments) []Value {
 // sets errno, it is what came before.
 func (l *Lib) format(format Value, args *arguments) (text []byte, ok bool) {
 	c := cursor{s: slices.Clone(l.str(format.Lo))}
+	l.formatted = append(l.formatted[:0], region{format.Lo, length(c.s) + 1})
 	out := l.scratch[:0]
 	var byNumber []Value
 	fetch := func(n int, k Kind) Value {
@@ -318,7 +320,9 @@ func (l *Lib) characters(d *directive, v Value) ([]byte, bool) {
 	case d.modifier == "l":
 		return narrow(l.wide(v.Lo, limit))
 	}
-	return l.strn(v.Lo, limit), true
+	s := l.strn(v.Lo, limit)
+	l.formatted = append(l.formatted, region{v.Lo, min(length(s)+1, limit)})
+	return s, true
 }
 
 func (d *directive) sign(negative bool) string {

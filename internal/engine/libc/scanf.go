@@ -221,7 +221,13 @@ func (l *Lib) scanField(in *source, d *scanDirective, p uint64) bool {
 		v = word(in.consumed)
 	case 'c', 's', '[':
 		wanted := func(c byte) bool { return d.verb == 'c' || d.verb == 's' && !isSpace(c) || d.set != nil && d.set[c] }
-		return in.takeAll(wanted) && (d.suppress || l.storeField(in.field, d, p))
+		if !in.takeAll(wanted) {
+			return false
+		}
+		if !d.suppress && !d.allocate && in.stream == nil {
+			l.separate(region{p, length(in.field)}, region{in.at, in.consumed})
+		}
+		return d.suppress || l.storeField(in.field, d, p)
 	case 'd', 'u', 'i', 'o', 'x', 'X':
 		v, ok = l.scanInteger(in, d.verb, size)
 	case 'p':

@@ -3,27 +3,39 @@ package libc
 import (
 	"bytes"
 	"encoding/binary"
+	"strings"
+	"time"
+
+	"irlab/internal/engine/libstdcxx"
 )
 
 // state is what C keeps in its static variables.
 type state struct {
-	statics    map[string]uint64
-	errnoAt    uint64
-	std        [3]*stream
-	streams    map[uint64]*stream
-	cxxStreams map[uint64]cxxStream
-	recent     *stream // the stream last looked up
-	env        []uint64
-	handlers   []func()
-	token      uint64 // where strtok goes on
-	random     additive
-	rand48     congruential
-	scratch    []byte // printf's buffer
+	statics   map[string]uint64
+	errnoAt   uint64
+	std       [3]*stream
+	streams   map[uint64]*stream
+	recent    *stream // the stream last looked up
+	env       []uint64
+	handlers  []func()
+	token     uint64 // where strtok goes on
+	random    additive
+	rand48    congruential
+	scratch   []byte   // printf's buffer
+	formatted []region // what the latest call of printf has read
+	options   optionState
+
+	lastZone, describedZone *time.Location
+	lastZoneName            string
+
+	cxx          *libstdcxx.Runtime
+	replacements []uint64 // by Replaceable, the program's own operator or 0
 }
 
 var groups = []func(table){
 	defStdio, defPrintf, defScanf, defPosix, defString, defCtype, defStdlib, defNumbers, defRandom,
-	defMath, defTime, defWide, defFortified, defCxx, defIostream, defWindows,
+	defMath, defTime, defWide, defFortified, defCxx, defWindows,
+	defComplex, defFenv, defGetopt, defThreads,
 }
 
 var le = binary.LittleEndian
@@ -47,11 +59,13 @@ func (l *Lib) Global(name string) uint64 {
 		return l.runeLocale()
 	case "__dso_handle", "_ZSt7nothrow", "signgam", "__libc_single_threaded":
 		return l.static(name, 8, nil)
+	case "tzname", "timezone", "daylight", "__tzname", "__timezone", "__daylight":
+		return l.zoneVariable(strings.TrimPrefix(name, "__"))
 	}
-	if fd, ok := cxxDescriptors[name]; ok {
-		return l.newCxxStream(name, fd)
+	if libstdcxx.HasGlobal(name) && l.target.hasCxx() {
+		return l.Cxx().Global(name)
 	}
-	return 0
+	return l.optionVariable(name)
 }
 
 // Start builds main's argv and envp. args[0] is the program's name.
@@ -90,6 +104,7 @@ func (l *Lib) RunExitHandlers() {
 		l.handlers = l.handlers[:n-1]
 		handler()
 	}
+	l.checkBuffersAtExit()
 }
 
 // static returns the library's object of that name, making it and calling fill on first use.
@@ -212,6 +227,10 @@ func (l *Lib) loadValue(p, size uint64) Value {
 	copy(b[:], l.m.Read(p, size))
 	return Value{Lo: le.Uint64(b[:]), Hi: le.Uint64(b[8:])}
 }
+
+func (l *Lib) loadPointer(p uint64) uint64 { return l.load(p, l.target.pointerSize()) }
+
+func (l *Lib) storePointer(p, x uint64) { l.store(p, l.target.pointerSize(), x) }
 
 // store writes an integer of up to 8 bytes.
 func (l *Lib) store(p, size, x uint64) { l.storeValue(p, size, word(x)) }

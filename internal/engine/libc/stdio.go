@@ -65,24 +65,37 @@ func defOpening(t table) {
 		}
 		for mode, number := range modes {
 			if number == asInt(a[2]) {
-				return l.setBuffering(a[0], buffering(mode))
+				return l.setBuffering(a[0], buffering(mode), region{a[1].Lo, a[3].Lo})
 			}
 		}
 		return signed(eof)
 	})
-	t.def("setbuf", "v:pp", func(l *Lib, a []Value) Value {
+	setBuffer := func(l *Lib, a []Value, size uint64) Value {
 		if a[1].Lo == 0 {
-			return l.setBuffering(a[0], unbuffered)
+			return l.setBuffering(a[0], unbuffered, region{})
 		}
-		return l.setBuffering(a[0], byBlock)
+		return l.setBuffering(a[0], byBlock, region{a[1].Lo, size})
+	}
+	t.def("setbuf", "v:pp", func(l *Lib, a []Value) Value {
+		bufsiz := [...]uint64{Linux: 8192, Darwin: 1024, Windows: 512}
+		return setBuffer(l, a, bufsiz[l.target.OS])
 	})
-	t.def("setlinebuf", "v:p", func(l *Lib, a []Value) Value { return l.setBuffering(a[0], byLine) })
+	t.def("setbuffer", "v:ppz", func(l *Lib, a []Value) Value { return setBuffer(l, a, a[2].Lo) })
+	t.def("setlinebuf", "v:p", func(l *Lib, a []Value) Value { return l.setBuffering(a[0], byLine, region{}) })
 	t.def("flockfile funlockfile", "v:p", constant(0))
 }
 
-func (l *Lib) setBuffering(file Value, mode buffering) Value {
+func (l *Lib) setBuffering(file Value, mode buffering, buffer region) Value {
 	s := l.stream(file)
 	s.mode = mode
+	s.buffer = region{}
+	if m, ok := l.m.(Checker); ok && buffer.start != 0 && mode != unbuffered {
+		if m.IsAlive(buffer.start, buffer.size) {
+			s.buffer = buffer
+		} else {
+			l.undefined("", "%s needs a buffer of %d bytes, and is given a smaller one, or one that no longer exists", l.name(), buffer.size)
+		}
+	}
 	return orEOF(l.flush(s), Value{})
 }
 
@@ -174,6 +187,9 @@ func defWriting(t table) {
 			return orEOF(l.flushAll(), Value{})
 		}
 		s := l.stream(a[0])
+		if len(s.out) > 0 {
+			l.checkBuffer(s)
+		}
 		l.dropInput(s)
 		return orEOF(l.flush(s), Value{})
 	})

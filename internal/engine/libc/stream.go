@@ -36,6 +36,7 @@ type stream struct {
 	closed             bool
 	in, out            []byte // read ahead, and not yet written
 	pushed             []byte // by ungetc, latest last
+	buffer             region // what setvbuf was given, which must last as long as the stream is used
 }
 
 // standard returns stdin, stdout or stderr.
@@ -129,6 +130,9 @@ func (l *Lib) detach(s *stream) bool {
 	if s.closed {
 		return false
 	}
+	if len(s.out) > 0 {
+		l.checkBuffer(s)
+	}
 	flushed := l.flush(s)
 	closed := l.result(l.gate.close(s.fd)) == Value{}
 	*s = stream{addr: s.addr, fd: -1, closed: true}
@@ -161,6 +165,7 @@ func (l *Lib) put(s *stream, b []byte) bool {
 	if !s.writable {
 		return l.streamError(s, ebadf)
 	}
+	l.checkBuffer(s)
 	if len(s.in)+len(s.pushed) > 0 {
 		l.dropInput(s)
 	}
@@ -267,6 +272,7 @@ func (l *Lib) fill(s *stream) bool {
 }
 
 func (l *Lib) getc(s *stream) int {
+	l.checkBuffer(s)
 	if n := len(s.pushed); n > 0 {
 		c := s.pushed[n-1]
 		s.pushed = s.pushed[:n-1]
@@ -309,6 +315,7 @@ func (l *Lib) readUntil(s *stream, delimiter byte, limit uint64) []byte {
 
 // readInto reads up to n bytes into memory, and returns how many.
 func (l *Lib) readInto(s *stream, p, n uint64) (got uint64) {
+	l.checkBuffer(s)
 	for ; got < n && len(s.pushed) > 0; got++ {
 		l.store(p+got, 1, uint64(l.getc(s)))
 	}

@@ -14,17 +14,15 @@ func defString(t table) {
 	t.def("strlen", "z:p", func(l *Lib, a []Value) Value { return word(length(l.str(a[0].Lo))) })
 	t.def("strnlen", "z:pz", func(l *Lib, a []Value) Value { return word(length(l.strn(a[0].Lo, a[1].Lo))) })
 	t.def("strerror", "p:i", func(l *Lib, a []Value) Value { return word(l.literal(errno(a[0].Lo).String())) })
+	t.def("__xpg_strerror_r darwin:strerror_r", "i:ipz", func(l *Lib, a []Value) Value {
+		text := errno(a[0].Lo).String()
+		return signed(erange * errno(truth(l.strlcpy(a[1].Lo, l.literal(text), a[2].Lo) >= a[2].Lo).Lo))
+	})
+	t.def("strerror_r", "p:ipz", func(l *Lib, a []Value) Value { return word(l.literal(errno(a[0].Lo).String())) })
 	ffs := func(_ *Lib, a []Value) Value { return signed((bits.TrailingZeros64(a[0].Lo) + 1) % 65) }
 	t.def("ffs", "i:i", ffs)
 	t.def("ffsl", "i:l", ffs)
 	t.def("ffsll", "i:z", ffs)
-}
-
-// disjoint faults if a copy that C defines only for separate regions is given ones that overlap.
-func (l *Lib) disjoint(dst, dstSize, src, srcSize uint64) {
-	if !l.Forgiving && dstSize > 0 && srcSize > 0 && (src-dst < dstSize || dst-src < srcSize) {
-		panic(fault(BadCall, "the source and destination of %s overlap; use memmove", l.name()))
-	}
 }
 
 func (l *Lib) memcpy(dst, src, n uint64) {
@@ -172,17 +170,7 @@ func defComparing(t table) {
 	t.def("strncasecmp _strnicmp strnicmp", "i:ppz", func(l *Lib, a []Value) Value {
 		return l.compare(a[0].Lo, a[1].Lo, a[2].Lo, true)
 	})
-	t.def("memcmp bcmp __memcmpeq", "i:ppz", func(l *Lib, a []Value) Value {
-		x, y := l.peek(a[0].Lo, a[2].Lo), l.peek(a[1].Lo, a[2].Lo)
-		if bytes.Equal(x, y) {
-			return Value{}
-		}
-		i := 0
-		for x[i] == y[i] {
-			i++
-		}
-		return signed(int(x[i]) - int(y[i]))
-	})
+	t.def("memcmp bcmp __memcmpeq", "i:ppz", func(l *Lib, a []Value) Value { return l.memcmp(a[0].Lo, a[1].Lo, a[2].Lo) })
 }
 
 func pointerIf(found bool, p uint64) Value { return word(p * truth(found).Lo) }

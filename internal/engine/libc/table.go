@@ -25,16 +25,17 @@ const (
 	F64
 	F80
 	F128
-	Pair  // { i64, i64 } or [2 x i64], in Lo and Hi: the result of ldiv
+	Pair  // two scalars, as ldiv and cexp give: in Lo and Hi or, if they are wide, the result and Lib.Second
 	Other // a type that no library function takes
+	Any   // the result of a function whose calls are not checked
 )
 
 // String returns the kind as LLVM spells it.
 func (k Kind) String() string {
-	return [...]string{"void", "i8", "i16", "i32", "i64", "ptr", "float", "double", "x86_fp80", "fp128", "{ i64, i64 }", "an aggregate or vector"}[k]
+	return [...]string{"void", "i8", "i16", "i32", "i64", "ptr", "float", "double", "x86_fp80", "fp128", "a pair", "an aggregate or vector", "any type"}[k]
 }
 
-func (k Kind) size() uint64 { return [...]uint64{0, 1, 2, 4, 8, 8, 4, 8, 10, 16, 16, 16}[k] }
+func (k Kind) size() uint64 { return [...]uint64{0, 1, 2, 4, 8, 8, 4, 8, 10, 16, 16, 16, 16}[k] }
 
 func (k Kind) isInteger() bool { return I8 <= k && k <= Ptr }
 
@@ -124,7 +125,7 @@ func (t Target) Lookup(name string) *Function {
 		e, ok = functions()[plainName(name)]
 	}
 	if !ok {
-		return nil
+		return t.cxxFunction(name)
 	}
 	params, variadic := strings.CutSuffix(e.signature[2:], ".")
 	f := &Function{Name: name, Signature: Signature{Result: t.kind(e.signature[0]), Variadic: variadic}, run: e.run}
@@ -179,13 +180,21 @@ func (f *Function) Bind(result Kind, args []Kind) (*Binding, error) {
 		}
 		b.widen = b.widen || args[i].size() < want.size()
 	}
-	if result != f.Result && result != Void && (!result.isInteger() || f.Result > Ptr) {
+	if result != f.Result && result != Void && f.Result != Any && (!result.isInteger() || f.Result > Ptr) {
 		return nil, fmt.Errorf("@%s has type %s, but the call expects it to return %s", f.Name, f.Signature, result)
 	}
 	for _, k := range args[len(f.Params):] {
 		b.extra = append(b.extra, k.variadic())
 	}
 	return b, nil
+}
+
+// Name returns the function's name for a message: its symbol or, for C++, the name in the source.
+func (b *Binding) Name() string {
+	if b.fn.Result == Any {
+		return b.fn.source
+	}
+	return b.fn.Name
 }
 
 // Call runs the function. It may change args, which must stay untouched by callbacks until it returns.

@@ -59,6 +59,8 @@ func (t Target) long() Kind {
 	return I64
 }
 
+func (t Target) pointerSize() uint64 { return Ptr.size() }
+
 // wchar returns the size of wchar_t.
 func (t Target) wchar() uint64 {
 	if t.OS == Windows {

@@ -41,7 +41,7 @@ func (l *Lib) loadTM(p uint64) tm {
 
 // loadZone reads the zone of a struct tm, and falls back on the local one.
 func (l *Lib) loadZone(p uint64, t *tm) {
-	t.zone, t.offset = t.in(l.gate.zone()).Zone()
+	t.zone, t.offset = t.in(l.zone()).Zone()
 	if l.target.OS != Windows {
 		t.offset = int(l.load(p+40, 8))
 		if name := l.load(p+48, 8); name != 0 {
@@ -154,26 +154,27 @@ func defClocks(t table) {
 func defCalendar(t table) {
 	for _, f := range []struct {
 		split, join string
-		zone        func(*Gateway) *time.Location
+		zone        func(*Lib) *time.Location
 	}{
-		{"gmtime", "timegm _mkgmtime64", func(*Gateway) *time.Location { return time.FixedZone("GMT", 0) }},
-		{"localtime", "mktime _mktime64", (*Gateway).zone},
+		{"gmtime", "timegm _mkgmtime64", func(*Lib) *time.Location { return time.FixedZone("GMT", 0) }},
+		{"localtime", "mktime _mktime64", (*Lib).tzset},
 	} {
 		t.def(f.split+" _"+f.split+"64", "p:p", func(l *Lib, a []Value) Value {
-			return l.storeTM(l.static("the result of gmtime and localtime", 56, nil), l.loadTime(a[0].Lo, f.zone(l.gate)))
+			return l.storeTM(l.static("the result of gmtime and localtime", 56, nil), l.loadTime(a[0].Lo, f.zone(l)))
 		})
-		t.def(f.split+"_r", "p:pp", func(l *Lib, a []Value) Value { return l.storeTM(a[1].Lo, l.loadTime(a[0].Lo, f.zone(l.gate))) })
+		t.def(f.split+"_r", "p:pp", func(l *Lib, a []Value) Value { return l.storeTM(a[1].Lo, l.loadTime(a[0].Lo, f.zone(l))) })
 		t.def("_"+f.split+"64_s", "i:pp", func(l *Lib, a []Value) Value {
-			return signed(einval * errno(truth(l.storeTM(a[0].Lo, l.loadTime(a[1].Lo, f.zone(l.gate))).Lo == 0).Lo))
+			return signed(einval * errno(truth(l.storeTM(a[0].Lo, l.loadTime(a[1].Lo, f.zone(l))).Lo == 0).Lo))
 		})
 		t.def(f.join, "z:p", func(l *Lib, a []Value) Value {
-			l.m.Read(a[0].Lo, 24)
-			fields := l.loadTM(a[0].Lo)
-			at := fields.in(f.zone(l.gate))
+			at := l.mktime(a[0].Lo, f.zone(l))
 			return orEOF(l.storeTM(a[0].Lo, at).Lo != 0, signed(at.Unix()))
 		})
 	}
-	t.def("tzset _tzset", "v:", constant(0))
+	t.def("tzset _tzset", "v:", func(l *Lib, _ []Value) Value {
+		l.tzset()
+		return Value{}
+	})
 	asctime := func(l *Lib, fields tm, a []Value) Value {
 		p := l.static("the result of asctime and ctime", 64, nil)
 		if len(l.calling.fn.Params) > 1 {
@@ -183,9 +184,12 @@ func defCalendar(t table) {
 		return word(p)
 	}
 	for suffix, signature := range map[string]string{"": "p:p", "_r": "p:pp"} {
-		t.def("asctime"+suffix, signature, func(l *Lib, a []Value) Value { return asctime(l, l.loadTM(a[0].Lo), a) })
+		t.def("asctime"+suffix, signature, func(l *Lib, a []Value) Value {
+			l.readFields(a[0].Lo, "%c")
+			return asctime(l, l.loadTM(a[0].Lo), a)
+		})
 		t.def("ctime"+suffix, signature, func(l *Lib, a []Value) Value {
-			return asctime(l, brokenDown(l.loadTime(a[0].Lo, l.gate.zone())), a)
+			return asctime(l, brokenDown(l.loadTime(a[0].Lo, l.zone())), a)
 		})
 	}
 	t["_ctime64"] = t["ctime"]
@@ -194,10 +198,12 @@ func defCalendar(t table) {
 		if strings.Contains(layout, "%z") || strings.Contains(layout, "%Z") || strings.Contains(layout, "%s") {
 			l.loadZone(a[3].Lo, &fields)
 		}
+		l.readFields(a[3].Lo, layout)
 		s := []byte(fields.format(layout))
 		if length(s) >= a[1].Lo {
 			return Value{}
 		}
+		l.separate(region{a[0].Lo, length(s) + 1}, l.stringRegion(a[2].Lo))
 		l.putString(a[0].Lo, s)
 		return signed(len(s))
 	})

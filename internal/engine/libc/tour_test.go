@@ -1,16 +1,9 @@
 package libc_test
 
 import (
-	osexec "os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"irlab/internal/base/testenv"
-	"irlab/internal/engine"
 	"irlab/internal/engine/checked"
 	"irlab/internal/engine/enginetest"
 	"irlab/internal/engine/quick"
@@ -19,35 +12,13 @@ import (
 // expect runs a program on both engines that use the library.
 func expect(t *testing.T, text, input, want string) {
 	t.Helper()
-	for name, run := range map[string]engine.Engine{"checked": checked.Run, "quick": quick.Run} {
-		var out strings.Builder
-		var options engine.Options
-		options.Stdin, options.Stdout, options.Dir = strings.NewReader(input), &out, t.TempDir()
-		if _, err := run(t.Context(), enginetest.Parse(t, text), engine.Call{}, options); err != nil || out.String() != want {
-			t.Errorf("%v\n%s", err, udiff.Unified("wanted", name, want, out.String()))
-		}
-	}
-}
-
-func natively(t *testing.T, compiler, path, input string) string {
-	enginetest.Slow(t)
-	if runtime.GOOS != "linux" {
-		t.Skip("the judge is glibc")
-	}
-	dir := t.TempDir()
-	testenv.Output(t, "", compiler, "-w", path, "-lm", "-o", filepath.Join(dir, "native"))
-	cmd := osexec.CommandContext(t.Context(), filepath.Join(dir, "native"))
-	cmd.Dir, cmd.Stdin = dir, strings.NewReader(input)
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(out)
+	enginetest.ExpectWithInput(t, checked.Run, text, input, want)
+	enginetest.ExpectWithInput(t, quick.Run, text, input, want)
 }
 
 func TestTourMatchesGlibc(t *testing.T) {
 	const path, input = "testdata/tour.c", "12 apples\nsecond line\n3.5e1"
-	want := natively(t, "clang-19", path, input)
+	want := enginetest.Natively(t, "clang-19", path, input)
 	for _, flags := range [][]string{{"-O0"}, {"-O2"}, {"-O2", "-D_FORTIFY_SOURCE=2"}} {
 		t.Run(strings.Join(flags, " "), func(t *testing.T) { expect(t, enginetest.Compile(t, "clang-19", path, flags...), input, want) })
 	}
@@ -69,8 +40,22 @@ func TestOtherSystems(t *testing.T) {
 
 func TestStreamsMatchLibstdcxx(t *testing.T) {
 	const path, input = "testdata/streams.cpp", "3 -4 x 2.5 ff 7 8 nine"
-	want := natively(t, "clang++-19", path, input)
+	want := enginetest.Natively(t, "clang++-19", path, input)
 	for _, level := range []string{"-O0", "-O2"} {
 		t.Run(level, func(t *testing.T) { expect(t, enginetest.Compile(t, "clang++-19", path, level), input, want) })
 	}
+}
+
+func TestRarerFunctionsMatchGlibc(t *testing.T) {
+	const path = "testdata/rarer.c"
+	want := enginetest.Natively(t, "clang-19", path, "")
+	for _, level := range []string{"-O0", "-O2"} {
+		t.Run(level, func(t *testing.T) { expect(t, enginetest.Compile(t, "clang-19", path, level), "", want) })
+	}
+}
+
+func TestRoundingModes(t *testing.T) {
+	const path = "testdata/rounding.c"
+	want := enginetest.Natively(t, "clang-19", path, "")
+	enginetest.ExpectWithInput(t, checked.Run, enginetest.Compile(t, "clang-19", path), "", want)
 }

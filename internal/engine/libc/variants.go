@@ -28,35 +28,6 @@ func defFortified(t table) {
 	t.def("__stack_chk_fail", "v:", func(*Lib, []Value) Value { panic(fault(Aborted, "stack smashing detected")) })
 }
 
-// defCxx defines what the C++ language itself needs, under the Itanium and Microsoft names.
-func defCxx(t table) {
-	allocate := func(l *Lib, size, align uint64) Value {
-		p := l.m.Alloc(size, max(align, 16), "new")
-		if p == 0 {
-			panic(fault(Aborted, "new could not allocate %d bytes (std::bad_alloc)", size))
-		}
-		return word(p)
-	}
-	t.def("_Znwm _Znam _Znwy _Znay ??2@YAPEAX_K@Z ??_U@YAPEAX_K@Z", "p:z", func(l *Lib, a []Value) Value {
-		return allocate(l, a[0].Lo, 0)
-	})
-	t.def("_ZnwmSt11align_val_t _ZnamSt11align_val_t", "p:zz", func(l *Lib, a []Value) Value { return allocate(l, a[0].Lo, a[1].Lo) })
-	t.def("_ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t", "p:zp", func(l *Lib, a []Value) Value { return word(l.m.Alloc(a[0].Lo, 16, "new")) })
-	t.def("_ZdlPv _ZdaPv ??3@YAXPEAX@Z ??_V@YAXPEAX@Z", "v:p", free)
-	t.def("_ZdlPvm _ZdaPvm _ZdlPvy _ZdaPvy _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t ??3@YAXPEAX_K@Z ??_V@YAXPEAX_K@Z", "v:pz", free)
-	t.def("_ZdlPvRKSt9nothrow_t _ZdaPvRKSt9nothrow_t", "v:pp", free)
-	t.def("_ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t", "v:pzz", free)
-	t.def("__cxa_atexit __cxa_thread_atexit", "i:ppp", func(l *Lib, a []Value) Value { return l.atExit(a[0].Lo, a[1].Lo) })
-	t.def("__cxa_guard_acquire", "i:p", func(l *Lib, a []Value) Value { return truth(l.load(a[0].Lo, 1) == 0) })
-	t.def("__cxa_guard_release", "v:p", func(l *Lib, a []Value) Value {
-		l.store(a[0].Lo, 1, 1)
-		return Value{}
-	})
-	t.def("__cxa_guard_abort", "v:p", constant(0))
-	t.def("__cxa_pure_virtual _purecall", "v:", func(*Lib, []Value) Value { panic(fault(Aborted, "pure virtual method called")) })
-	t.def("_ZSt9terminatev", "v:", func(*Lib, []Value) Value { panic(fault(Aborted, "the program called std::terminate")) })
-}
-
 // defWindows defines what the inline functions in the headers of Microsoft's C library call.
 func defWindows(t table) {
 	t.def("__acrt_iob_func", "p:i", func(l *Lib, a []Value) Value {

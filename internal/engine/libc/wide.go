@@ -71,6 +71,8 @@ func (l *Lib) converted(a []Value, s []byte, size uint64) Value {
 	if a[0].Lo != 0 {
 		b := l.write(a[0].Lo, min(n+1, a[2].Lo)*size)
 		clear(b[copy(b, s):])
+		sourceSize := l.target.wchar() / size
+		l.separate(region{a[0].Lo, length(b)}, region{a[1].Lo, n * sourceSize})
 	}
 	return word(n)
 }

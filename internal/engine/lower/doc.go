@@ -3,7 +3,7 @@
 // What is gone: aggregates and vectors are split into scalars, sizes and offsets are numbers,
 // getelementptr is [Index], phis are moves on edges, constant expressions are folded or spelled
 // out, aliases are resolved, intrinsics are a few [Code]s or calls to the C library, atomics are
-// plain accesses (there is one thread), an invoke is a call and a jump to its normal destination,
+// plain accesses (there is one thread), an invoke is a call and a branch (see [Landing]),
 // and blocks that cannot be reached are dropped.
 //
 // What is kept: blocks and their order, the type of every register, the instruction behind every

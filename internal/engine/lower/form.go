@@ -80,6 +80,7 @@ type CallSite struct {
 	Callee  Value      // an Address with no offset for a direct call
 	Sig     *Signature // describes every argument, the extra ones too; in old C it may differ from the callee's
 	Results []Reg      // one for each of Sig.Results
+	Landing *Landing   // not nil for an invoke, if exceptions are kept
 }
 
 // A Failure is why some code or data could not be lowered.

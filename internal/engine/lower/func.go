@@ -15,6 +15,7 @@ type lowerer struct {
 	cfg       *analysis.CFG
 	locals    map[ir.Value][]Value
 	variables map[ir.Value]Reg // the promoted allocas
+	caught    []Value          // see caughtValues
 	blocks    []*Block         // by the index of the IR block
 	incoming  map[*ir.Instr]map[*ir.Block]ir.Value
 

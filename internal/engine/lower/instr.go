@@ -29,12 +29,11 @@ func (l *lowerer) instruction(in *ir.Instr) []Value {
 	case ir.OpCall:
 		return l.result(in, l.call(in))
 	case ir.OpInvoke:
-		values := l.result(in, l.call(in))
-		l.define(in, values) // a phi on the normal edge may want it
-		if n := len(l.ops); n == 0 || !l.ops[n-1].Code.IsTerminator() {
-			l.terminate(Jump, nil, in.Operand(len(in.Operands())-2))
-		}
-		return values
+		return l.invoke(in)
+	case ir.OpLandingPad:
+		return l.landingPad(in)
+	case ir.OpResume:
+		l.resume(in)
 	case ir.OpRet, ir.OpBr, ir.OpSwitch, ir.OpIndirectBr, ir.OpUnreachable:
 		l.terminator(in)
 	default:

@@ -97,7 +97,13 @@ func (t expansions) addHints() {
 		func(l *lowerer, in *ir.Instr, _ [][]Value) []Value { return l.filled(in.Type(), Constant) })
 	t.def("annotation ptr.annotation launder.invariant.group strip.invariant.group threadlocal.address",
 		func(_ *lowerer, _ *ir.Instr, args [][]Value) []Value { return args[0] })
-	t.def("get.rounding flt.rounds", func(l *lowerer, in *ir.Instr, _ [][]Value) []Value { return l.list(Const(in.Type(), 1)) })
+	t.def("get.rounding flt.rounds", func(l *lowerer, in *ir.Instr, _ [][]Value) []Value {
+		if l.options.Checks {
+			return l.callLibrary("__flt_rounds", ir.I32)
+		}
+		return l.list(Const(in.Type(), 1))
+	})
+	t.def("eh.typeid.for", (*lowerer).typeIDFor)
 	t.def("trap debugtrap ubsantrap", func(l *lowerer, _ *ir.Instr, _ [][]Value) []Value {
 		l.effect(Trap)
 		return nil

@@ -19,6 +19,7 @@ type Options struct {
 	Marks bool
 	// Checks keeps all that makes poison or undefined behaviour, for an engine that reports those.
 	// Flags, attributes and metadata are then not lost, and the code may have an Apply.
+	// It keeps exceptions too; see Landing.
 	Checks bool
 }
 
@@ -107,6 +108,14 @@ func (p *Program) librarySymbol(name string) *Symbol {
 		p.library[name] = p.addSymbol(Symbol{Name: name, IsFunc: true})
 	}
 	return p.library[name]
+}
+
+// FunctionNamed returns the module's function of that name, or else a symbol for the library's.
+func (p *Program) FunctionNamed(name string) *Symbol {
+	if s := p.Symbol(p.Module.Lookup(name)); s != nil && s.IsFunc {
+		return s
+	}
+	return p.librarySymbol(name)
 }
 
 // Constructors returns the functions that run before main, in order.

@@ -281,7 +281,7 @@ func (s *Signature) Bind(f *libc.Function) (*libc.Binding, error) {
 	var args []libc.Kind
 	for _, param := range s.Params {
 		for _, part := range param.Parts {
-			if len(param.Parts) > 1 || param.ByVal != nil {
+			if len(param.Parts) > 2 || param.ByVal != nil {
 				args = append(args, libc.Other)
 			} else {
 				args = append(args, libcKind(part.Type))
@@ -294,7 +294,7 @@ func (s *Signature) Bind(f *libc.Function) (*libc.Binding, error) {
 		result = libc.Void
 	case len(r) == 1:
 		result = libcKind(r[0].Type)
-	case len(r) == 2 && r[0].Type == ir.I64 && r[1].Type == ir.I64:
+	case len(r) == 2 && Words(r[0].Type) == Words(r[1].Type) && Words(r[0].Type) <= 2:
 		result = libc.Pair
 	}
 	return f.Bind(result, args)

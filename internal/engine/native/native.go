@@ -16,6 +16,7 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/engine"
+	"irlab/internal/engine/cabi"
 	"irlab/internal/engine/libc"
 	"irlab/internal/engine/lower"
 	"irlab/internal/engine/native/codegen"
@@ -97,6 +98,9 @@ func (j *job) prepare(m *ir.Module, call engine.Call) (err error) {
 	}
 	if j.label = ir.Ref(f); f.Origin.IsValid() {
 		j.label += " of " + filepath.Base(f.Origin.Source.Name)
+	}
+	if fault := engine.RefuseExceptions("native", cabi.Reach(j.program, []*lower.Symbol{j.root})); fault != nil {
+		return fault
 	}
 	j.unit, err = codegen.Runnable(j.program, codegen.Run{Root: j.root, MaxSteps: j.options.MaxSteps, Wrap: j.options.Lenient})
 	return err

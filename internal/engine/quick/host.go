@@ -93,6 +93,7 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 	for _, t := range sig.ArgumentTypes() {
 		wide = append(wide, isWide(t))
 	}
+	isWidePair := len(sig.Results) == 2 && isWide(sig.Results[0].Type)
 	mask := ^uint64(0)
 	if len(sig.Results) > 0 {
 		mask = lower.WordMask(sig.Results[0].Type, 0)
@@ -110,6 +111,9 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 		m.values, b = m.values[:first], m.memory.bytes[scratch-nullSize:][:16]
 		le.PutUint64(b, r.Lo&mask)
 		le.PutUint64(b[8:], r.Hi)
+		if isWidePair {
+			m.putWords(scratch+16, m.lib.Second.Lo, m.lib.Second.Hi)
+		}
 	}
 }
 

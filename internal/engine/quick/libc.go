@@ -93,6 +93,15 @@ func (m *machine) Call(pointer uint64, args ...uint64) uint64 {
 	return le.Uint64(m.Read(scratch, 8))
 }
 
+func (m *machine) Function(name string) uint64 { return m.address(m.prog.FunctionNamed(name)) }
+
+func (m *machine) LibraryName(pointer uint64) string {
+	if s := m.functionAt(pointer); !s.Defined {
+		return s.Name
+	}
+	return ""
+}
+
 // integerSignature returns the type of a call from the host that passes n integers and gets one back.
 func (m *machine) integerSignature(n int) *lower.Signature {
 	params := slices.Repeat([]*ir.Type{ir.I64}, n)

@@ -95,6 +95,9 @@ func Run(ctx context.Context, module *ir.Module, call engine.Call, options engin
 	_, err = m.guard(func() {
 		stages = m.plan(entry, call.Func == nil, options.Args, result)
 		m.gather()
+		if fault := engine.RefuseExceptions("quick", m.reached()); fault != nil {
+			panic(fault)
+		}
 		m.compile(ctx, rt)
 	})
 	if result.Compile = time.Since(start); err == nil {
@@ -146,6 +149,11 @@ func (m *machine) plan(entry *lower.Symbol, isMain bool, argv []string, result *
 		}
 	}
 	f := m.callable(entry)
+	for _, name := range libc.Replaceable {
+		if m.prog.Module.Func(name) != nil {
+			m.Function(name) // the library may call it, so it must be compiled
+		}
+	}
 	var args []uint64
 	if isMain && len(f.Params) > 0 {
 		if len(argv) == 0 {

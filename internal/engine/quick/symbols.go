@@ -1,6 +1,7 @@
 package quick
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -141,4 +142,9 @@ func (m *machine) brokenVariable(s *lower.Symbol) *engine.Fault {
 		return engine.FaultOf(m.prog.Data(s).Fail)
 	}
 	return engine.Missing(s.IR)
+}
+
+// reached returns the functions that are compiled, and those of the library that the module declares.
+func (m *machine) reached() []*lower.Symbol {
+	return slices.DeleteFunc(slices.Clone(m.prog.Symbols), func(s *lower.Symbol) bool { return s.Defined && m.functions[s] == nil })
 }
