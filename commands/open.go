@@ -9,15 +9,17 @@ import (
 	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/host/load"
+	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 )
 
 func openCommand() *command {
 	return &command{
-		name: "open", group: groupFiles, usage: "FILE [CLANG FLAG...]", minArgs: 1, maxArgs: many, passFlags: true,
+		name: "open", group: groupFiles, usage: "FILE... [CLANG FLAG...]", minArgs: 1, maxArgs: many, passFlags: true,
 		complete: completeFiles(".ll", ".bc", ".c", ".cpp", ".cc", ".cxx", ".sil", ".session"),
 		summary:  "replace the module with that of a file",
 		help: "The file is IR (.ll), bitcode (.bc), C or C++ (.c, .cpp), Swift SIL (.sil) or a saved session (.session). " +
+			"Several files are linked into one module, as llvm-link does. " +
 			"Bitcode needs llvm-dis, and C needs clang, which is given any further flags, as in `open f.c -O2`. " +
 			"C is compiled with value names and debug info, and without `optnone` or `noinline`. `undo` brings the old module back.",
 		example: "open example.ll",
@@ -56,12 +58,16 @@ func (c *call) fileArg() (file arg, rest []arg) {
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// OpeningCommand returns the command that brings a file of any kind into a session.
-func OpeningCommand(path string) string {
-	if IsReplayFile(path) {
+// OpeningCommand returns the command that brings a file of any kind into a session, or links several.
+func OpeningCommand(path string, more ...string) string {
+	if IsReplayFile(path) && len(more) == 0 {
 		return "source " + quote(path)
 	}
-	return "open " + quote(path)
+	command := "open " + quote(path)
+	for _, other := range more {
+		command += " " + quote(other)
+	}
+	return command
 }
 
 // IsReplayFile reports whether a file holds commands, and not a module.
@@ -71,6 +77,10 @@ func open(c *call) error {
 	file, rest := c.fileArg()
 	if looksLikeFlag(file.text) {
 		return c.usageError(file, "the file comes first, and then any flags")
+	}
+	names := c.args[:len(c.args)-len(rest)]
+	if c.namesSeveralFiles(names) {
+		return c.openLinked(names, rest)
 	}
 	h, path, err := c.readable(file)
 	if err != nil {
@@ -99,16 +109,20 @@ func open(c *call) error {
 		return err
 	}
 	c.session.Replace(m)
+	c.confirm("opened %s: %s", file.value(), definitionsOf(m))
+	return nil
+}
+
+// definitionsOf lists the functions that a module defines or, if they are many, counts them.
+func definitionsOf(m *ir.Module) string {
 	var names []string
 	for f := range m.Definitions() {
 		names = append(names, "@"+f.Name())
 	}
 	if len(names) > 0 && len(names) <= maxListed {
-		c.confirm("opened %s: %s", file.value(), strings.Join(names, ", "))
-	} else {
-		c.confirm("opened %s: %s", file.value(), words.Count(len(names), "function"))
+		return strings.Join(names, ", ")
 	}
-	return nil
+	return words.Count(len(names), "function")
 }
 
 func (c *call) openSession(file arg) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -16,10 +17,10 @@ func (sh *shell) rootCommand() *cobra.Command {
 	var lines []string
 	var resume string
 	cmd := &cobra.Command{
-		Use:   "irlab [FILE]",
+		Use:   "irlab [FILE...]",
 		Short: "A laboratory for LLVM IR",
 		Long: "irlab is a laboratory for LLVM IR: build a function, inspect it, step a pass, ask why, and run it.\n\n" +
-			"With no subcommand it starts the lab, with FILE opened. Type `help` there, or try `irlab lesson`.\n" +
+			"With no subcommand it starts the lab, with FILE opened, or several linked. Type `help` there, or try `irlab lesson`.\n" +
 			"Commands can also be given with -e, or piped in.",
 		Example:       "  irlab loops.c\n  irlab f.ll -e 'pass mem2reg' -e 'step licm' -e 'run @f(3)'",
 		Version:       currentVersion(),
@@ -34,11 +35,11 @@ func (sh *shell) rootCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		first := ""
 		dir := "."
-		if len(args) == 1 {
+		if len(args) > 0 {
 			if resume != "" {
 				return usageError("--resume brings its own module, so it takes no file")
 			}
-			first = commands.OpeningCommand(args[0])
+			first = commands.OpeningCommand(args[0], args[1:]...)
 			dir = filepath.Dir(args[0])
 		}
 		lab := commands.New(sh.optionsIn(dir))
@@ -97,7 +98,7 @@ func (sh *shell) listSessions() error {
 	return err
 }
 
-// fileOrSubcommand accepts one file, and catches a misspelled subcommand.
+// fileOrSubcommand accepts files, and catches a misspelled subcommand.
 func (sh *shell) fileOrSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && filepath.Ext(args[0]) == "" {
 		if _, err := sh.options.Host.Stat(args[0]); err != nil {
@@ -107,8 +108,8 @@ func (sh *shell) fileOrSubcommand(cmd *cobra.Command, args []string) error {
 			return usageError("there is no subcommand or file named %s", args[0])
 		}
 	}
-	if len(args) > 1 {
-		return usageError("a session holds one module, so only one file can be opened")
+	if len(args) > 1 && slices.ContainsFunc(args, commands.IsReplayFile) {
+		return usageError("only modules can be linked; `irlab replay` plays several replay files")
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,8 @@ import (
 	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/host/load"
+	"irlab/internal/ir"
+	"irlab/internal/ir/link"
 	"irlab/internal/view"
 )
 
@@ -36,6 +39,7 @@ func (sh *shell) runCommand() *cobra.Command {
 	}
 	cmd.Flags().SetInterspersed(false)
 	name := cmd.Flags().String("engine", engines.All[0].Name, "run on the engine `NAME`: "+strings.Join(engines.Names(), ", "))
+	extras := cmd.Flags().StringArray("extra-module", nil, "link `FILE` with the program, as llvm-link does; may be repeated")
 	sh.addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		world := sh.optionsIn(filepath.Dir(args[0])).Host
@@ -43,10 +47,10 @@ func (sh *shell) runCommand() *cobra.Command {
 		if err != nil {
 			return exit{statusUsage, err}
 		}
-		if sh.restricted && llvm.NeedsTool(args[0]) {
+		if sh.restricted && (llvm.NeedsTool(args[0]) || slices.ContainsFunc(*extras, llvm.NeedsTool)) {
 			return errors.New("a restricted run may not start a compiler, so it takes only IR text")
 		}
-		m, err := load.FileOrStdin(cmd.Context(), world, args[0], nil, sh.In)
+		m, err := sh.loadProgram(cmd.Context(), world, append([]string{args[0]}, *extras...))
 		if err != nil {
 			return err
 		}
@@ -72,6 +76,19 @@ func (sh *shell) runCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// loadProgram reads one file, or links several.
+func (sh *shell) loadProgram(ctx context.Context, world host.Host, paths []string) (*ir.Module, error) {
+	var inputs []link.Input
+	for _, path := range paths {
+		m, err := load.FileOrStdin(ctx, world, path, nil, sh.In)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, link.Input{Name: path, Module: m})
+	}
+	return link.Modules(inputs)
 }
 
 func (sh *shell) runOptions(world host.Host, args []string) engine.Options {
