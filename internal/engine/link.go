@@ -16,8 +16,12 @@ func Missing(g ir.GlobalValue) *Fault {
 	if _, ok := g.(*ir.Func); ok {
 		what = "function"
 	}
-	return Faultf(UnknownSymbol, "the %s %s is only declared, and the C library does not have it", what, ir.Ref(g))
+	fault := Faultf(UnknownSymbol, "the %s %s is only declared, and the C library does not have it", what, ir.Ref(g))
+	fault.Hint = linkHint
+	return fault
 }
+
+const linkHint = "if another file defines it, link that in: `open FILE OTHER`, or `irlab run --extra-module OTHER FILE`"
 
 // MissingFunction is like Missing for a call that irlab's C library cannot serve, and looks for a cure.
 func MissingFunction(m *ir.Module, name string) *Fault {
@@ -36,9 +40,9 @@ func missingHint(m *ir.Module, name string) string {
 		names = append(names, g.Name())
 	}
 	if near := diag.Nearest(name, slices.Values(names)); near != "" {
-		return "did you mean @" + near + "?"
+		return "did you mean @" + near + "? Or, " + linkHint
 	}
-	return ""
+	return linkHint
 }
 
 // Mismatch returns the fault of a call of type sig to f, or nil if f can take what that passes.
