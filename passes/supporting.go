@@ -1,16 +1,20 @@
 package passes
 
 import (
+	"irlab/passes/internal/gvn"
+	"irlab/passes/internal/instcombine"
 	"irlab/passes/internal/ipo"
 	"irlab/passes/internal/loopform"
 	"irlab/passes/internal/pass"
 	"irlab/passes/internal/scalar"
 	"irlab/passes/internal/simplifycfg"
+	"irlab/passes/internal/sroa"
 )
 
-// supporting lists the passes that prepare loops for LICM and tidy up after it.
+// supporting lists the passes beside mem2reg and LICM.
 var supporting = []*pass.Pass{
-	loopform.Simplify, loopform.Rotate, loopform.LCSSA,
+	loopform.Simplify, loopform.Rotate, loopform.LCSSA, loopform.Widen, loopform.Idiom,
 	scalar.SCCP, scalar.CSE, scalar.DCE, simplifycfg.Pass,
-	ipo.Inline, ipo.FunctionAttrs,
+	ipo.Inline, ipo.FunctionAttrs, ipo.InferAttrs,
+	sroa.Pass, instcombine.Pass, scalar.Reassociate, gvn.Pass, scalar.DSE, scalar.ADCE, scalar.JumpThreading, scalar.Sink,
 }

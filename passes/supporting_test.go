@@ -24,6 +24,7 @@ import (
 
 var supportingPasses = []string{
 	"loop-simplify", "loop-rotate", "lcssa", "sccp", "cse", "dce", "simplifycfg", "inline<threshold=90>", "function-attrs",
+	"inferattrs", "sroa", "instcombine", "reassociate", "gvn", "dse", "adce", "jump-threading", "sink", "loop-widen", "loop-idiom",
 }
 
 const wholePipeline = "mem2reg,inline<ignore-noinline>,function-attrs,sccp,simplifycfg,loop-rotate,lcssa,licm,cse,dce,simplifycfg"
@@ -93,7 +94,7 @@ func TestTanglesVerifyAfterEveryMove(t *testing.T) {
 		})
 	}
 	for name, n := range total {
-		if n == 0 {
+		if n == 0 && !slices.Contains([]string{"sroa", "loop-widen", "loop-idiom", "inferattrs"}, name) { // those need arrays or libc
 			t.Errorf("%s never moved", name)
 		}
 	}
@@ -226,5 +227,18 @@ func TestFallingThroughTakesLinearEdits(t *testing.T) {
 	}
 	if left, edits := len(j.Module().Func("f").Blocks()), len(j.Since(0)); left != 1 || edits > 30*n {
 		t.Errorf("%d blocks are left, after %d edits", left, edits)
+	}
+}
+
+func TestInliningThatWouldExplodeIsRefusedAtOnce(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("define void @f0() alwaysinline {\nret void\n}\n")
+	for i := range 300 {
+		fmt.Fprintf(&text, "define void @f%d() alwaysinline {\ncall void @f%d()\ncall void @f%[2]d()\nret void\n}\n", i+1, i)
+	}
+	j := mustParse(t, text.String())
+	_, err := passes.Apply(t.Context(), j, passes.Spec{Pass: "inline"})
+	if err == nil || !strings.Contains(err.Error(), "inlining would add") || len(j.Since(0)) > 0 {
+		t.Errorf("got %v, after %d edits", err, len(j.Since(0)))
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"irlab/passes/star"
 )
 
-var table = slices.Concat([]*pass.Pass{mem2reg.Pass, licm.Pass}, supporting)
+var table = slices.Concat([]*pass.Pass{mem2reg.Pass, licm.Pass}, supporting, []*pass.Pass{o2})
 
 // Info describes a pass, or one of its options.
 type Info struct {

@@ -18,6 +18,7 @@ type AccessSet struct {
 	byBase     map[ir.Value]*runs
 	byProfile  map[profile]*runs
 	profiles   []profile
+	pending    []member // not indexed yet, since many sets are never searched
 }
 
 type member struct {
@@ -54,7 +55,11 @@ func (s *AccessSet) Add(in *ir.Instr, l Location) {
 		s.everywhere = cmp.Or(s.everywhere, in)
 		return
 	}
-	m := member{in, l}
+	s.pending = append(s.pending, member{in, l})
+}
+
+func (s *AccessSet) index(m member) {
+	l := m.Location
 	place := s.pointers.PlaceOf(l.Ptr)
 	same := s.byRoot[place.root]
 	if same == nil {
@@ -137,6 +142,10 @@ func (s *spans) sort() {
 // Overlapping returns an instruction in the set that may access a byte of l, and why it may; or nil.
 // Those that ignore accepts do not count, and it may be nil.
 func (s *AccessSet) Overlapping(l Location, ignore func(*ir.Instr) bool) (found *ir.Instr, why words.Text) {
+	for _, m := range s.pending {
+		s.index(m)
+	}
+	s.pending = nil
 	p := s.pointers
 	try := func(m member) bool {
 		if ignore != nil && ignore(m.in) {

@@ -226,6 +226,12 @@ func (p *Pointers) IsConstant(l Location) bool {
 	return len(targets) > 0
 }
 
+// Covers reports whether every byte of inner is known to be in outer.
+func (p *Pointers) Covers(outer, inner Location) bool {
+	distance, ok := p.PlaceOf(inner.Ptr).Distance(p.PlaceOf(outer.Ptr))
+	return ok && outer.Size >= 0 && inner.Size >= 0 && distance >= 0 && distance+inner.Size <= outer.Size
+}
+
 // Setjmp returns a call in the function that may return twice, or nil.
 func (p *Pointers) Setjmp() *ir.Instr { return p.stackFacts().setjmp }
 

@@ -177,14 +177,15 @@ func MemoryMode(in *ir.Instr) Mode {
 
 // IsVolatile reports whether in is a volatile access, or a volatile memcpy, memmove or memset.
 func IsVolatile(in *ir.Instr) bool {
-	if isBulk(in) {
+	if IsBulk(in) {
 		volatile, _ := ir.IntValue(in.Args()[3])
 		return volatile != 0
 	}
 	return in.Flags.Has(ir.FlagVolatile)
 }
 
-func isBulk(in *ir.Instr) bool {
+// IsBulk reports whether in is a call of llvm.memcpy, llvm.memmove or llvm.memset.
+func IsBulk(in *ir.Instr) bool {
 	return (in.CallsIntrinsic("llvm.memcpy") || in.CallsIntrinsic("llvm.memmove") || in.CallsIntrinsic("llvm.memset")) &&
 		len(in.Args()) == 4 && intrinsicOf(in) != nil
 }
@@ -246,7 +247,7 @@ func (p *Pointers) callAccesses(call *ir.Instr) []Access {
 	}
 	e := CallEffects(call)
 	size := int64(Around)
-	if isBulk(call) {
+	if IsBulk(call) {
 		size = Onward
 		if ir.IsConstant(call.Args()[2]) {
 			if n, ok := ir.IntValue(call.Args()[2]); ok && n >= 0 && n < hugeSize {

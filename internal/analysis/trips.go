@@ -313,7 +313,7 @@ func (l *Loop) interacts() bool {
 			if IsVolatile(in) || in.Ordering != ir.NotAtomic {
 				return true
 			}
-			if in.IsCall() && !isBulk(in) && !IsLifetimeMarker(in) && (MemoryMode(in)&Writes != 0 || MayNotReturn(in)) {
+			if in.IsCall() && !IsBulk(in) && !IsLifetimeMarker(in) && (MemoryMode(in)&Writes != 0 || MayNotReturn(in)) {
 				return true
 			}
 		}

@@ -88,8 +88,7 @@ var promises = []promise{
 		return in.IsCall() && !analysis.CallHas(in, "nofree") && analysis.MemoryMode(in)&analysis.Writes != 0
 	}},
 	{"nosync", "it has no atomic or volatile access, and nor has what it calls", true, func(in *ir.Instr) bool {
-		bulk := in.CallsIntrinsic("llvm.memcpy") || in.CallsIntrinsic("llvm.memmove") || in.CallsIntrinsic("llvm.memset")
-		return analysis.IsVolatile(in) || in.Ordering != ir.NotAtomic || in.IsCall() && !bulk && !analysis.CallHas(in, "nosync")
+		return analysis.IsVolatile(in) || in.Ordering != ir.NotAtomic || in.IsCall() && !analysis.IsBulk(in) && !analysis.CallHas(in, "nosync")
 	}},
 	{"willreturn", "it has no cycle that may run for ever, and all that it calls returns", false, func(in *ir.Instr) bool {
 		return analysis.MayNotReturn(in) || analysis.IsVolatile(in)

@@ -120,6 +120,16 @@ func spellingOf(m *ir.Module) (s spelling) {
 	return s
 }
 
+// accessAttrs are the attributes of a parameter that readonly cannot join.
+var accessAttrs = []string{"readnone", "readonly", "writeonly", "writable", "initializes"}
+
+func (s spelling) noCapture() ir.Attr {
+	if s.captures {
+		return ir.Attr{Name: "captures", Form: ir.AttrParens, Arg: "none"}
+	}
+	return ir.Attr{Name: "nocapture"}
+}
+
 // memory returns the attributes that say e, or as much of it as the spelling can.
 func (s spelling) memory(e analysis.Effects) (attrs ir.Attrs) {
 	if !s.older {
@@ -194,12 +204,9 @@ func (g group) markParams(f *ir.Func) {
 		var attrs ir.Attrs
 		why := "the function keeps no copy of the pointer"
 		if !p.Attrs().Has("nocapture") && !p.Attrs().Has("captures") {
-			attrs = (ir.Attrs{{Name: "nocapture"}})
-			if g.spelling.captures {
-				attrs = ir.Attrs{{Name: "captures", Form: ir.AttrParens, Arg: "none"}}
-			}
+			attrs = ir.Attrs{g.spelling.noCapture()}
 		}
-		if mode&analysis.Writes == 0 && !slices.ContainsFunc([]string{"readnone", "readonly", "writeonly", "writable", "initializes"}, p.Attrs().Has) {
+		if mode&analysis.Writes == 0 && !slices.ContainsFunc(accessAttrs, p.Attrs().Has) {
 			attrs = append(attrs, ir.Attr{Name: "readonly"})
 			why = why + ", and never writes through it"
 		}

@@ -106,22 +106,10 @@ func (x *expansion) argument(i int) ir.Value {
 	slot.Elem = byval.Type
 	slot.Align = max(param.Attrs().Uint("align"), layout.Align(byval.Type))
 	x.InsertBefore(slot, x.Func.Entry().First())
-	memcpy := x.declareMemcpy(arg.Type())
-	copying := surgery.Like(ir.NewInstr(ir.OpCall, ir.Void, memcpy, slot, arg, ir.NewInt(ir.I64, int64(layout.Size(byval.Type))), ir.NewBool(false)), x.call)
-	copying.Elem = memcpy.Sig
-	x.InsertBefore(copying, x.call)
+	size := ir.NewInt(ir.I64, int64(layout.Size(byval.Type)))
+	copying := surgery.CallIntrinsic(x.Journal, intrinsic.Lookup("llvm.memcpy"), slot, arg, size, ir.NewBool(false))
+	x.InsertBefore(surgery.Like(copying, x.call), x.call)
 	return slot
-}
-
-func (x *expansion) declareMemcpy(ptr *ir.Type) *ir.Func {
-	params := []*ir.Type{ptr, ptr, ir.I64, ir.I1}
-	sig, name := intrinsic.Lookup("llvm.memcpy").Infer("llvm.memcpy", params)
-	f := x.Module().Func(name)
-	if f == nil {
-		f = ir.NewFunc(name, sig)
-		x.AddSymbol(f)
-	}
-	return f
 }
 
 // continuation makes the block that the callee's returns will go to.

@@ -41,6 +41,9 @@ var Inline = &pass.Pass{
 	Run: func(c *pass.Context) {
 		n := newInliner(c)
 		wanted := setOf(c.Funcs())
+		if err := n.checkGrowth(wanted); err != nil {
+			c.Fail(err)
+		}
 		for _, group := range n.groups {
 			for _, f := range group {
 				if wanted[f] {

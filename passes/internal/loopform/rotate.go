@@ -214,33 +214,16 @@ func (r rotation) apply(c *pass.Context, e *surgery.Editor, pinned bool) {
 	c.Moved(pass.Move{Kind: "rotate", What: words.Say("the test of loop %s", h), From: h, To: test.Block(), Why: why, Instrs: concerned})
 }
 
-// firstTrip gives what each value of the header is on the first trip.
-type firstTrip map[ir.Value]ir.Value
-
-func (t firstTrip) of(v ir.Value) ir.Value {
-	if first := t[v]; first != nil {
-		return first
-	}
-	return v
-}
-
-func (t firstTrip) copy(in *ir.Instr) *ir.Instr {
-	operands := slices.Clone(in.Operands())
-	for i, v := range operands {
-		operands[i] = t.of(v)
-	}
-	return in.Clone(operands...).WithName(surgery.Suffixed(in, "first"))
-}
-
-// copyHeader does the header's work once more at the end of the preheader.
-func (r rotation) copyHeader(e *surgery.Editor) firstTrip {
-	first := firstTrip{}
+// copyHeader does the header's work once more at the end of the preheader. It returns what each
+// value of the header is on the first trip.
+func (r rotation) copyHeader(e *surgery.Editor) surgery.Copies {
+	first := surgery.Copies{}
 	for in := range r.header.Instrs() {
 		switch {
 		case in.Op == ir.OpPhi:
 			first[in] = in.IncomingFrom(r.preheader)
 		case !in.IsTerminator():
-			copied := first.copy(in)
+			copied := first.Clone(in, "first")
 			first[in], _ = fold.Simplify(e.Module().Layout(), copied)
 			if first[in] == nil {
 				e.InsertBefore(copied, r.preheader.Terminator())
@@ -253,37 +236,37 @@ func (r rotation) copyHeader(e *surgery.Editor) firstTrip {
 
 // enter makes the preheader go to the body, behind a guard if the loop may run zero times.
 // It returns the loop's new preheader.
-func (r rotation) enter(e *surgery.Editor, first firstTrip) (entry *ir.Block, guarded bool) {
+func (r rotation) enter(e *surgery.Editor, first surgery.Copies) (entry *ir.Block, guarded bool) {
 	test := r.header.Terminator()
 	body := r.body()
 	exit := r.exit()
-	if surgery.Taken(test, first.of(test.Operand(0))) == body {
+	if surgery.Taken(test, first.Of(test.Operand(0))) == body {
 		e.SetOperand(r.preheader.Terminator(), 0, body)
 		return r.preheader, false
 	}
 	entry = e.NewBlock(surgery.Name(body, "preheader"), r.header)
 	entry.Origin = body.Origin
 	e.Insert(surgery.Like(ir.NewBr(body), test), entry, nil)
-	guard := first.copy(test)
+	guard := first.Clone(test, "first")
 	guard.Meta = guard.Meta.Keep(func(kind string) bool { return !surgery.IsLoopMeta(kind) })
 	e.Erase(r.preheader.Terminator())
 	e.Insert(guard, r.preheader, nil)
 	e.SetOperand(guard, r.stay, entry)
 	for _, u := range surgery.Entries(r.header, exit) {
-		e.AppendOperands(u.User, first.of(u.User.Operand(u.Index)), r.preheader)
+		e.AppendOperands(u.User, first.Of(u.User.Operand(u.Index)), r.preheader)
 	}
 	return entry, true
 }
 
 // rewriteUses gives each value of the header that the body needs a phi at the top of the body.
 // It returns the pairs of value and phi.
-func (r rotation) rewriteUses(e *surgery.Editor, first firstTrip, entry *ir.Block) (pairs [][2]*ir.Instr) {
+func (r rotation) rewriteUses(e *surgery.Editor, first surgery.Copies, entry *ir.Block) (pairs [][2]*ir.Instr) {
 	inHeader := func(u ir.Use) bool { return u.Block() == r.header }
 	for in := range r.header.Instrs() {
 		uses := slices.DeleteFunc(slices.Clone(in.Uses()), inHeader)
 		var heir ir.Value = ir.Poison(in.Type())
 		if len(uses) > 0 {
-			phi := e.NewPhi(r.body(), surgery.Suffixed(in, "now"), in, first.of(in), entry, in, r.header)
+			phi := e.NewPhi(r.body(), surgery.Suffixed(in, "now"), in, first.Of(in), entry, in, r.header)
 			heir = phi
 			pairs = append(pairs, [2]*ir.Instr{in, phi})
 		}

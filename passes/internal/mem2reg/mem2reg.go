@@ -16,6 +16,7 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/ir/pointer"
 	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
 	"irlab/passes/internal/ssa"
@@ -40,30 +41,34 @@ var Pass = &pass.Pass{
 
 func run(c *pass.Context) {
 	for f := range c.Funcs() {
-		var allocas []*ir.Instr
-		for in := range f.Instrs() {
-			if in.Op == ir.OpAlloca {
-				allocas = append(allocas, in)
-			}
-		}
-		// Promoting a variable that held another's address can leave that other one promotable.
-		for work := slices.Clone(allocas); len(work) > 0; work = work[1:] {
-			if alloca := work[0]; alloca.Block() != nil && obstacle(alloca) == nil {
-				work = append(work, promote(c, alloca)...)
-			}
-		}
-		for _, alloca := range allocas {
-			if alloca.Block() != nil {
-				c.Blocked(*obstacle(alloca))
-			}
+		for _, alloca := range PromoteAll(c, f) {
+			c.Blocked(*obstacle(alloca))
 		}
 	}
+}
+
+// PromoteAll does the pass's work on one function, and returns the allocas that are left.
+func PromoteAll(c *pass.Context, f *ir.Func) (left []*ir.Instr) {
+	var allocas []*ir.Instr
+	for in := range f.Instrs() {
+		if in.Op == ir.OpAlloca {
+			allocas = append(allocas, in)
+		}
+	}
+	// Promoting a variable that held another's address can leave that other one promotable.
+	for work := slices.Clone(allocas); len(work) > 0; work = work[1:] {
+		if alloca := work[0]; alloca.Block() != nil && CanPromote(alloca) {
+			work = append(work, promote(c, alloca)...)
+		}
+	}
+	return slices.DeleteFunc(allocas, func(in *ir.Instr) bool { return in.Block() == nil })
 }
 
 // CanPromote reports whether v is an alloca that the pass would promote.
 func CanPromote(v ir.Value) bool {
 	in, ok := v.(*ir.Instr)
-	return ok && in.Op == ir.OpAlloca && obstacle(in) == nil
+	objects := func(u ir.Use) bool { return !objection(in, u).IsZero() }
+	return ok && in.Op == ir.OpAlloca && in.Block() == in.Func().Entry() && !slices.ContainsFunc(in.Uses(), objects)
 }
 
 // obstacle returns why an alloca cannot be promoted, or nil.
@@ -161,7 +166,7 @@ func (p *promotion) gatherUses() (held []*ir.Instr) {
 			continue
 		}
 		p.accesses = append(p.accesses, in)
-		if v, ok := in.Operand(0).(*ir.Instr); ok && in.Op == ir.OpStore && v.Op == ir.OpAlloca {
+		if v, ok := pointer.Base(in.Operand(0)).(*ir.Instr); ok && in.Op == ir.OpStore && v.Op == ir.OpAlloca {
 			held = append(held, v)
 		}
 	}

@@ -27,3 +27,11 @@ func Output(ctx context.Context) io.Writer {
 	}
 	return io.Discard
 }
+
+// Polling returns the context whose Err is [Context.Err], for handing on to other long work.
+func (c *Context) Polling() context.Context {
+	if c.tape == nil { // Pass.Explain is not a run
+		return context.Background()
+	}
+	return c.tape.ctx
+}

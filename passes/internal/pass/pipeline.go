@@ -53,3 +53,8 @@ func (c *Context) titled(title words.Text) words.Text {
 	}
 	return words.Say("%s: %s", c.stage.Name, title)
 }
+
+// WithOptions returns a copy of a context for Pass.Explain, with the options that a stage would get.
+func (c *Context) WithOptions(options ...string) *Context {
+	return NewContext(c.Journal, c.pass, c.scope, slices.Concat(options, c.options))
+}

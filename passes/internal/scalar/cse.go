@@ -24,15 +24,7 @@ var CSE = &pass.Pass{
 	Idle:     "no instruction repeats one that runs before it on every path",
 	Run: func(c *pass.Context) {
 		for f := range c.Funcs() {
-			c.Step(f, words.Say("remove the repeated work of %s", f))
-			s := newScan(c.CFG(f))
-			s.walk(func(in *ir.Instr, v verdict) {
-				if v.value != nil {
-					s.reuse(c, in, v)
-				} else if !v.why.IsZero() {
-					c.Blocked(pass.Obstacle{Subject: in, Why: v.why})
-				}
-			})
+			ReuseValues(c, f)
 		}
 	},
 	Explain: func(c *pass.Context, subject *ir.Instr) (found []pass.Obstacle) {
@@ -52,6 +44,19 @@ var CSE = &pass.Pass{
 		})
 		return found
 	},
+}
+
+// ReuseValues does the work of cse on one function, as one step.
+func ReuseValues(c *pass.Context, f *ir.Func) {
+	c.Step(f, words.Say("remove the repeated work of %s", f))
+	s := newScan(c.CFG(f))
+	s.walk(func(in *ir.Instr, v verdict) {
+		if v.value != nil {
+			s.reuse(c, in, v)
+		} else if !v.why.IsZero() {
+			c.Blocked(pass.Obstacle{Subject: in, Why: v.why})
+		}
+	})
 }
 
 // A verdict is the value that can replace an instruction and why; or, with no value, why an earlier
@@ -82,7 +87,7 @@ func (s *scan) reuse(c *pass.Context, in *ir.Instr, v verdict) {
 type scan struct {
 	cfg       *analysis.CFG
 	memory    *memory
-	keys      keys
+	keys      Keys
 	available map[string][]available // the newest last; some may be of blocks that have been left
 }
 
@@ -92,7 +97,7 @@ type available struct {
 }
 
 func newScan(cfg *analysis.CFG) *scan {
-	return &scan{cfg: cfg, memory: newMemory(cfg), keys: newKeys(), available: map[string][]available{}}
+	return &scan{cfg: cfg, memory: newMemory(cfg), keys: NewKeys(), available: map[string][]available{}}
 }
 
 // walk gives each reachable instruction's verdict to act, which may replace that instruction.
@@ -114,7 +119,7 @@ func repeatable(in *ir.Instr) bool {
 	case in.Op == ir.OpLoad:
 		return in.IsSimpleAccess()
 	case in.Op == ir.OpCall:
-		if in.Flags.Has(ir.FlagMustTail) || analysis.CallHas(in, "convergent") || hasAsmEffect(in) || analysis.ReturnsFresh(in) ||
+		if in.Flags.Has(ir.FlagMustTail) || analysis.CallHas(in, "convergent") || analysis.HasAsmEffect(in) || analysis.ReturnsFresh(in) ||
 			in.Func().Attrs.Fn.Has("presplitcoroutine") {
 			return false
 		}
@@ -133,35 +138,15 @@ func (s *scan) judge(in *ir.Instr) verdict {
 	if v, rule := fold.Simplify(in.Func().Module().Layout(), in); v != nil {
 		return verdict{v, countSimplified, words.Say("%s", rule)}
 	}
-	if v := s.soleIncoming(in); v != nil {
+	if v := surgery.SoleIncoming(s.cfg, in); v != nil {
 		return verdict{v, countSimplified, words.Say("every edge brings that value")}
 	}
-	key := s.keys.of(in)
+	key := s.keys.Of(in)
 	v := s.compare(in, s.lookup(key, in.Block()))
 	if v.value == nil {
 		s.remember(key, in)
 	}
 	return v
-}
-
-// soleIncoming returns the value of a phi that has only one.
-func (s *scan) soleIncoming(phi *ir.Instr) (only ir.Value) {
-	if phi.Op != ir.OpPhi {
-		return nil
-	}
-	for i := range phi.NumIncoming() {
-		switch v := phi.IncomingValue(i); {
-		case v == ir.Value(phi):
-		case only == nil:
-			only = v
-		case !ir.SameValue(v, only):
-			return nil
-		}
-	}
-	if def, ok := only.(*ir.Instr); ok && !s.cfg.InstrDominates(def, phi) {
-		return nil
-	}
-	return only
 }
 
 func (s *scan) remember(key string, in *ir.Instr) {

@@ -1,4 +1,5 @@
-// Package scalar has the passes that remove work from a function: sccp, cse and dce.
+// Package scalar has the passes that remove work from a function, one in each file: sccp, cse,
+// reassociate, dce, adce, dse, sink and jump-threading.
 package scalar
 
 import (
@@ -21,51 +22,10 @@ var DCE = &pass.Pass{
 	Run: func(c *pass.Context) {
 		for f := range c.Funcs() {
 			c.Step(f, words.Say("delete the dead code of %s", f))
-			sweep(c, f, neededBy(f))
+			sweep(c, f, neededBy(f), countDead)
 		}
 	},
 	Explain: explainLive,
-}
-
-// effect says what an instruction does besides giving a value, or "" if it does nothing else.
-func effect(in *ir.Instr) string {
-	switch {
-	case in.IsTerminator():
-		return "ends its block"
-	case in.IsPad():
-		return "receives exceptions"
-	case analysis.IsVolatile(in):
-		return "is volatile"
-	case in.Op == ir.OpCall && marksOnly(in) != nil, in.CallsIntrinsic("llvm.stacksave"):
-		return ""
-	case in.Ordering > ir.Unordered:
-		return "is atomic"
-	case analysis.MemoryMode(in)&analysis.Writes != 0:
-		return "may write memory"
-	case analysis.MayUnwind(in):
-		return "may throw"
-	case analysis.MayNotReturn(in):
-		return "may not return"
-	case in.IsCall() && hasAsmEffect(in):
-		return "is inline assembly with side effects"
-	}
-	return ""
-}
-
-func hasAsmEffect(call *ir.Instr) bool {
-	c, ok := call.Operand(0).(*ir.Const)
-	return ok && c.Asm != nil && slices.Contains(c.Asm.Keywords, "sideeffect")
-}
-
-// marksOnly returns the alloca of a lifetime marker, and nil for any other instruction.
-func marksOnly(in *ir.Instr) *ir.Instr {
-	if !analysis.IsLifetimeMarker(in) || len(in.Args()) == 0 {
-		return nil
-	}
-	if alloca, ok := in.Args()[len(in.Args())-1].(*ir.Instr); ok && alloca.Op == ir.OpAlloca {
-		return alloca
-	}
-	return nil
 }
 
 // neededBy maps each live instruction to one that needs it, or to nil if it has an effect of its
@@ -74,9 +34,9 @@ func neededBy(f *ir.Func) map[*ir.Instr]*ir.Instr {
 	live := map[*ir.Instr]*ir.Instr{}
 	var work, markers []*ir.Instr
 	for in := range f.Instrs() {
-		if marksOnly(in) != nil {
+		if analysis.MarkedAlloca(in) != nil {
 			markers = append(markers, in)
-		} else if effect(in) != "" {
+		} else if analysis.SideEffect(in) != "" {
 			live[in] = nil
 			work = append(work, in)
 		}
@@ -92,8 +52,8 @@ func neededBy(f *ir.Func) map[*ir.Instr]*ir.Instr {
 		}
 	}
 	for _, marker := range markers {
-		if _, ok := live[marksOnly(marker)]; ok {
-			live[marker] = marksOnly(marker)
+		if _, ok := live[analysis.MarkedAlloca(marker)]; ok {
+			live[marker] = analysis.MarkedAlloca(marker)
 		}
 	}
 	return live
@@ -101,7 +61,7 @@ func neededBy(f *ir.Func) map[*ir.Instr]*ir.Instr {
 
 // sweep deletes users before what they use, so that the function verifies throughout.
 // What is left after that feeds cycles of phis, and goes in one move.
-func sweep(c *pass.Context, f *ir.Func, live map[*ir.Instr]*ir.Instr) {
+func sweep(c *pass.Context, f *ir.Func, live map[*ir.Instr]*ir.Instr, counter string) {
 	var dead, work []*ir.Instr
 	for in := range f.Instrs() {
 		if _, ok := live[in]; !ok && in.Op != ir.OpDebug {
@@ -116,7 +76,7 @@ func sweep(c *pass.Context, f *ir.Func, live map[*ir.Instr]*ir.Instr) {
 		in := work[0]
 		from := work[0].Block()
 		why := words.Say("nothing uses it, and it has no effect")
-		if alloca := marksOnly(in); alloca != nil {
+		if alloca := analysis.MarkedAlloca(in); alloca != nil {
 			why = words.Say("it marks the lifetime of %s, which nothing needs", alloca)
 		} else if user := lastUser[in]; user != nil {
 			why = words.Say("its last use, %s, has been deleted", user)
@@ -130,7 +90,7 @@ func sweep(c *pass.Context, f *ir.Func, live map[*ir.Instr]*ir.Instr) {
 				}
 			}
 		}
-		c.Count(countDead, 1)
+		c.Count(counter, 1)
 		c.Moved(pass.Move{Kind: "delete", What: words.Whole(in), From: from, Why: why, Instrs: []*ir.Instr{in}})
 	}
 	dead = slices.DeleteFunc(dead, func(in *ir.Instr) bool { return in.Block() == nil })
@@ -138,7 +98,7 @@ func sweep(c *pass.Context, f *ir.Func, live map[*ir.Instr]*ir.Instr) {
 		for _, in := range dead {
 			c.Journal.Erase(in)
 		}
-		c.Count(countDead, len(dead))
+		c.Count(counter, len(dead))
 		c.Moved(pass.Move{Kind: "delete cycle", What: words.Say("%s", dead), Instrs: dead,
 			Why: words.Say("they are used only by each other, and have no effect")})
 	}
@@ -153,12 +113,12 @@ func explainLive(_ *pass.Context, in *ir.Instr) []pass.Obstacle {
 	case !ok:
 		return []pass.Obstacle{{Subject: in, Why: words.Say("%s is dead: it has no effect, and nothing that has one needs it", in)}}
 	case user == nil:
-		o := pass.Obstacle{Subject: in, Why: words.Say("%s is not dead: it %s", in, effect(in))}
+		o := pass.Obstacle{Subject: in, Why: words.Say("%s is not dead: it %s", in, analysis.SideEffect(in))}
 		if f := in.Callee(); in.Op == ir.OpCall && f != nil && !f.IsDeclaration() {
 			o.Cure = words.Say("function-attrs works out what %s can do", f)
 		}
 		return []pass.Obstacle{o}
-	case marksOnly(in) != nil:
+	case analysis.MarkedAlloca(in) != nil:
 		return []pass.Obstacle{{Subject: in, Why: words.Say("it marks the lifetime of %s, which is needed", user)}}
 	}
 	root := user
@@ -166,7 +126,7 @@ func explainLive(_ *pass.Context, in *ir.Instr) []pass.Obstacle {
 		root = live[root]
 	}
 	if root == user {
-		return []pass.Obstacle{{Subject: in, Why: words.Say("%s is not dead: it is used by %s, which %s", in, root, effect(root))}}
+		return []pass.Obstacle{{Subject: in, Why: words.Say("%s is not dead: it is used by %s, which %s", in, root, analysis.SideEffect(root))}}
 	}
-	return []pass.Obstacle{{Subject: in, Why: words.Say("%s is not dead: through %s it is needed by %s, which %s", in, user, root, effect(root))}}
+	return []pass.Obstacle{{Subject: in, Why: words.Say("%s is not dead: through %s it is needed by %s, which %s", in, user, root, analysis.SideEffect(root))}}
 }

@@ -1,0 +1,134 @@
+package passes_test
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"irlab/internal/base/testenv"
+	"irlab/internal/engine"
+	"irlab/internal/engine/checked"
+	"irlab/internal/engine/enginetest"
+	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/verify"
+	"irlab/passes"
+)
+
+// frontEndOnly makes clang write what it would hand to its own -O2.
+var frontEndOnly = []string{"-O2", "-fno-strict-aliasing", "-Xclang", "-disable-llvm-passes"}
+
+func applyO2(t testing.TB, text string) *ir.Module {
+	t.Helper()
+	j := mustParse(t, text)
+	if _, err := passes.Apply(t.Context(), j, passes.Spec{Pass: "O2"}); err != nil {
+		t.Fatal(err)
+	}
+	if err := verify.Strict(j.Module()); err != nil {
+		t.Fatal(err)
+	}
+	return j.Module()
+}
+
+// executed runs a program on the checked engine, so any undefined behaviour fails the test.
+func executed(t testing.TB, m *ir.Module, input string) (output string, instructions uint64) {
+	t.Helper()
+	var out strings.Builder
+	var options engine.Options
+	options.Stdout = &out
+	options.Stdin = strings.NewReader(input)
+	result, err := checked.Run(t.Context(), m, engine.Call{}, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out.String(), result.Steps
+}
+
+func cPrograms(t testing.TB) []string {
+	t.Helper()
+	small, _ := filepath.Glob(filepath.Join(testenv.Root(t), "bench", "*.c"))
+	larger, _ := filepath.Glob("testdata/programs/*.c")
+	if len(small) == 0 || len(larger) == 0 {
+		t.Fatal("the C programs are missing")
+	}
+	return append(small, larger...)
+}
+
+// againstLLVM returns the instructions that a C program executes after our O2, divided by those
+// after clang's -O2 with no vectorising or unrolling. The two must print the same.
+func againstLLVM(t testing.TB, path string, flags ...string) float64 {
+	t.Helper()
+	input, _ := os.ReadFile(strings.TrimSuffix(path, ".c") + ".in") // most have none
+	optimised := enginetest.Compile(t, "clang-19", path, "-O2", "-fno-strict-aliasing", "-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops")
+	want, theirs := executed(t, mustParse(t, optimised).Module(), string(input))
+	got, ours := executed(t, applyO2(t, enginetest.Compile(t, "clang-19", path, append(flags, frontEndOnly...)...)), string(input))
+	if got != want {
+		t.Errorf("%s prints\n%s\nwant\n%s", path, got, want)
+	}
+	return float64(ours) / float64(theirs)
+}
+
+func BenchmarkO2AgainstLLVM(b *testing.B) {
+	if _, err := os.Stat("/usr/include/stb/stb_image.h"); err != nil {
+		testenv.Missing(b, "libstb-dev")
+	}
+	programs := append(cPrograms(b), enginetest.File(b, "stb.c"))
+	for b.Loop() {
+		logs := 0.0
+		for _, path := range programs {
+			ratio := againstLLVM(b, path)
+			b.ReportMetric(ratio, filepath.Base(path))
+			logs += math.Log(ratio)
+		}
+		b.ReportMetric(math.Exp(logs/float64(len(programs))), "geometric-mean")
+	}
+}
+
+func TestO2OnCPrograms(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts clang")
+	}
+	for _, path := range append(cPrograms(t), enginetest.File(t, "language.c")) {
+		againstLLVM(t, path, "-g")
+	}
+}
+
+// TestO2OnCsmith runs each program before and after. IRLAB_CSMITH says how many to try, and
+// IRLAB_CSMITH_SEED where to start. Those that run for long are passed over, and so are the few that
+// are undefined from the start, by a misaligned pointer into a packed struct.
+func TestO2OnCsmith(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts csmith and clang")
+	}
+	t.Chdir(t.TempDir()) // csmith leaves a file behind
+	left := testenv.Count("IRLAB_CSMITH", 3)
+	for seed := testenv.Count("IRLAB_CSMITH_SEED", 1); left > 0; seed++ {
+		testenv.Output(t, "", "csmith", "--seed", strconv.Itoa(seed), "-o", "random.c")
+		// Every other program has !tbaa on its accesses.
+		aliasing := []string{"-fno-strict-aliasing", "-fstrict-aliasing"}[seed%2]
+		text := enginetest.Compile(t, "clang-19", "random.c", "-O2", aliasing, "-Xclang", "-disable-llvm-passes", "-I/usr/include/csmith")
+		var want strings.Builder
+		options := engine.Options{MaxSteps: 20_000_000}
+		options.Stdout = &want
+		if _, err := checked.Run(t.Context(), mustParse(t, text).Module(), engine.Call{}, options); err != nil {
+			continue
+		}
+		left--
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			if got, _ := executed(t, applyO2(t, text), ""); got != want.String() {
+				t.Errorf("it prints %q, want %q", got, &want)
+			}
+		})
+	}
+}
+
+func TestO2LeavesOptnoneAlone(t *testing.T) {
+	const text = "define i32 @f(i32 %x) noinline optnone {\n  %y = add i32 %x, 0\n  ret i32 %y\n}\n"
+	if after := asm.Module(applyO2(t, text)); !strings.Contains(after, "add i32") {
+		t.Errorf("it has become\n%s", after)
+	}
+}
