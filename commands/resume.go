@@ -156,7 +156,7 @@ func (l *Lab) Resume(ctx context.Context, dir string, number int) (summary strin
 	summary = "Resumed: " + l.sessionSummary() + "." + warning
 	switch chosen.ending {
 	case endedBadly:
-		summary += " That session was cut short."
+		summary = "This session was cut short.\n" + summary
 		if warning == "" {
 			l.resumed = chosen.path
 		}

@@ -53,9 +53,13 @@ func (c *call) replayFile(file arg) ([]byte, error) {
 func (c *call) replayTexts(file arg) ([]string, error) {
 	dir := filepath.Dir(c.path(file))
 	typed := relativeTo(dir, c.session.Transcript())
-	texts, mismatch := c.rehearse(dir, typed)
-	if mismatch == nil || c.ctx.Err() != nil {
-		return texts, c.ctx.Err()
+	var mismatch error
+	for _, spelling := range spellings(dir) {
+		var texts []string
+		texts, mismatch = c.rehearse(spelling, typed)
+		if mismatch == nil || c.ctx.Err() != nil {
+			return texts, c.ctx.Err()
+		}
 	}
 
 	record := []string{"; These commands made the module, but would not make it again:"}
@@ -85,6 +89,20 @@ func (c *call) replayTexts(file arg) ([]string, error) {
 	}
 	c.note("%v, so %s opens %s, and has the commands as comments; keep the two together", mismatch, file.value(), name)
 	return []string{preamble, "open " + quote(filepath.Base(name))}, nil
+}
+
+// spellings returns a folder's path as given and then, if that differs, as absolute or relative.
+// clang's debug information depends on how a file was reached, and that is no difference that matters.
+func spellings(dir string) []string {
+	other, err := filepath.Abs(dir)
+	if err == nil && filepath.IsAbs(dir) {
+		here, _ := filepath.Abs(".") // without it, Rel fails
+		other, err = filepath.Rel(here, dir)
+	}
+	if err != nil {
+		return []string{dir}
+	}
+	return []string{dir, other}
 }
 
 func commentedOut(text string) string { return "; " + strings.ReplaceAll(text, "\n", "\n; ") }
