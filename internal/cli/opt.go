@@ -24,6 +24,7 @@ func init() { subcommands = append(subcommands, (*shell).optCommand) }
 
 type optFlags struct {
 	pipelines, plugins []string
+	llvmOptions        []string
 	output             string
 	function, loop     string
 	stats              bool
@@ -45,7 +46,7 @@ func (sh *shell) optCommand() *cobra.Command {
 	flags.BoolVar(&o.stats, "stats", false, "print the counters on standard error")
 	flags.StringVar(&o.function, "function", "", "work only on the function `NAME`")
 	flags.StringVar(&o.loop, "loop", "", "work only on the loop whose header is `BLOCK`, in that function")
-	flags.StringArrayVar(&o.plugins, "plugin", nil, "load `FILE.so` into opt, for an llvm: pass")
+	o.addOutsideFlags(cmd)
 	flags.BoolP("text", "S", true, "write text, which is all that is ever written")
 	options := addPassOptions(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -56,6 +57,11 @@ func (sh *shell) optCommand() *cobra.Command {
 		return sh.opt(cmd, args[0], specs, &o)
 	}
 	return cmd
+}
+
+func (o *optFlags) addOutsideFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&o.plugins, "plugin", nil, "load `FILE.so` into opt, for an llvm: pass")
+	cmd.Flags().StringArrayVar(&o.llvmOptions, "mllvm", nil, "give opt an `OPTION` of its own, such as -unroll-threshold=50")
 }
 
 func passList() string {
@@ -114,6 +120,11 @@ func (o *optFlags) specs(options []string) ([]passes.Spec, error) {
 		return nil, fmt.Errorf("an llvm: or exec: pass is given the whole module, so --function cannot be used")
 	}
 	for i := range specs {
+		for _, option := range o.llvmOptions {
+			if bridge.IsLLVM(specs[i].Pass) {
+				specs[i].Options = append(specs[i].Options, strings.TrimLeft(option, "-"))
+			}
+		}
 		if o.function != "" {
 			specs[i].Func = "@" + strings.TrimPrefix(o.function, "@")
 		}

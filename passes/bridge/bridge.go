@@ -170,14 +170,25 @@ func Run(ctx context.Context, j *ir.Journal, name string, o Options) (changed bo
 	return true, ctx.Err()
 }
 
+// Output runs the program to its end, and returns the module that it makes.
+func (p *Program) Output(ctx context.Context) (*ir.Module, error) {
+	m, _, err := p.output(ctx)
+	return m, err
+}
+
+func (p *Program) output(ctx context.Context) (*ir.Module, []byte, error) {
+	output, err := p.run(ctx, p.options.Stderr, p.args...)
+	if err != nil {
+		return nil, nil, p.explain(ctx, err)
+	}
+	m, err := p.read(output)
+	return m, output, err
+}
+
 // Result runs the program to its end, and returns the module that it makes, or nil if that is the
 // one that it was given.
 func (p *Program) Result(ctx context.Context) (*ir.Module, error) {
-	output, err := p.run(ctx, p.options.Stderr, p.args...)
-	if err != nil {
-		return nil, p.explain(ctx, err)
-	}
-	m, err := p.read(output)
+	m, output, err := p.output(ctx)
 	if err != nil || dialect.Exported(m) == p.original {
 		return nil, err
 	}

@@ -88,6 +88,7 @@ func (p *Program) explain(ctx context.Context, err error) error {
 	e := failure.report
 	e.Notes = excerpt(failure.said)
 	if !p.isOpt() {
+		e.Notes = append(e.Notes, "it failed as the pass "+p.name)
 		return failure
 	}
 	guilty := p.culprit(ctx)

@@ -1,0 +1,152 @@
+package commands
+
+import (
+	"fmt"
+	"slices"
+
+	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
+	"irlab/internal/ir/match"
+	"irlab/internal/refine"
+	"irlab/internal/view"
+	"irlab/passes/blame"
+	"irlab/passes/bridge"
+	"irlab/session"
+)
+
+// A blameReport names the first pass after which check finds a difference.
+type blameReport struct {
+	Pass     string     `json:"pass"`                // as it was typed
+	LLVMPass string     `json:"llvm_pass,omitempty"` // the one inside it, for a pipeline of LLVM's
+	Step     int        `json:"step,omitempty"`
+	Title    string     `json:"title,omitempty"`
+	Diff     []diffPart `json:"diff"`
+
+	changes []match.Change
+	advice  string
+}
+
+// blame finds which of the passes since an entry made a function differ. It returns nil if it is none of them.
+func (c *call) blame(base *session.Entry, k *comparison, function string) (*blameReport, error) {
+	stretches := c.stopsSince(base)
+	if len(stretches) == 0 {
+		return nil, nil
+	}
+	options := k.Options
+	options.Func = function
+	options, err := blame.Cheapest(c.ctx, k.before, k.after, options)
+	if err != nil {
+		return nil, err
+	}
+	test := blame.Against(c.ctx, k.before, options)
+	isWrongAt := func(stop *session.Progress) (bool, error) {
+		var text string
+		c.session.PeekAt(stop, func(m *ir.Module, _ *ir.Footprint) { text = asm.Module(m) })
+		if text == k.before {
+			return false, nil
+		}
+		return test(text)
+	}
+	if edited, err := isWrongAt(stretches[0][0]); edited || err != nil {
+		return nil, err
+	}
+	i, err := blame.First(len(stretches), func(i int) (bool, error) { return isWrongAt(stretches[i][len(stretches[i])-1]) })
+	if err != nil {
+		return nil, err
+	}
+	stops := stretches[i]
+	i, err = blame.First(len(stops)-1, func(i int) (bool, error) { return isWrongAt(stops[i+1]) })
+	if err != nil {
+		return nil, err
+	}
+	return c.blameStep(stops[i], stops[i+1], test)
+}
+
+// stopsSince returns, for each pass that has made a step since an entry and the last edit, its stops from the one before that step.
+func (c *call) stopsSince(base *session.Entry) (stretches [][]*session.Progress) {
+	for _, job := range c.session.Jobs() {
+		stops := job.Stops()
+		if i := slices.Index(stops, base.Progress()); i >= 0 {
+			stretches = nil
+			stops = stops[i:]
+		}
+		if job.Steps > 0 && len(stops) > 1 {
+			stretches = append(stretches, stops)
+		}
+	}
+	return stretches
+}
+
+// blameStep reports on the step between two stops, which for LLVM may be many passes.
+func (c *call) blameStep(from, to *session.Progress, test blame.Test) (*blameReport, error) {
+	r := &blameReport{Pass: to.Name(), Diff: []diffPart{}}
+	var before, after []match.Part
+	if guilty := c.guiltyInside(from, to, test); guilty != nil {
+		r.LLVMPass = guilty.Pass
+		r.Step = guilty.Step
+		r.Title = guilty.String()
+		if guilty.Step > 1 {
+			r.advice = fmt.Sprintf("on the original, `step %s --to %d` goes there; `irlab reduce` shrinks the case", r.Pass, r.Step)
+		}
+		before = guilty.Parts(guilty.Before)
+		after = guilty.Parts(guilty.After)
+	} else {
+		if !bridge.Is(r.Pass) && to.Step != nil {
+			r.Step = to.Step.Number
+		}
+		c.session.PeekAt(from, func(m *ir.Module, _ *ir.Footprint) {
+			before = match.AllParts(m)
+			if r.Step > 0 {
+				r.Title = to.Step.Title()
+			}
+		})
+		c.session.PeekAt(to, func(m *ir.Module, _ *ir.Footprint) { after = match.AllParts(m) })
+	}
+	r.changes = slices.DeleteFunc(match.Compare(before, after), func(change match.Change) bool { return len(change.Diff) == 0 })
+	for _, change := range r.changes {
+		r.Diff = append(r.Diff, diffPart{change.Name, change.Before, change.After})
+	}
+	return r, c.ctx.Err()
+}
+
+// guiltyInside returns the guilty one of LLVM's passes between two stops, or nil.
+func (c *call) guiltyInside(from, to *session.Progress, test blame.Test) *blame.Guilty {
+	if !bridge.IsLLVM(to.Name()) {
+		return nil
+	}
+	program, err := c.program(to)
+	var guilty *blame.Guilty
+	if err == nil {
+		guilty, err = blame.Inside(c.ctx, program, from.Reached(), to.Reached(), test)
+	}
+	if err != nil {
+		c.note("cannot tell which of the passes of %s it is: %v", to.Name(), err)
+		return nil
+	}
+	return guilty
+}
+
+// blameView shows the guilty change. If that takes in the function that differs, the others are only counted.
+func (c *call) blameView(r *blameReport, differing []refine.Report) view.View {
+	if r == nil {
+		return nil
+	}
+	title := "the first guilty pass is " + r.Pass
+	if r.Step > 0 {
+		title += fmt.Sprintf(", at step %d: %s", r.Step, r.Title)
+	}
+	shown := slices.DeleteFunc(slices.Clone(r.changes), func(change match.Change) bool {
+		return !slices.ContainsFunc(differing, func(f refine.Report) bool { return f.Func == change.Name && f.Verdict == refine.Differs })
+	})
+	if len(shown) == 0 {
+		shown = r.changes
+	}
+	views := view.Group{view.Textf(view.Warning, "%s", title), c.cutListings(c.changeListings(shown), "--json has them")}
+	if others := len(r.changes) - len(shown); others > 0 {
+		views = append(views, view.Textf(view.Note, "it also changes %d more; --json has them", others))
+	}
+	if r.advice != "" {
+		views = append(views, view.Textf(view.Note, "%s", r.advice))
+	}
+	return views
+}

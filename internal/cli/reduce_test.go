@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"irlab/internal/base/testenv"
+	"irlab/internal/host/llvm"
+	"irlab/internal/ir/asm"
+	"irlab/passes/bridge"
+	"irlab/repl"
+)
+
+// inProcess runs irlab with the programs of this machine in reach, and returns all that it prints.
+func inProcess(args ...string) (output string, status int) {
+	var both strings.Builder
+	status = execute(args, repl.Streams{In: strings.NewReader(""), Out: &both, Err: &both})
+	return both.String(), status
+}
+
+func TestReduce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many programs")
+	}
+	testenv.Tool(t, "sed")
+	testenv.Tool(t, "clang-19")
+	t.Setenv(llvm.Opt.Setting, testenv.Tool(t, "opt-19"))
+	dir := folderWith(t, map[string]string{
+		"work.ll":    contents(t, "commands/testdata/bridge/work.ll"),
+		"meter.c":    contents(t, "commands/testdata/bridge/meter.c"),
+		"wrong.sh":   "#!/bin/sh\nexec sed 's/icmp slt/icmp sle/'\n",
+		"invalid.sh": "#!/bin/sh\nexec sed 's/mul i32/mul i64/'\n",
+		"crash.sh":   "#!/bin/sh\ntext=$(cat)\ncase $text in *phi*) echo 'no phis, please' >&2; exit 3;; esac\necho \"$text\"\n",
+		"test.sh":    "#!/bin/sh\ngrep -q \"$1\" \"$2\"\n",
+	})
+	t.Chdir(dir)
+	for _, script := range []string{"wrong.sh", "invalid.sh", "crash.sh", "test.sh"} {
+		if err := os.Chmod(filepath.Join(dir, script), 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, c := range []struct {
+		args  []string
+		says  string
+		most  int    // instructions
+		again string // what the output gives with the same passes
+	}{
+		{[]string{"work.ll", "-p", "licm,exec:./wrong.sh,dce"}, "exec:./wrong.sh miscompiles", 2, "differs"},
+		{[]string{"work.ll", "-p", "exec:./invalid.sh"}, "leaves invalid IR", 2, "not valid IR"},
+		{[]string{"work.ll", "-p", "dce,exec:./crash.sh"}, "exec:./crash.sh fails", 4, "no phis, please"},
+		{[]string{"work.ll", "-p", "llvm:function(sroa,loop(licm))"}, "licm, in llvm:function(sroa,loop(licm)), fails", 2, "MemorySSA"},
+		{[]string{"meter.c", "-p", "llvm:default<O2>"}, "instcombine, in llvm:default<O2>, miscompiles", 4, "poison"},
+		{[]string{"work.ll", "--test", "test.sh", "--test-arg", "= icmp"}, "./test.sh '= icmp' small.ll", 2, ""},
+	} {
+		output, status := inProcess(append([]string{"reduce", "-o", "small.ll"}, c.args...)...)
+		if status != 0 || !strings.Contains(output, c.says) {
+			t.Errorf("%v: status %d\n%s", c.args, status, output)
+			continue
+		}
+		small := contents(t, "small.ll")
+		if m, err := asm.ParseString("small.ll", small); err != nil || bridge.Size(m) > c.most {
+			t.Errorf("%v: %v\n%s", c.args, err, small)
+		}
+		if c.again == "" {
+			continue
+		}
+		if output, status = inProcess("small.ll", "-e", "pass "+c.args[2], "-e", "check"); status == 0 || !strings.Contains(output, c.again) {
+			t.Errorf("%v: the result gives\n%s", c.args, output)
+		}
+	}
+	if output, status := inProcess("reduce", "work.ll", "-p", "licm"); status != 1 || !strings.Contains(output, "nothing to keep") {
+		t.Errorf("with a pass that is right: status %d\n%s", status, output)
+	}
+}
