@@ -26,19 +26,17 @@ type blameReport struct {
 	advice  string
 }
 
-// blame finds which of the passes since an entry made a function differ. It returns nil if it is none of them.
-func (c *call) blame(base *session.Entry, k *comparison, function string) (*blameReport, error) {
-	stretches := c.stopsSince(base)
+// blame finds which pass is the first to make some function differ. It returns nil if none is.
+func (c *call) blame(k *comparison, reports []refine.Report) (*blameReport, error) {
+	differing := slices.DeleteFunc(slices.Clone(reports), func(r refine.Report) bool { return r.Verdict != refine.Differs })
+	if k.base == nil || len(differing) == 0 {
+		return nil, nil
+	}
+	stretches := c.stopsSince(k.base)
 	if len(stretches) == 0 {
 		return nil, nil
 	}
-	options := k.Options
-	options.Func = function
-	options, err := blame.Cheapest(c.ctx, k.before, k.after, options)
-	if err != nil {
-		return nil, err
-	}
-	test := blame.Against(c.ctx, k.before, options)
+	test := c.testFor(k, differing)
 	isWrongAt := func(stop *session.Progress) (bool, error) {
 		var text string
 		c.session.PeekAt(stop, func(m *ir.Module, _ *ir.Footprint) { text = asm.Module(m) })
@@ -60,6 +58,29 @@ func (c *call) blame(base *session.Entry, k *comparison, function string) (*blam
 		return nil, err
 	}
 	return c.blameStep(stops[i], stops[i+1], test)
+}
+
+// testFor returns the test of whether one of some functions already differs in a version of the module.
+// How best to test each is found when it is first needed.
+func (c *call) testFor(k *comparison, differing []refine.Report) blame.Test {
+	var tests []blame.Test
+	return func(text string) (bool, error) {
+		for i, r := range differing[:min(len(differing), maxListed)] {
+			if i == len(tests) {
+				options := k.Options
+				options.Func = r.Func
+				options, err := blame.Cheapest(c.ctx, k.before, k.after, options)
+				if err != nil {
+					return false, err
+				}
+				tests = append(tests, blame.Against(c.ctx, k.before, options))
+			}
+			if wrong, err := tests[i](text); wrong || err != nil {
+				return wrong, err
+			}
+		}
+		return false, nil
+	}
 }
 
 // stopsSince returns, for each pass that has made a step since an entry and the last edit, its stops from the one before that step.
@@ -97,7 +118,7 @@ func (c *call) blameStep(from, to *session.Progress, test blame.Test) (*blameRep
 		c.session.PeekAt(from, func(m *ir.Module, _ *ir.Footprint) {
 			before = match.AllParts(m)
 			if r.Step > 0 {
-				r.Title = to.Step.Title()
+				r.Title = to.Title()
 			}
 		})
 		c.session.PeekAt(to, func(m *ir.Module, _ *ir.Footprint) { after = match.AllParts(m) })

@@ -51,7 +51,7 @@ func playInPart(t *testing.T, lab *Lab, lines []string) {
 			continue
 		}
 		command, output = line, ""
-		if strings.HasPrefix(lines[i+1], ";! ") {
+		if i+1 < len(lines) && strings.HasPrefix(lines[i+1], ";! ") {
 			line += "\n" + lines[i+1]
 		}
 		collect := func(v view.View) { output += view.String(v) }
@@ -59,4 +59,23 @@ func playInPart(t *testing.T, lab *Lab, lines []string) {
 			t.Fatal(err)
 		}
 	}
+}
+
+// TestRealMiscompilation is the task of docs/engineers.md. LLVM 14 mistakes two selects for a clamp.
+func TestRealMiscompilation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs clang and opt")
+	}
+	testenv.Tool(t, "clang-14")
+	t.Setenv(llvm.Opt.Setting, testenv.Tool(t, "opt-14"))
+	playInPart(t, newTestLab(t, "testdata/bridge"), []string{
+		"open levels.c",
+		"pass llvm:default<O2>",
+		"check --json", ";! the output differs", `;~ "pass": "llvm:default<O2>"`, `;~ "llvm_pass": "instcombine"`, `;~ "step": 11`,
+		"undo",
+		"step llvm:default<O2> --to 11", ";~ instcombine on @masked",
+		"check", ";! the output differs", ";~ at step 11: instcombine on @masked",
+		"back",
+		"check --trials 50",
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +18,8 @@ import (
 	"irlab/internal/refine"
 	"irlab/internal/refine/prove"
 	"irlab/internal/refine/smt"
-	"irlab/passes"
+	"irlab/internal/view"
+	"irlab/passes/blame"
 	"irlab/session"
 )
 
@@ -86,13 +86,15 @@ type checkReport struct {
 	Differs   bool            `json:"differs"`
 	Functions []refine.Report `json:"functions"`
 	Against   *missedMoves    `json:"against,omitempty"`
+	Blame     *blameReport    `json:"blame,omitempty"`
 }
 
 // A comparison is what check is asked to compare.
 type comparison struct {
 	refine.Options
 	before, after string
-	pairs         [][2]string // the functions of one module to compare with each other
+	base          *session.Entry // after which the module was as before; nil if that is no state of the session
+	pairs         [][2]string    // the functions of one module to compare with each other
 	least         refine.Verdict
 }
 
@@ -121,7 +123,11 @@ func runCheck(c *call) error {
 			return err
 		}
 	}
-	if err := report(c, r, r.view()); err != nil {
+	r.Blame, err = c.blame(k, r.Functions)
+	if err != nil {
+		return err
+	}
+	if err := report(c, r, view.Group{r.view(), c.blameView(r.Blame, r.Functions)}); err != nil {
 		return err
 	}
 	return c.checkVerdict(r, k.least)
@@ -261,6 +267,7 @@ func (c *call) checkSubjects(k *comparison) error {
 		return c.name().errorf("no pass has run on this module, so there is nothing to compare it with").
 			WithHint("to check edits of your own, say `checkpoint NAME` before them and `check NAME` after; `check @src @tgt` compares two functions")
 	}
+	k.base = base
 	k.WholeProgram = c.ranWholeProgramPass(base)
 	var err error
 	c.session.Peek(base, func(m *ir.Module, _ *ir.Footprint) {
@@ -312,20 +319,11 @@ func (c *call) checkFiles(k *comparison, files []arg) error {
 // ranWholeProgramPass reports whether, since an entry, one of LLVM's passes has run that specialises
 // internal functions and variables to the way that the module uses them.
 func (c *call) ranWholeProgramPass(since *session.Entry) bool {
-	pattern := regexp.MustCompile(`llvm:.*(default<|lto|ipsccp|globalopt|deadargelim|argpromotion|attributor|called-value)`)
 	done, _ := c.session.History()
-	return slices.ContainsFunc(done[slices.Index(done, since)+1:], func(e *session.Entry) bool { return pattern.MatchString(e.Text()) })
+	return slices.ContainsFunc(done[slices.Index(done, since)+1:], func(e *session.Entry) bool { return blame.IsWholeProgram(e.Text()) })
 }
 
-func (c *call) promote(j *ir.Journal) error {
-	specs, err := passes.Parse("mem2reg,inline<ignore-noinline;keep-functions>,mem2reg", "ignore-optnone")
-	for _, spec := range specs {
-		if _, err := passes.Apply(c.ctx, j, spec); err != nil {
-			return err
-		}
-	}
-	return err
-}
+func (c *call) promote(j *ir.Journal) error { return blame.Promote(c.ctx, j) }
 
 // checkVerdict fails if the versions differ, or if a verdict is not as good as was asked for.
 func (c *call) checkVerdict(r checkReport, least refine.Verdict) error {

@@ -150,6 +150,9 @@ func (s *Session) Jobs() []*Progress {
 	return lasts
 }
 
+// Title says what the step that led to a stop was about. Unless that is known, the module must be as it was before it.
+func (p *Progress) Title() string { return p.Step.words().Title }
+
 // Progress returns the stop that had been reached after an entry, or nil.
 func (e *Entry) Progress() *Progress { return e.state.Progress }
 

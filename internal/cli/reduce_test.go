@@ -25,11 +25,11 @@ func TestReduce(t *testing.T) {
 		t.Skip("it starts many programs")
 	}
 	testenv.Tool(t, "sed")
-	testenv.Tool(t, "clang-19")
-	t.Setenv(llvm.Opt.Setting, testenv.Tool(t, "opt-19"))
+	testenv.Tool(t, "clang-14")
+	t.Setenv(llvm.Opt.Setting, testenv.Tool(t, "opt-14")) // which miscompiles levels.c
 	dir := folderWith(t, map[string]string{
 		"work.ll":    contents(t, "commands/testdata/bridge/work.ll"),
-		"meter.c":    contents(t, "commands/testdata/bridge/meter.c"),
+		"levels.c":   contents(t, "commands/testdata/bridge/levels.c"),
 		"wrong.sh":   "#!/bin/sh\nexec sed 's/icmp slt/icmp sle/'\n",
 		"invalid.sh": "#!/bin/sh\nexec sed 's/mul i32/mul i64/'\n",
 		"crash.sh":   "#!/bin/sh\ntext=$(cat)\ncase $text in *phi*) echo 'no phis, please' >&2; exit 3;; esac\necho \"$text\"\n",
@@ -51,7 +51,7 @@ func TestReduce(t *testing.T) {
 		{[]string{"work.ll", "-p", "exec:./invalid.sh"}, "leaves invalid IR", 2, "not valid IR"},
 		{[]string{"work.ll", "-p", "dce,exec:./crash.sh"}, "exec:./crash.sh fails", 4, "no phis, please"},
 		{[]string{"work.ll", "-p", "llvm:function(sroa,loop(licm))"}, "licm, in llvm:function(sroa,loop(licm)), fails", 2, "MemorySSA"},
-		{[]string{"meter.c", "-p", "llvm:default<O2>"}, "instcombine, in llvm:default<O2>, miscompiles", 4, "poison"},
+		{[]string{"levels.c", "-p", "llvm:default<O2>"}, "instcombine, in llvm:default<O2>, miscompiles", 6, "differs"},
 		{[]string{"work.ll", "--test", "test.sh", "--test-arg", "= icmp"}, "./test.sh '= icmp' small.ll", 2, ""},
 	} {
 		output, status := inProcess(append([]string{"reduce", "-o", "small.ll"}, c.args...)...)

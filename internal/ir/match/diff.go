@@ -32,6 +32,7 @@ func (p *Pairs) Diff() []Line {
 	if err != nil {
 		panic(err) // the edits were made from this very text
 	}
+	formerNames := p.formerNames()
 	var diff []Line
 	shift := 0 // how many more lines the new version has had so far
 	for _, hunk := range unified.Hunks {
@@ -52,12 +53,28 @@ func (p *Pairs) Diff() []Line {
 				diff = appendLines(diff, '+', now.text, p.attrNote(now.value))
 				shift++
 			default:
-				diff = appendLines(diff, ' ', nows[old+shift].text, "")
+				diff = appendLines(diff, ' ', nows[old+shift].text, formerNames[nows[old+shift].value])
 				old++
 			}
 		}
 	}
 	return diff
+}
+
+// formerNames has a note for each value that a removed line knows by another name or number.
+func (p *Pairs) formerNames() map[int]string {
+	notes := map[int]string{}
+	for user := range p.Before.Values {
+		if p.Unchanged(user) {
+			continue
+		}
+		for _, o := range p.Before.Values[user].operands {
+			if o.local != None && p.Forward[o.local] != None && p.After.Values[p.Forward[o.local]].Ref != o.text {
+				notes[p.Forward[o.local]] = "was " + o.text
+			}
+		}
+	}
+	return notes
 }
 
 // appendLines adds an instruction, which may take several lines.

@@ -75,7 +75,8 @@ const fewInstrs = 40
 func isReturnable(in *ir.Instr) bool {
 	count := 0
 	for range in.Func().Instrs() {
-		if count++; count > fewInstrs {
+		count++
+		if count > fewInstrs {
 			return false
 		}
 	}
@@ -192,12 +193,13 @@ func (r *reducer) returnValue(in *ir.Instr) {
 		return
 	}
 	r.retype(f, in.Type(), f.Params())
+	ret := ir.NewInstr(ir.OpRet, ir.Void, in)
+	r.terminate(in.Block(), ret)
 	for _, b := range f.Blocks() {
-		if b.Last().Op == ir.OpRet {
+		if b.Last().Op == ir.OpRet && b.Last() != ret {
 			r.returnInstead(b.Last())
 		}
 	}
-	r.terminate(in.Block(), ir.NewInstr(ir.OpRet, ir.Void, in))
 }
 
 func unusedParams(r *reducer) (sites []func()) {
