@@ -87,8 +87,11 @@ func (r *Result) String() string {
 
 // Main returns the function at which the whole program starts.
 func Main(m *ir.Module) (*ir.Func, error) {
-	if f := m.Func("main"); f != nil && !f.IsDeclaration() {
-		return f, nil
+	// clang gives main other names on WebAssembly.
+	for _, name := range []string{"main", "__main_argc_argv", "__original_main", "__main_void"} {
+		if f := m.Func(name); f != nil && !f.IsDeclaration() {
+			return f, nil
+		}
 	}
 	err := diag.Errorf(diag.Pos{}, "the module has no @main to run")
 	for f := range m.Definitions() {

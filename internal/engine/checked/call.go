@@ -18,9 +18,11 @@ type callSite struct {
 
 // A link is what calls of one type, from one place, need to know of one callee.
 type link struct {
-	site   *callSite // nil for calls from Go
-	sig    *lower.Signature
-	symbol *lower.Symbol
+	site        *callSite // nil for calls from Go
+	sig         *lower.Signature
+	symbol      *lower.Symbol
+	argTypes    []*ir.Type // of each scalar
+	isIntrinsic bool       // the call stands for one, such as llvm.sin
 
 	fn    *function
 	exact bool // fn takes and returns just the scalars of sig, with no extra arguments
@@ -119,8 +121,10 @@ func (p *Program) link(from *callSite, sig *lower.Signature, symbol *lower.Symbo
 	}
 	l := &link{site: from, sig: sig, symbol: symbol}
 	l.noReturn = l.promisesNoReturn()
+	l.isIntrinsic = from != nil && l.instr().Callee().IsIntrinsic()
+	l.argTypes = sig.ArgumentTypes()
 	callee, _ := symbol.IR.(*ir.Func)
-	if from != nil && callee != nil && !l.isIntrinsic() {
+	if from != nil && callee != nil && !l.isIntrinsic {
 		l.wrongConvention = conventionName(l.instr().CallAttrs()) != conventionName(&callee.Attrs)
 	}
 	if symbol.Defined {
@@ -157,12 +161,21 @@ func (l *link) bind(p *Program) {
 }
 
 // convert copies a scalar to the registers of an interchangeable type.
-func (p *Program) convert(dst []reg, t *ir.Type, src []reg) {
+func (m *Machine) convert(dst []reg, t *ir.Type, src []reg, from *ir.Type) {
+	switch {
+	case m.narrow == nil || t.IsPtr() == from.IsPtr():
+	case t.IsPtr():
+		convertPointer(&dst[0], src[0], t, func(v uint64) uint64 { return m.Loaded(uint64(uint32(v))) })
+		return
+	default:
+		convertPointer(&dst[0], src[0], t, func(v uint64) uint64 { return m.Stored(v) & lower.WordMask(t, 0) })
+		return
+	}
 	for i := range dst {
 		mask := lower.WordMask(t, i)
 		dst[i] = reg{src[i].v & mask, src[i].u & mask, src[i].cause}
 	}
-	if p.isPoison(src) {
+	if m.program.isPoison(src) {
 		undefine(dst, t, src[0].cause)
 	}
 }
@@ -173,13 +186,13 @@ func (m *Machine) enterWith(l *link, args []reg) {
 	m.checkNoUndef(l, args)
 	f := m.prepare(l)
 	rest := args
-	for _, r := range l.fn.Params {
+	for i, r := range l.fn.Params {
 		dst, t := f.register(r), l.fn.Regs[r].Type
 		if len(rest) < len(dst) {
 			undefine(dst, t, m.program.intern(cause{kind: fromNoArgument, instr: l.instr()}))
 			continue
 		}
-		m.program.convert(dst, t, rest)
+		m.convert(dst, t, rest, l.argTypes[i])
 		rest = rest[len(dst):]
 	}
 	if l.area != nil {
@@ -199,12 +212,7 @@ func (m *Machine) passExtra(l *link, args []reg) uint64 {
 			value := args[:lower.Words(part.Type)]
 			args = args[len(value):]
 			if len(places) > 0 && places[0].Arg == n {
-				if place := places[0]; param.ByVal == nil {
-					m.store(base+place.Offset, value, part.Type)
-				} else if place.Copy > 0 {
-					m.need(value, "a byval argument at")
-					m.copy(base+place.Offset, value[0].v, place.Copy, true)
-				}
+				m.passOne(base, places[0], param, value, part.Type)
 				places = places[1:]
 			}
 			n++
@@ -212,6 +220,25 @@ func (m *Machine) passExtra(l *link, args []reg) uint64 {
 	}
 	m.find(base).loadEnd = base // so that each load is compared with what was passed
 	return base
+}
+
+func (m *Machine) passOne(area uint64, place lower.Place, param lower.Param, value []reg, t *ir.Type) {
+	to := area + place.Offset
+	if place.Reference != 0 {
+		m.store(area+place.Reference, []reg{{v: m.Stored(to)}}, ir.I32)
+	}
+	switch {
+	case param.ByVal != nil && place.Copy > 0:
+		m.need(value, "a byval argument at")
+		m.copy(to, value[0].v, place.Copy, true)
+	case param.ByVal != nil:
+	case t == ir.Ptr && m.narrow != nil:
+		var address [1]reg
+		convertPointer(&address[0], value[0], ir.I32, m.Stored)
+		m.store(to, address[:], ir.I32)
+	default:
+		m.store(to, value, t)
+	}
 }
 
 // convertResults gives what the callee returned as what the call expects, in m.results.
@@ -222,7 +249,7 @@ func (l *link) convertResults(m *Machine, returned []reg) []reg {
 		results = append(results, make([]reg, n)...)
 		dst := results[len(results)-n:]
 		if i < len(l.fn.Sig.Results) && len(returned) >= n && lower.Interchangeable(part.Type, l.fn.Sig.Results[i].Type) {
-			m.program.convert(dst, part.Type, returned)
+			m.convert(dst, part.Type, returned, l.fn.Sig.Results[i].Type)
 			returned = returned[n:]
 		} else {
 			undefine(dst, part.Type, m.program.intern(cause{kind: fromNoResult, instr: l.instr()}))

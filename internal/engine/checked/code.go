@@ -134,6 +134,8 @@ const (
 	opCopy
 	opFill
 	opLifetime
+	opStored    // lower.Narrow
+	opLoaded    // lower.Widen
 	opWide      // an operation on two words
 	opHideStack // or with pred clear, shows it again
 

@@ -26,6 +26,7 @@
 // is a plain integer that survives any cast, and an overrun never lands in a neighbour. When a slot
 // is used again, the new object gets a higher address within the slot's window. No address is ever
 // used twice, so a stale pointer is always caught.
+// narrow.go says how this works for a target whose pointers have only 32 bits.
 //
 // Not checked: type-based aliasing, noalias, and the attributes that say how a function uses memory.
 package checked

@@ -70,6 +70,10 @@ func (in *instr) memory(op *lower.Op) {
 	case lower.Copy:
 		in.op = opCopy
 		in.pred = uint8(op.N)
+	case lower.Narrow:
+		in.op = opStored
+	case lower.Widen:
+		in.op = opLoaded
 	case lower.Fill:
 		in.op = opFill
 	case lower.LifeStart, lower.LifeEnd:

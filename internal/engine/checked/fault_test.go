@@ -263,10 +263,27 @@ func TestInterrupt(t *testing.T) {
 	}
 }
 
+func TestOneRunListsAllThatIsLacking(t *testing.T) {
+	m := enginetest.Parse(t, program("call void @mallok() | load i32, ptr @missing | load i32, ptr @optional | call void @other() | "+
+		"br i1 true, label %a, label %b | a: | fadd ppc_fp128 undef, undef | br label %b | b: | call void asm \"nop\", \"\"()")+"declare void @other()\ndeclare void @unused()")
+	_, err := Run(t.Context(), m, engine.Call{}, engine.Options{})
+	for _, want := range []string{"@mallok is only declared", "nothing defines: @missing, @other\n", "type ppc_fp128", "inline assembly"} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestBuiltinSetjmp(t *testing.T) {
+	enginetest.Expect(t, Run, program("%b = alloca [5 x ptr] | %r = call i32 @llvm.eh.sjlj.setjmp(ptr %b) | call i32 (ptr, ...) @printf(ptr @format, i32 %r) | "+
+		"%c = icmp eq i32 %r, 0 | br i1 %c, label %j, label %e | j: | call void @llvm.eh.sjlj.longjmp(ptr %b) | unreachable | e:")+
+		"declare i32 @llvm.eh.sjlj.setjmp(ptr)\ndeclare void @llvm.eh.sjlj.longjmp(ptr)", "01")
+}
+
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"@huge = global [100000000000000 x i32] zeroinitializer": "@huge needs 364 TiB",
-		`target triple = "riscv32-unknown-elf"`:                  "riscv32",
+		`target triple = "mips-unknown-elf"`:                     "mips",
 		`target datalayout = "E"`:                                "little-endian",
 	} {
 		_, err := Run(t.Context(), enginetest.Parse(t, text+"\n"+program("")), engine.Call{}, engine.Options{})

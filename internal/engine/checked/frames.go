@@ -118,7 +118,7 @@ func (f Frame) Variadic() (args []engine.Value, lists []List) {
 		for _, address := range holder.lists {
 			o, _ := f.m.Object(address)
 			if offset := address - o.Address; !o.Dead && offset+size <= o.Size && firstSet(o.Undefined[offset:][:size]) < 0 {
-				if read, ok := layout.Progress(o.Bytes[offset:], area.Address); ok {
+				if read, ok := layout.Progress(o.Bytes[offset:], f.m.Stored(area.Address)); ok {
 					lists = append(lists, List{o.Place(address), read})
 				}
 			}
@@ -133,9 +133,12 @@ func (m *Machine) valueAt(t *ir.Type, o Object, offset uint64) engine.Value {
 	var words []reg
 	for _, part := range parts {
 		n, start := lower.Words(part.Type), offset+part.Offset
-		end := start + lower.Bytes(part.Type)
+		end := start + m.program.Lowered.Layout.StoreSize(part.Type)
 		words = append(words, make([]reg, n)...)
 		m.decode(words[len(words)-n:], part.Type, span{m.find(o.Address), start, o.Bytes[start:end], o.Undefined[start:end]})
+		if part.Type == ir.Ptr {
+			words[len(words)-1].v = m.Loaded(words[len(words)-1].v)
+		}
 	}
 	return m.value(t, words)
 }

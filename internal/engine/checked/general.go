@@ -148,6 +148,10 @@ func (m *Machine) effect(op *lower.Op) {
 		if n := m.decisive(op, 2, "a memset whose length is"); n > 0 {
 			m.fill(m.pointer(op, 0, n, "write", "a memset through"), n, m.operand(op, op.Args[1])[0])
 		}
+	case lower.Narrow:
+		convertPointer(&m.register(op.Dst)[0], m.operand(op, op.Args[0])[0], op.Type, m.Stored)
+	case lower.Widen:
+		convertPointer(&m.register(op.Dst)[0], m.operand(op, op.Args[0])[0], op.Type, m.Loaded)
 	case lower.Alloca:
 		size := m.decisive(op, 0, "an alloca whose size is")
 		m.register(op.Dst)[0].define(m.pushObject(m.program.siteOf(op), size, op.N))
@@ -177,7 +181,7 @@ func (m *Machine) variadic(op *lower.Op) {
 	}
 	switch op.Code {
 	case lower.VAStart:
-		m.find(m.frame.area).site.area.Start(m.host(), list, m.frame.area)
+		m.find(m.frame.area).site.area.Start(m.libraryHost(), m.Stored(list), m.Stored(m.frame.area))
 		m.frame.noteList(list)
 	case lower.VACopy:
 		m.copy(list, m.decisive(op, 1, "a va_list at"), abi.ListSize(), true)
@@ -185,11 +189,11 @@ func (m *Machine) variadic(op *lower.Op) {
 	case lower.VAEnd:
 		m.fill(list, abi.ListSize(), reg{u: 0xff, cause: m.program.intern(cause{kind: fromVAEnd, instr: op.Instr})})
 	case lower.VAArg:
-		address, err := abi.Next(m.host(), list, m.program.Lowered.VAType(op.Instr.Type()))
+		address, err := abi.Next(m.libraryHost(), m.Stored(list), m.program.Lowered.VAType(op.Instr.Type()))
 		if err != nil {
 			panic(argumentFault(err))
 		}
-		m.register(op.Dst)[0].define(address)
+		m.register(op.Dst)[0].define(m.Loaded(address))
 	}
 	m.doing = ""
 }

@@ -1,7 +1,7 @@
 package checked
 
 import (
-	"encoding/binary"
+	"unsafe"
 
 	"irlab/internal/engine"
 	"irlab/internal/engine/lower"
@@ -17,7 +17,7 @@ func (m *Machine) address(s *lower.Symbol) uint64 {
 		m.unrelocated = m.unrelocated[:last]
 		data, _ := m.find(m.place(s)).bytes()
 		for _, r := range m.program.Lowered.Data(s).Relocs {
-			binary.LittleEndian.PutUint64(data[r.Offset:], m.place(r.Symbol)+r.Addend)
+			setWord(unsafe.Pointer(&data[r.Offset]), m.program.Lowered.Target.PointerSize(), m.Stored(m.place(r.Symbol)+r.Addend))
 		}
 	}
 	return address
@@ -32,7 +32,7 @@ func (m *Machine) place(s *lower.Symbol) uint64 {
 		return address
 	}
 	if !s.Defined && !s.IsFunc {
-		if address := m.lib.Global(s.Name); address != 0 {
+		if address := m.Loaded(m.lib.Global(s.Name)); address != 0 {
 			m.addresses[s.Index] = address
 			return address
 		}

@@ -22,7 +22,7 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 		for _, part := range param.Parts {
 			words := args[:lower.Words(part.Type)]
 			args = args[len(words):]
-			if r := firstUndefined(words); r != nil && l.isIntrinsic() {
+			if r := firstUndefined(words); r != nil && l.isIntrinsic {
 				// llvm.pow and its like only compute, and may be called early.
 				if undefined == nil || m.program.isPoison(words) {
 					undefined = r
@@ -30,12 +30,16 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 			} else if r != nil {
 				m.undefinedUse(r.cause, fmt.Sprintf("argument %d of @%s is", i+1, l.symbol.Name))
 			}
-			m.libraryArgs = append(m.libraryArgs, libc.Value{Lo: words[0].v, Hi: words[len(words)-1].v * bit(len(words) > 1)})
+			arg := libc.Value{Lo: words[0].v, Hi: words[len(words)-1].v * bit(len(words) > 1)}
+			if m.narrow != nil && part.Type == ir.Ptr {
+				arg.Lo = m.Stored(arg.Lo)
+			}
+			m.libraryArgs = append(m.libraryArgs, arg)
 		}
 	}
 	outer, doing := m.calling, m.doing
 	m.calling, m.doing = l, l.binding.Name()
-	m.lib.KeepErrno = l.isIntrinsic()
+	m.lib.KeepErrno = l.isIntrinsic
 	r := l.binding.Call(m.lib, m.libraryArgs[first:])
 	m.poll() // a read that was cut short must not be taken for the end of the input
 	m.lib.KeepErrno = false
@@ -47,6 +51,9 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 		t := l.sig.Results[0].Type
 		m.results = m.results[:lower.Words(t)]
 		m.results[0].v &= lower.WordMask(t, 0)
+		if m.narrow != nil && t == ir.Ptr {
+			m.results[0].v = m.Loaded(uint64(uint32(r.Lo)))
+		}
 		if undefined != nil {
 			undefine(m.results, t, undefined.cause)
 		} else if m.spoiled.u != 0 {
@@ -60,17 +67,20 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 	return m.results
 }
 
-func (l *link) isIntrinsic() bool {
-	in := l.instr()
-	return in != nil && in.Callee().IsIntrinsic()
-}
-
 // A host is a Machine as the C library sees it.
 type host Machine
 
 var _ libc.Machine = (*host)(nil)
 
 func (m *Machine) host() *host { return (*host)(m) }
+
+// libraryHost returns the host that takes and gives addresses as the program knows them.
+func (m *Machine) libraryHost() libc.Machine {
+	if m.narrow != nil {
+		return narrowHost{m.host()}
+	}
+	return m.host()
+}
 
 func (h *host) Read(p, n uint64) []byte {
 	m := (*Machine)(h)
@@ -262,7 +272,7 @@ func builtin(name string) func(*Machine, *link, []reg) {
 }
 
 // A jmp_buf holds the frame's jumpID, the number of the call site, and the length of Machine.dynamic.
-const jumpBufferSize = 24
+const jumpBufferSize = 16
 
 func (m *Machine) setjmp(l *link, args []reg) {
 	if len(args) < 1 || len(l.site.results) != 1 {
@@ -275,9 +285,9 @@ func (m *Machine) setjmp(l *link, args []reg) {
 		f.jumpID = m.lastJumpID
 	}
 	buffer := m.host().Write(args[0].v, jumpBufferSize)
-	for i, word := range []uint64{f.jumpID, uint64(f.fn.indexOf(f.pc)), uint64(len(m.dynamic))} {
-		binary.LittleEndian.PutUint64(buffer[8*i:], word)
-	}
+	binary.LittleEndian.PutUint64(buffer, f.jumpID)
+	binary.LittleEndian.PutUint32(buffer[8:], uint32(f.fn.indexOf(f.pc)))
+	binary.LittleEndian.PutUint32(buffer[12:], uint32(len(m.dynamic)))
 	m.deliver(l.site, []reg{{}})
 }
 
@@ -289,7 +299,9 @@ func (m *Machine) longjmp(_ *link, args []reg) {
 	m.doing = "longjmp"
 	buffer := m.host().Read(args[0].v, jumpBufferSize)
 	m.doing = ""
-	id, index, dynamic := binary.LittleEndian.Uint64(buffer), binary.LittleEndian.Uint64(buffer[8:]), binary.LittleEndian.Uint64(buffer[16:])
+	id := binary.LittleEndian.Uint64(buffer)
+	index := uint64(binary.LittleEndian.Uint32(buffer[8:]))
+	dynamic := uint64(binary.LittleEndian.Uint32(buffer[12:]))
 	target, crosses := m.frame, false
 	for ; target != nil && target.jumpID != id; target = target.parent {
 		crosses = crosses || target.link.site == nil

@@ -3,6 +3,7 @@ package checked
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -104,6 +105,8 @@ type Machine struct {
 	limit, used, stackUsed, idleBytes uint64
 	garbage                           uint64 // bytes of large blocks freed since the collector was last asked to run
 
+	narrow *addressSpace // nil unless the target's pointers have 32 bits
+
 	addresses           []uint64 // by symbol
 	unrelocated         []*lower.Symbol
 	deadHeap, deadStack graveyard
@@ -141,7 +144,10 @@ func (p *Program) NewMachineOn(gate *libc.Gateway, options engine.Options) *Mach
 		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {}, wake: func() {},
 		choosing: options.Choose != nil,
 	}
-	m.lib = libc.New(p.Lowered.Target, m.host(), gate)
+	if p.Lowered.Target.IsNarrow() {
+		m.narrow = &addressSpace{next: firstNarrow, dangling: map[uint64]uint64{}}
+	}
+	m.lib = libc.New(p.Lowered.Target, m.libraryHost(), gate)
 	return m
 }
 
@@ -273,13 +279,17 @@ func (m *Machine) Run(ctx context.Context, call engine.Call) (*engine.Result, er
 			m.asCallee(func() { result.Value = m.value(sig.Result, m.invoke(caller, sig, nil)) })
 		}
 	}
-	return m.execute(ctx, result,
+	_, err := m.execute(ctx, result,
 		func() {
 			m.runEach(lowered.Constructors())
 			body()
 			m.lib.RunExitHandlers()
 		},
 		func() { m.runEach(lowered.Destructors()) })
+	if fault, ok := errors.AsType[*engine.Fault](err); ok && !m.program.options.StandIns {
+		m.noteLacks(fault)
+	}
+	return result, err
 }
 
 func (m *Machine) runEach(functions []*lower.Symbol) {
@@ -296,7 +306,7 @@ func (m *Machine) runMain(main *ir.Func, result *engine.Result) {
 			names = []string{"main"}
 		}
 		argv, envp := m.lib.Start(names)
-		args = []engine.Value{engine.ScalarValue(ir.I32, uint64(len(names))), engine.ScalarValue(ir.Ptr, argv), engine.ScalarValue(ir.Ptr, envp)}
+		args = []engine.Value{engine.ScalarValue(ir.I32, uint64(len(names))), engine.ScalarValue(ir.Ptr, m.Loaded(argv)), engine.ScalarValue(ir.Ptr, m.Loaded(envp))}
 	}
 	result.Value = m.callWith(main, args)
 	if !main.Result().IsInt() {

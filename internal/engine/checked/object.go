@@ -76,6 +76,7 @@ type object struct {
 	number     uint32     // of a heap block, in the order of allocation
 	freedBy    uint32     // an index into Program.frees
 	hidden     bool       // a stack object whose function is making a tail call
+	narrowBase uint32     // its address on a 32-bit target, once it has one
 }
 
 func (o *object) bytes() (data, shadow []byte) {
@@ -137,6 +138,7 @@ func (o *object) advance() bool {
 		return false
 	}
 	o.base = next
+	o.narrowBase = 0
 	return true
 }
 

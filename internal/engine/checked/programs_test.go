@@ -34,7 +34,8 @@ func TestReports(t *testing.T) {
 func TestOperationsAgreeWithSem(t *testing.T) { enginetest.Operations(t, Run) }
 
 func TestLanguageOnEveryTarget(t *testing.T) {
-	enginetest.Language(t, Run, "x86_64-pc-linux-gnu", "arm64-apple-macos", "aarch64-linux-gnu", "x86_64-pc-windows-msvc")
+	enginetest.Language(t, Run, "x86_64-pc-linux-gnu", "arm64-apple-macos", "aarch64-linux-gnu", "x86_64-pc-windows-msvc",
+		"i386-linux-gnu", "wasm32-unknown-unknown", "riscv32-unknown-elf")
 }
 
 // The two listings of the article on va_list: clang's expansion, and the va_arg instruction.

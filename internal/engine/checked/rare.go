@@ -36,6 +36,10 @@ func (m *Machine) computeRare(regs unsafe.Pointer, pc *instr) bool {
 		if pc.up != 0 {
 			r = uint64(math.Float32bits(float32(x)))
 		}
+	case opStored:
+		r = m.Stored(a.v)
+	case opLoaded:
+		r = m.Loaded(a.v)
 	case opWide:
 		return m.computeWide(regs, pc)
 	default:

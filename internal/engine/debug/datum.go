@@ -39,6 +39,9 @@ func (r *Run) datumOf(v engine.Value) Datum {
 	d.bytes, d.undefined = make([]byte, size), make([]byte, size)
 	for i, part := range parts {
 		for w, word := range v.Parts[i].Bits {
+			if part.Type == ir.Ptr {
+				word = r.machine.Stored(word)
+			}
 			at := part.Offset + 8*uint64(w)
 			if binary.LittleEndian.PutUint64(d.bytes[at:], word); v.Parts[i].Undefined != nil {
 				binary.LittleEndian.PutUint64(d.undefined[at:], v.Parts[i].Undefined[w])
@@ -233,14 +236,14 @@ func (d Datum) scalarType() *ir.Type {
 		return nil
 	case d.bits > 0:
 		return ir.Int(int(d.bits))
-	case (t.Kind == ditype.Pointer || t.Kind == ditype.Reference) && t.Size == 8:
+	case (t.Kind == ditype.Pointer || t.Kind == ditype.Reference) && t.Size == d.run.program.Lowered.Target.PointerSize():
 		return ir.Ptr
 	case t.Encoding == ditype.Float:
 		long := ir.FP128
 		if d.run.program.Lowered.Target.LongDouble == libc.F80 && t.Name == "long double" {
 			long = ir.X86FP80
 		}
-		return map[uint64]*ir.Type{2: ir.Half, 4: ir.Float, 8: ir.Double, 16: long}[t.Size]
+		return map[uint64]*ir.Type{2: ir.Half, 4: ir.Float, 8: ir.Double, 12: long, 16: long}[t.Size]
 	case t.Kind == ditype.Enum || t.Kind == ditype.Basic && t.Encoding != ditype.Complex && t.Size <= 1024:
 		return ir.Int(8 * int(t.Size))
 	}
@@ -253,7 +256,7 @@ func (d Datum) scalar(t *ir.Type) engine.Scalar {
 		return d.value.Parts[0]
 	}
 	read := func(b []byte) []uint64 {
-		b = slices.Clone(b[:(d.firstBit+uint64(lower.Bits(t))+7)/8])
+		b = slices.Clone(b[:(d.firstBit+d.run.program.Lowered.Layout.Bits(t)+7)/8])
 		slices.Reverse(b)
 		n := new(big.Int).SetBytes(b)
 		words := make([]uint64, lower.Words(t))
@@ -268,6 +271,7 @@ func (d Datum) scalar(t *ir.Type) engine.Scalar {
 	if undefined := read(d.undefined); slices.Max(undefined) != 0 {
 		s.Undefined, s.Poison = undefined, d.run.machine.IsPoison(d.address)
 	} else if t.IsPtr() {
+		s.Bits[0] = d.run.machine.Loaded(s.Bits[0])
 		s.Place = d.run.place(s.Bits[0])
 	}
 	return s

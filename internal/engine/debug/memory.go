@@ -2,7 +2,6 @@ package debug
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -210,11 +209,13 @@ func (r *Run) closure(objects []checked.Object) []checked.Object {
 		seen[o.Address] = true
 	}
 	for i := 0; i < len(objects); i++ {
-		for o, at := objects[i], 0; at+8 <= len(o.Bytes); at++ {
-			address := binary.LittleEndian.Uint64(o.Bytes[at:])
-			if to, ok := r.machine.Object(address); ok && to.Bytes != nil && address-to.Address <= to.Size && !seen[to.Address] &&
-				binary.LittleEndian.Uint64(o.Undefined[at:]) == 0 {
-				seen[to.Address], objects = true, append(objects, to)
+		o, size := objects[i], int(r.program.Lowered.Target.PointerSize())
+		for at := 0; at+size <= len(o.Bytes); at++ {
+			address := r.machine.PointerIn(o.Bytes[at:])
+			to, ok := r.machine.Object(address)
+			if ok && to.Bytes != nil && address-to.Address <= to.Size && !seen[to.Address] && slices.Max(o.Undefined[at:][:size]) == 0 {
+				seen[to.Address] = true
+				objects = append(objects, to)
 			}
 		}
 	}

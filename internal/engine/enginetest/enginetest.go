@@ -88,7 +88,7 @@ func Language(t *testing.T, run engine.Engine, targets ...string) {
 		for _, clang := range []string{"clang-14", "clang-19", "clang-22"} {
 			for _, level := range []string{"-O0", "-O2"} {
 				t.Run(target+"/"+clang+level, func(t *testing.T) {
-					Expect(t, run, Compile(t, clang, File(t, "language.c"), level, "--target="+target), want)
+					Expect(t, run, Compile(t, clang, File(t, "language.c"), level, "--target="+target, "-fforce-enable-int128"), want)
 				})
 			}
 		}

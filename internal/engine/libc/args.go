@@ -32,7 +32,7 @@ func (l *Lib) list(v Value) *arguments {
 
 // next returns the next argument, and faults if it is missing or not of kind k.
 func (args *arguments) next(k Kind) Value {
-	want := k.variadic()
+	want := args.l.target.variadic(k)
 	if args.list != 0 {
 		p, err := args.l.target.ABI.Next(args.l.m, args.list, want)
 		args.check(err)

@@ -107,7 +107,7 @@ func (l *Lib) ctypeTable(name string, size uint64, entry func(c int) uint64) Val
 		for i := range 384 {
 			l.store(p+uint64(i)*size, size, entry(i-128))
 		}
-		l.store(pointer, 8, p+128*size)
+		l.storePointer(pointer, p+128*size)
 	}))
 }
 

@@ -162,14 +162,14 @@ func defCxx(t table) {
 	}
 	plainNew := func(l *Lib, a []Value) Value { return l.operatorNew(a[0].Lo, 0) }
 	newOrNull := func(l *Lib, a []Value) Value { return word(l.m.Alloc(a[0].Lo, 16, "new")) }
-	t.def("_Znwm _Znwy _Znay ??2@YAPEAX_K@Z ??_U@YAPEAX_K@Z", "p:z", plainNew)
+	t.def("_Znwm _Znwj _Znaj _Znwy _Znay ??2@YAPEAX_K@Z ??_U@YAPEAX_K@Z", "p:z", plainNew)
 	t.def("_Znam", "p:z", orReplaced(plainNew, "_Znwm"))
 	t.def("_ZnwmSt11align_val_t _ZnamSt11align_val_t", "p:zz", func(l *Lib, a []Value) Value { return l.operatorNew(a[0].Lo, a[1].Lo) })
 	t.def("_ZnwmRKSt9nothrow_t", "p:zp", orReplaced(newOrNull, "_Znwm"))
 	t.def("_ZnamRKSt9nothrow_t", "p:zp", orReplaced(newOrNull, "_Znam", "_Znwm"))
 	t.def("_ZdlPv ??3@YAXPEAX@Z ??_V@YAXPEAX@Z", "v:p", free)
 	t.def("_ZdaPv", "v:p", orReplaced(free, "_ZdlPv"))
-	t.def("_ZdlPvm _ZdlPvRKSt9nothrow_t", "v:pz", orReplaced(free, "_ZdlPv"))
+	t.def("_ZdlPvm _ZdlPvj _ZdaPvj _ZdlPvRKSt9nothrow_t", "v:pz", orReplaced(free, "_ZdlPv"))
 	t.def("_ZdaPvm _ZdaPvRKSt9nothrow_t", "v:pz", orReplaced(free, "_ZdaPv", "_ZdlPv"))
 	t.def("_ZdlPvy _ZdaPvy _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t ??3@YAXPEAX_K@Z ??_V@YAXPEAX_K@Z", "v:pz", free)
 	t.def("_ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t", "v:pzz", free)

@@ -31,7 +31,7 @@ type optionScan struct {
 	quiet       bool   // it began with a colon
 }
 
-func (s *optionScan) slot(i int) uint64 { return s.argv + uint64(i)*s.target.pointerSize() }
+func (s *optionScan) slot(i int) uint64 { return s.argv + uint64(i)*s.target.PointerSize() }
 
 func (s *optionScan) argument(i int) uint64 { return s.loadPointer(s.slot(i)) }
 
@@ -134,7 +134,7 @@ func (s *optionScan) longOption(options, indexAt uint64) int {
 	start := s.argument(s.index) + 2
 	s.index++
 	given, _, hasValue := strings.Cut(s.text(start), "=")
-	field := s.target.pointerSize()
+	field := s.target.PointerSize()
 	var matches []uint64
 	for p := options; s.loadPointer(p) != 0; p += 4 * field {
 		name := s.text(s.loadPointer(p))

@@ -42,7 +42,7 @@ func defNumbers(t table) {
 func (l *Lib) parsed(p, endAt uint64, used int, outOfRange bool) {
 	l.m.Read(p, uint64(used)+1)
 	if endAt != 0 {
-		l.store(endAt, 8, p+uint64(used))
+		l.storePointer(endAt, p+uint64(used))
 	}
 	if outOfRange {
 		l.setErrno(erange)

@@ -38,7 +38,7 @@ func defPrintf(t table) {
 			return signed(-1)
 		}
 		l.putString(p, text)
-		l.store(a[0].Lo, 8, p)
+		l.storePointer(a[0].Lo, p)
 		return signed(len(text))
 	})
 }
@@ -133,6 +133,8 @@ func (t Target) intSize(modifier string) uint64 {
 		return 4
 	case "l":
 		return t.long().size()
+	case "z", "Z", "t", "I":
+		return t.PointerSize()
 	}
 	return 8
 }

@@ -231,7 +231,8 @@ func (l *Lib) scanField(in *source, d *scanDirective, p uint64) bool {
 	case 'd', 'u', 'i', 'o', 'x', 'X':
 		v, ok = l.scanInteger(in, d.verb, size)
 	case 'p':
-		if size = 8; in.takeOne("(") {
+		size = l.target.PointerSize()
+		if in.takeOne("(") {
 			ok = in.takeWord("nil)")
 		} else {
 			v, ok = l.scanInteger(in, 'x', size)
@@ -263,7 +264,8 @@ func (l *Lib) storeField(field []byte, d *scanDirective, p uint64) bool {
 	}
 	if d.allocate {
 		block := l.malloc(length(field))
-		if l.store(p, 8, block); block == 0 {
+		l.storePointer(p, block)
+		if block == 0 {
 			return false
 		}
 		p = block

@@ -43,7 +43,7 @@ var le = binary.LittleEndian
 // Global returns the address of a variable of the library, such as stdout, or 0 if there is none of that name.
 func (l *Lib) Global(name string) uint64 {
 	pointerTo := func(value func() uint64) uint64 {
-		return l.static(name, 8, func(p uint64) { l.store(p, 8, value()) })
+		return l.static(name, 8, func(p uint64) { l.storePointer(p, value()) })
 	}
 	standard := func(fd int) uint64 { return pointerTo(func() uint64 { return l.standard(fd).addr }) }
 	switch name {
@@ -55,6 +55,8 @@ func (l *Lib) Global(name string) uint64 {
 		return standard(2)
 	case "environ", "__environ":
 		return pointerTo(func() uint64 { return l.vector("envp", l.environment()) })
+	case "errno": // WASI's is a variable
+		return l.errnoAddr()
 	case "_DefaultRuneLocale":
 		return l.runeLocale()
 	case "__dso_handle", "_ZSt7nothrow", "signgam", "__libc_single_threaded":
@@ -79,9 +81,10 @@ func (l *Lib) Start(args []string) (argv, envp uint64) {
 
 // vector returns a new array of pointers that ends in null.
 func (l *Lib) vector(name string, pointers []uint64) uint64 {
-	v := l.m.Static(uint64(len(pointers)+1)*8, name)
+	size := l.target.PointerSize()
+	v := l.m.Static(uint64(len(pointers)+1)*size, name)
 	for i, p := range pointers {
-		l.store(v+uint64(i)*8, 8, p)
+		l.storePointer(v+uint64(i)*size, p)
 	}
 	return v
 }
@@ -228,9 +231,9 @@ func (l *Lib) loadValue(p, size uint64) Value {
 	return Value{Lo: le.Uint64(b[:]), Hi: le.Uint64(b[8:])}
 }
 
-func (l *Lib) loadPointer(p uint64) uint64 { return l.load(p, l.target.pointerSize()) }
+func (l *Lib) loadPointer(p uint64) uint64 { return l.load(p, l.target.PointerSize()) }
 
-func (l *Lib) storePointer(p, x uint64) { l.store(p, l.target.pointerSize(), x) }
+func (l *Lib) storePointer(p, x uint64) { l.store(p, l.target.PointerSize(), x) }
 
 // store writes an integer of up to 8 bytes.
 func (l *Lib) store(p, size, x uint64) { l.storeValue(p, size, word(x)) }

@@ -143,17 +143,17 @@ func (l *Lib) getdelim(bufferAt, sizeAt uint64, delimiter byte, s *stream) Value
 	if len(line) > maxField {
 		return l.fail(enomem)
 	}
-	p, size := l.load(bufferAt, 8), uint64(0)
+	p, size := l.loadPointer(bufferAt), uint64(0)
 	if p != 0 {
-		size = l.load(sizeAt, 8)
+		size = l.load(sizeAt, l.target.PointerSize())
 	}
 	if size <= length(line) {
 		size = max(120, 2*size, length(line)+1)
 		if p = l.realloc(p, size); p == 0 {
 			return signed(-1)
 		}
-		l.store(bufferAt, 8, p)
-		l.store(sizeAt, 8, size)
+		l.storePointer(bufferAt, p)
+		l.store(sizeAt, l.target.PointerSize(), size)
 	}
 	if len(line) == 0 {
 		return signed(-1)

@@ -98,14 +98,14 @@ func defHeap(t table) {
 	t.def("_aligned_malloc", "p:zz", func(l *Lib, a []Value) Value { return l.alignedAlloc(a[0].Lo, a[1].Lo) })
 	t.def("valloc", "p:z", func(l *Lib, a []Value) Value { return l.alignedAlloc(a[0].Lo, 4096) })
 	t.def("posix_memalign", "i:pzz", func(l *Lib, a []Value) Value {
-		if a[1].Lo < 8 || bits.OnesCount64(a[1].Lo) != 1 {
+		if a[1].Lo < l.target.PointerSize() || bits.OnesCount64(a[1].Lo) != 1 {
 			return signed(einval)
 		}
 		p := l.alloc(a[2].Lo, a[1].Lo)
 		if p == 0 {
 			return signed(enomem)
 		}
-		l.store(a[0].Lo, 8, p)
+		l.storePointer(a[0].Lo, p)
 		return Value{}
 	})
 	t.def("malloc_usable_size malloc_size _msize", "z:p", func(l *Lib, a []Value) Value {
@@ -228,8 +228,16 @@ func defArithmetic(t table) {
 	t.def("labs", "l:l", abs)
 	t.def("llabs imaxabs _abs64", "z:z", abs)
 	t.def("div windows:ldiv", "z:ii", func(l *Lib, a []Value) Value { return l.divide(a, 4) })
+	t.def("32:div 32:ldiv", "v:pii", func(l *Lib, a []Value) Value {
+		l.storeValue(a[0].Lo, 8, l.divide(a[1:], 4))
+		return Value{}
+	})
+	t.def("riscv32:div riscv32:ldiv", "2:ii", func(l *Lib, a []Value) Value {
+		both := l.divide(a, 4).Lo
+		return Value{Lo: uint64(uint32(both)), Hi: both >> 32}
+	})
 	t.def("ldiv lldiv imaxdiv", "2:zz", func(l *Lib, a []Value) Value { return l.divide(a, 8) })
-	t.def("windows:lldiv windows:imaxdiv", "v:pzz", func(l *Lib, a []Value) Value {
+	t.def("windows:lldiv windows:imaxdiv 32:lldiv 32:imaxdiv", "v:pzz", func(l *Lib, a []Value) Value {
 		l.storeValue(a[0].Lo, 16, l.divide(a[1:], 8))
 		return Value{}
 	})

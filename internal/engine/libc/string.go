@@ -265,17 +265,17 @@ func defSearching(t table) {
 	t.def("strtok_r __strtok_r strtok_s", "p:ppp", func(l *Lib, a []Value) Value {
 		p := a[0].Lo
 		if p == 0 {
-			p = l.load(a[2].Lo, 8)
+			p = l.loadPointer(a[2].Lo)
 		}
 		token, next := l.strtok(p, a[1].Lo)
-		l.store(a[2].Lo, 8, next)
+		l.storePointer(a[2].Lo, next)
 		return token
 	})
 	t.def("strsep", "p:pp", func(l *Lib, a []Value) Value {
-		p := l.load(a[0].Lo, 8)
+		p := l.loadPointer(a[0].Lo)
 		if p != 0 {
 			_, next := l.cut(p, a[1].Lo)
-			l.store(a[0].Lo, 8, next)
+			l.storePointer(a[0].Lo, next)
 		}
 		return word(p)
 	})

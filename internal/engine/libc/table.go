@@ -78,6 +78,7 @@ type Function struct {
 	Name string
 	Signature
 	run    impl
+	target Target
 	source string // the name that C source would use
 }
 
@@ -98,7 +99,7 @@ type entry struct {
 }
 
 // def defines a function under one or more names, separated by spaces. A name such as
-// "windows:rand" holds on that system alone.
+// "windows:rand" holds on that system alone, and "32:div" on the 32-bit targets.
 func (t table) def(names, signature string, run impl) {
 	for name := range strings.FieldsSeq(names) {
 		t[name] = entry{signature, run}
@@ -121,6 +122,12 @@ func Names() []string {
 // Lookup returns the function with the given symbol name, or nil.
 func (t Target) Lookup(name string) *Function {
 	e, ok := functions()[[...]string{Linux: "linux:", Darwin: "darwin:", Windows: "windows:"}[t.OS]+plainName(name)]
+	if !ok && t.IsNarrow() {
+		e, ok = functions()["32:"+plainName(name)]
+		if riscv, differs := functions()["riscv32:"+plainName(name)]; differs && t.ABI == varargs.RISCV32 {
+			e = riscv
+		}
+	}
 	if !ok {
 		e, ok = functions()[plainName(name)]
 	}
@@ -128,7 +135,7 @@ func (t Target) Lookup(name string) *Function {
 		return t.cxxFunction(name)
 	}
 	params, variadic := strings.CutSuffix(e.signature[2:], ".")
-	f := &Function{Name: name, Signature: Signature{Result: t.kind(e.signature[0]), Variadic: variadic}, run: e.run}
+	f := &Function{Name: name, Signature: Signature{Result: t.kind(e.signature[0]), Variadic: variadic}, run: e.run, target: t}
 	f.source = strings.TrimPrefix(strings.TrimSuffix(plainName(name), "_chk"), "__")
 	for _, letter := range []byte(params) {
 		f.Params = append(f.Params, t.kind(letter))
@@ -184,7 +191,7 @@ func (f *Function) Bind(result Kind, args []Kind) (*Binding, error) {
 		return nil, fmt.Errorf("@%s has type %s, but the call expects it to return %s", f.Name, f.Signature, result)
 	}
 	for _, k := range args[len(f.Params):] {
-		b.extra = append(b.extra, k.variadic())
+		b.extra = append(b.extra, f.target.variadic(k))
 	}
 	return b, nil
 }

@@ -39,12 +39,19 @@ func (l *Lib) loadTM(p uint64) tm {
 	return t
 }
 
+// zoneFields returns the address and the size of tm_gmtoff, which follows nine ints. After it comes tm_zone.
+func (l *Lib) zoneFields(tm uint64) (address, size uint64) {
+	size = l.target.PointerSize()
+	return tm + 32 + size, size
+}
+
 // loadZone reads the zone of a struct tm, and falls back on the local one.
 func (l *Lib) loadZone(p uint64, t *tm) {
 	t.zone, t.offset = t.in(l.zone()).Zone()
 	if l.target.OS != Windows {
-		t.offset = int(l.load(p+40, 8))
-		if name := l.load(p+48, 8); name != 0 {
+		offsetAt, size := l.zoneFields(p)
+		t.offset = int(extend(l.load(offsetAt, size), size))
+		if name := l.loadPointer(offsetAt + size); name != 0 {
 			t.zone = l.text(name)
 		}
 	}
@@ -60,19 +67,23 @@ func (l *Lib) storeTM(p uint64, at time.Time) Value {
 		l.store(p+4*uint64(i), 4, uint64(*field))
 	}
 	if l.target.OS != Windows {
-		l.store(p+40, 8, uint64(t.offset))
-		l.store(p+48, 8, l.literal(t.zone))
+		offsetAt, size := l.zoneFields(p)
+		l.store(offsetAt, size, uint64(t.offset))
+		l.storePointer(offsetAt+size, l.literal(t.zone))
 	}
 	return word(p)
 }
 
 func (l *Lib) loadTime(p uint64, zone *time.Location) time.Time {
-	return time.Unix(int64(l.load(p, 8)), 0).In(zone)
+	size := l.target.timeSize()
+	return time.Unix(extend(l.load(p, size), size), 0).In(zone)
 }
 
 // storeTimespec writes seconds, and then the rest in the given unit.
 func (l *Lib) storeTimespec(p uint64, d, unit time.Duration) Value {
-	l.storeValue(p, 16, Value{Lo: uint64(d / time.Second), Hi: uint64(d % time.Second / unit)})
+	size := l.target.timeSize()
+	l.store(p, size, uint64(d/time.Second))
+	l.store(p+size, size, uint64(d%time.Second/unit))
 	return Value{}
 }
 
@@ -88,11 +99,13 @@ func defTime(t table) {
 	t.def("usleep", "i:i", sleep(time.Microsecond))
 	t.def("windows:Sleep", "v:i", sleep(time.Millisecond))
 	t.def("nanosleep", "i:pp", func(l *Lib, a []Value) Value {
-		v := l.loadValue(a[0].Lo, 16)
-		if int64(v.Lo) < 0 || v.Hi >= 1e9 {
+		size := l.target.timeSize()
+		seconds := extend(l.load(a[0].Lo, size), size)
+		nanoseconds := l.load(a[0].Lo+size, l.target.long().size())
+		if seconds < 0 || nanoseconds >= 1e9 {
 			return l.fail(einval)
 		}
-		return l.sleep(time.Duration(min(v.Lo, 1<<32)*1e9 + v.Hi))
+		return l.sleep(time.Duration(min(seconds, 1<<32))*time.Second + time.Duration(nanoseconds))
 	})
 }
 
@@ -106,7 +119,7 @@ func defClocks(t table) {
 	t.def("time _time64", "z:p", func(l *Lib, a []Value) Value {
 		now := signed(l.gate.now().Unix())
 		if a[0].Lo != 0 {
-			l.store(a[0].Lo, 8, now.Lo)
+			l.store(a[0].Lo, l.target.timeSize(), now.Lo)
 		}
 		return now
 	})
@@ -116,14 +129,14 @@ func defClocks(t table) {
 		const tick = 10 * time.Millisecond
 		if a[0].Lo != 0 {
 			busy := l.gate.busy()
-			b := l.m.Write(a[0].Lo, 32)
+			b := l.m.Write(a[0].Lo, 4*l.target.PointerSize())
 			clear(b)
 			le.PutUint64(b, uint64(busy/tick))
 		}
 		return signed(l.sinceEpoch() / tick)
 	})
 	t.def("getrusage", "i:ip", func(l *Lib, a []Value) Value {
-		clear(l.m.Write(a[1].Lo, 144))
+		clear(l.m.Write(a[1].Lo, 4*l.target.timeSize()+14*l.target.PointerSize()))
 		return l.storeTimespec(a[1].Lo, l.gate.busy(), time.Microsecond)
 	})
 	t.def("gettimeofday", "i:pp", func(l *Lib, a []Value) Value {

@@ -57,7 +57,7 @@ func (l *Lib) zoneVariable(name string) uint64 {
 	return l.static(name, 16, func(p uint64) {
 		if name == "tzname" {
 			l.storePointer(p, l.literal("GMT"))
-			l.storePointer(p+l.target.pointerSize(), l.literal("GMT"))
+			l.storePointer(p+l.target.PointerSize(), l.literal("GMT"))
 		}
 	})
 }
@@ -73,7 +73,7 @@ func (l *Lib) tzset() *time.Location {
 	standardName, offset := standard.Zone()
 	summerName, _ := summer.Zone()
 	l.storePointer(l.zoneVariable("tzname"), l.literal(standardName))
-	l.storePointer(l.zoneVariable("tzname")+l.target.pointerSize(), l.literal(summerName))
+	l.storePointer(l.zoneVariable("tzname")+l.target.PointerSize(), l.literal(summerName))
 	l.store(l.zoneVariable("timezone"), 8, uint64(-offset))
 	l.store(l.zoneVariable("daylight"), 4, truth(summer.IsDST()).Lo)
 	return zone

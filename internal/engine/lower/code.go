@@ -98,6 +98,9 @@ const (
 
 	// Only with Options.Checks: any operation of package sem. See Op.Meaning for which, and for the results.
 	Apply
+	// Only on a 32-bit target, whose pointers are as wide as any in registers, but an i32 in memory.
+	Narrow // the pointer a as an i32
+	Widen  // the i32 a as a pointer
 
 	// A back end that checks nothing may skip these.
 	VAEnd     // on the va_list at a
@@ -132,7 +135,7 @@ var codeNames = [NumCodes]string{
 	"fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "fabs", "sqrt", "floor", "ceil", "ftrunc", "round", "roundeven",
 	"copysign", "minnum", "maxnum", "fma",
 	"trunc", "zext", "sext", "bitcast", "fconvert", "fptoui", "fptosi", "uitofp", "sitofp",
-	"load", "store", "copy", "fill", "alloca", "stacksave", "stackrestore", "call", "va_start", "va_copy", "va_arg", "apply",
+	"load", "store", "copy", "fill", "alloca", "stacksave", "stackrestore", "call", "va_start", "va_copy", "va_arg", "apply", "narrow", "widen",
 	"va_end", "lifetime.start", "lifetime.end", "unset", "mark",
 	"jump", "branch", "switch", "return", "unreachable", "trap", "fail",
 }

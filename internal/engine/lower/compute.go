@@ -78,7 +78,12 @@ func (l *lowerer) arithmetic(in *ir.Instr) []Value {
 		return l.each(len(a), func(i int) Value { return l.emit(op, a[i].Type, a[i]) })
 	}
 	b := l.typed(in.Operand(1), in.Operand(0).Type())
-	return l.each(len(a), func(i int) Value { return l.emit(op, parts[i].Type, a[i], b[i]) })
+	return l.each(len(a), func(i int) Value {
+		if l.isNarrowed(a[i].Type) && op.Pred > ir.IntNE {
+			return l.emit(op, ir.I1, l.addressOf(a[i]), l.addressOf(b[i]))
+		}
+		return l.emit(op, parts[i].Type, a[i], b[i])
+	})
 }
 
 func (l *lowerer) cast(in *ir.Instr) []Value {
@@ -128,6 +133,11 @@ func (l *lowerer) apply(operation *sem.Operation, args ...[]Value) []Value {
 	rounds := operation.Rounding != softfloat.NearestEven || operation.DynamicRounding
 	if hasCode && !operation.Constrained && !rounds && !setsSignOfHalf(code, operation.Result) {
 		return l.applyCode(code, operation, args)
+	}
+	if operation.Name == "llvm.ptrmask" && l.Target.IsNarrow() {
+		return l.each(len(args[0]), func(i int) Value {
+			return l.pointerTo(l.op(And, l.addressOf(args[0][i]), l.resize(ZExt, ir.I32, args[1][i])))
+		})
 	}
 	checks := l.options.Checks && l.folding == 0
 	if checks && operation.CallsLibrary() {

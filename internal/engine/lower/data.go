@@ -28,7 +28,7 @@ type Hole struct {
 	Padding bool
 }
 
-// A Reloc says that the eight bytes at Offset are the address of Symbol plus Addend.
+// A Reloc says that the pointer at Offset is the address of Symbol plus Addend.
 type Reloc struct {
 	Offset uint64
 	Symbol *Symbol
@@ -46,7 +46,7 @@ func (p *Program) Size(s *Symbol) (size uint64) {
 func (p *Program) Data(s *Symbol) *Data {
 	if s.data == nil {
 		s.data = &Data{Align: 1}
-		w := dataWriter{lowerer: lowerer{Program: p, fn: &Func{}}, Data: s.data, self: s}
+		w := dataWriter{lowerer: lowerer{Program: p, fn: &Func{}, inData: true}, Data: s.data, self: s}
 		s.data.Fail = attempt(w.variable)
 	}
 	return s.data

@@ -9,7 +9,7 @@
 // What is kept: blocks and their order, the type of every register, the instruction behind every
 // [Op], the IR value behind every [Register], and in each [Signature] the IR types that a C ABI needs.
 //
-// A scalar's type is an *ir.Type: an integer of any width, [ir.Ptr] (always 64 bits), or a float
+// A scalar's type is an *ir.Type: an integer of any width, [ir.Ptr] (always 64 bits, but see [Narrow]), or a float
 // other than ppc_fp128. Memory is little-endian. Registers are not in SSA form, since moves assign
 // them on several edges, but each is assigned before it is read.
 //

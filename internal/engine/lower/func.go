@@ -19,6 +19,7 @@ type lowerer struct {
 	blocks    []*Block         // by the index of the IR block
 	incoming  map[*ir.Instr]map[*ir.Block]ir.Value
 
+	inData       bool  // it lowers an initialiser, and so can emit no code
 	frameAddress Value // what llvm.frameaddress gives, once it has been asked
 
 	block   *Block

@@ -174,6 +174,15 @@ func (t expansions) addStack() {
 	t.def("va_copy", onPointers(VACopy, 2))
 	t.def("stackrestore", onPointers(StackRestore, 1))
 	t.def("stacksave", func(l *lowerer, _ *ir.Instr, _ [][]Value) []Value { return l.list(l.emit(Op{Code: StackSave}, ir.Ptr)) })
+	// __builtin_setjmp and __builtin_longjmp have a buffer of five words, which only the checked engine's jmp_buf fits in.
+	t.def("eh.sjlj.setjmp", func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
+		l.needChecks("__builtin_setjmp")
+		return l.callLibrary("_setjmp", ir.I32, only(ir.Ptr, a[0]))
+	})
+	t.def("eh.sjlj.longjmp", func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
+		l.needChecks("__builtin_longjmp")
+		return l.callLibrary("_longjmp", ir.Void, only(ir.Ptr, a[0]), Const(ir.I32, 1))
+	})
 	// A frame has no layout here, so its address is that of some bytes of its own. Callers' frames cannot be told.
 	t.def("frameaddress addressofreturnaddress stackaddress sponentry", func(l *lowerer, _ *ir.Instr, a [][]Value) []Value {
 		if len(a) > 0 && a[0][0].Bits != 0 {
@@ -184,6 +193,12 @@ func (t expansions) addStack() {
 		}
 		return l.list(l.frameAddress)
 	})
+}
+
+func (l *lowerer) needChecks(what string) {
+	if !l.options.Checks {
+		panic(unsupported("only the checked engine can run %s", what))
+	}
 }
 
 func (t expansions) addMasked() {

@@ -69,8 +69,14 @@ func (l *lowerer) loadFrom(t *ir.Type, address Value, align uint64) []Value {
 	values := l.each(len(parts), func(i int) Value {
 		return l.emit(l.access(Load, parts[i], align), parts[i].Type, l.offset(address, parts[i].Offset))
 	})
-	if lanes := l.split(t); len(lanes) != len(values) {
-		return l.reinterpret(values, lanes)
+	scalars := l.split(t)
+	if len(scalars) != len(values) {
+		return l.reinterpret(values, scalars)
+	}
+	for i, part := range scalars {
+		if l.isNarrowed(part.Type) {
+			values[i] = l.pointerTo(values[i])
+		}
 	}
 	return values
 }

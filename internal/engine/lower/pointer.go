@@ -6,12 +6,34 @@ import (
 )
 
 // addressOf returns a pointer as an integer of the target's width.
-func (l *lowerer) addressOf(pointer Value) Value { return l.convert(Bitcast, ir.I64, pointer) }
+func (l *lowerer) addressOf(pointer Value) Value {
+	switch {
+	case !l.Target.IsNarrow():
+		return l.convert(Bitcast, ir.I64, pointer)
+	case pointer.Kind == Constant:
+		return Const(ir.I32, pointer.Bits)
+	case pointer.Kind != InReg && l.inData:
+		pointer.Type = ir.I32
+		return pointer
+	}
+	return l.emitNow(Op{Code: Narrow}, ir.I32, pointer)
+}
 
 // pointerTo is inttoptr.
 func (l *lowerer) pointerTo(address Value) Value {
-	return l.convert(Bitcast, ir.Ptr, l.resize(ZExt, ir.I64, address))
+	if !l.Target.IsNarrow() {
+		return l.convert(Bitcast, ir.Ptr, l.resize(ZExt, ir.I64, address))
+	}
+	address = l.resize(ZExt, ir.I32, address)
+	if address.Kind != InReg {
+		address.Type = ir.Ptr
+		return address
+	}
+	return l.emitNow(Op{Code: Widen}, ir.Ptr, address)
 }
+
+// isNarrowed reports whether a scalar of type t is kept in memory as an i32, though its register is wider.
+func (l *lowerer) isNarrowed(t *ir.Type) bool { return t.IsPtr() && l.Target.IsNarrow() }
 
 // offset returns an address plus a constant.
 func (l *lowerer) offset(address Value, by uint64) Value {
@@ -41,11 +63,28 @@ func (l *lowerer) gep(in *ir.Instr) []Value {
 	// An initialiser cannot run code, so there the flags go unchecked.
 	checked := l.options.Checks && in.Flags != 0 && l.fn.IR != nil
 	return l.each(len(l.split(in.Type())), func(i int) Value {
-		if checked {
+		switch {
+		case l.Target.IsNarrow() && l.folding == 0 && !in.Flags.Has(ir.FlagInBounds):
+			return l.narrowSteps(lane(base, i), steps, i)
+		case checked:
 			return l.checkedSteps(lane(base, i), steps, i, in.Flags)
 		}
 		return l.plainSteps(lane(base, i), steps, i)
 	})
+}
+
+// narrowSteps adds the steps in 32 bits, where they may wrap around.
+func (l *lowerer) narrowSteps(pointer Value, steps []step, i int) Value {
+	address := l.addressOf(pointer)
+	for _, s := range steps {
+		index := lane(s.index, i)
+		if index.Kind == Constant {
+			address = l.op(Add, address, Const(ir.I32, signedWord(index)*s.scale))
+		} else {
+			address = l.op(Add, address, l.op(Mul, l.resize(SExt, ir.I32, index), Const(ir.I32, s.scale)))
+		}
+	}
+	return l.pointerTo(address)
 }
 
 func (l *lowerer) steps(gep *ir.Instr) []step {

@@ -56,17 +56,18 @@ type Symbol struct {
 
 // New begins to lower a module. It fails only for a target that cannot be run.
 func New(m *ir.Module, options Options) (*Program, error) {
-	target, err := libc.TargetOf(m.Triple)
+	layout := m.Layout()
+	target, err := targetOf(m.Triple, layout)
 	if err != nil {
 		return nil, err
 	}
+	if target.IsNarrow() && !options.Checks {
+		return nil, errors.New("only the checked engine runs code for a target with 32-bit pointers")
+	}
 	p := &Program{
-		Module: m, Layout: m.Layout(), Target: target, options: options,
+		Module: m, Layout: layout, Target: target, options: options,
 		symbols: map[ir.GlobalValue]*Symbol{}, library: map[string]*Symbol{},
 		parts: map[*ir.Type][]Part{}, sizes: map[*ir.Type]uint64{},
-	}
-	if p.Layout.BigEndian || p.Layout.Bits(ir.Ptr) != 64 {
-		return nil, errors.New("cannot run code for this data layout: only little-endian targets with 64-bit pointers are supported")
 	}
 	for g := range m.Symbols() {
 		v, isGlobal := g.(*ir.Global)
@@ -79,6 +80,23 @@ func New(m *ir.Module, options Options) (*Program, error) {
 		})
 	}
 	return p, nil
+}
+
+// targetOf goes by the triple. Where that names no machine, the width of pointers picks one.
+func targetOf(triple string, layout *ir.Layout) (libc.Target, error) {
+	bits := layout.Bits(ir.Ptr)
+	if layout.BigEndian || bits != 32 && bits != 64 {
+		return libc.Target{}, errors.New("cannot run code for this data layout: only little-endian targets with pointers of 32 or 64 bits are supported")
+	}
+	if libc.NamesNoMachine(triple) && bits == 32 {
+		triple = "i386-linux"
+	}
+	target, err := libc.TargetOf(triple)
+	if err == nil && target.PointerSize() != bits/8 {
+		err = fmt.Errorf("the target %q has pointers of %d bits, but the data layout gives them %d; add or correct the `target datalayout` line",
+			triple, 8*target.PointerSize(), bits)
+	}
+	return target, err
 }
 
 func (p *Program) addSymbol(s Symbol) *Symbol {

@@ -58,7 +58,7 @@ func (p *Program) split(t *ir.Type) []Part {
 	}
 	switch {
 	case t == ir.Void || t == ir.Token || t == ir.MetadataType:
-	case t.IsPtr() && p.Layout.Bits(t) == 64:
+	case t.IsPtr() && p.Layout.Bits(t) == p.Layout.Bits(ir.Ptr):
 		parts = []Part{{Type: ir.Ptr}}
 	case t.IsInt() || t.IsFloat() && t != ir.PPCFP128:
 		parts = []Part{{Type: t}}
@@ -173,6 +173,8 @@ type Place struct {
 	Arg    int // index in Op.Args
 	Offset uint64
 	Copy   uint64 // if not zero, the argument points to this many bytes, which go there instead of it
+	// Reference, if not zero, is where the list has a pointer to Offset, for an argument that is passed so.
+	Reference uint64
 }
 
 // Area lays out the arguments of a call after the first fixed ones. That is normally sig.Fixed,
@@ -206,9 +208,12 @@ func (p *Program) Area(sig *Signature, fixed int) *Area {
 	for i := range places {
 		slot := area.Slots[slots[i]]
 		if slot.Type.Kind == varargs.Vector {
-			slot.Stride = Bytes(partAt(sig, places[i].Arg).Type)
+			slot.Stride = p.Layout.StoreSize(partAt(sig, places[i].Arg).Type)
 		}
 		places[i].Offset = slot.Offset + uint64(elements[i])*slot.Stride
+		if elements[i] == 0 {
+			places[i].Reference = slot.Reference
+		}
 	}
 	return area
 }

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"irlab/internal/ir"
 	"irlab/internal/sem"
 )
@@ -166,11 +168,19 @@ func (l *lowerer) reinterpret(from []Value, to []Part) []Value {
 }
 
 // memoryParts returns the scalars that a load or store of t moves. They are those of t, except
-// that a vector whose lanes are not whole bytes is one integer.
+// that a vector whose lanes are not whole bytes is one integer, and a 32-bit pointer an i32.
 func (l *lowerer) memoryParts(t *ir.Type) []Part {
 	parts := l.split(t)
 	if t.IsVector() && Bits(t.Elem)%8 != 0 {
 		return []Part{{Type: ir.Int(int(l.Layout.Bits(t)))}}
+	}
+	if l.Target.IsNarrow() {
+		parts = slices.Clone(parts)
+		for i := range parts {
+			if parts[i].Type == ir.Ptr {
+				parts[i].Type = ir.I32
+			}
+		}
 	}
 	for i := 1; i < len(parts); i++ {
 		if parts[i].Offset < parts[i-1].Offset+Bytes(parts[i-1].Type) {
@@ -184,9 +194,14 @@ func (l *lowerer) memoryParts(t *ir.Type) []Part {
 func (l *lowerer) inMemory(t *ir.Type, values []Value) ([]Part, []Value) {
 	parts := l.memoryParts(t)
 	if len(parts) != len(values) {
-		values = l.reinterpret(values, parts)
+		return parts, l.reinterpret(values, parts)
 	}
-	return parts, values
+	return parts, l.each(len(values), func(i int) Value {
+		if l.isNarrowed(values[i].Type) {
+			return l.addressOf(values[i])
+		}
+		return values[i]
+	})
 }
 
 // Constant returns the scalars of a constant or a global, or false if it takes code to compute them.

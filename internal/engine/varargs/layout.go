@@ -22,7 +22,35 @@ const (
 	AAPCS              // AArch64 Linux
 	CharPtr            // arm64 macOS: the list is a pointer into the stack
 	Win64              // x64 Windows: as CharPtr, but no argument is aligned past 8 bytes
+
+	// On the 32-bit targets too, the list is a pointer into the stack.
+	I386    // arguments are aligned to 4 bytes, unless they are of 16
+	Wasm32  // arguments have their own alignment, and a struct is passed by reference
+	RISCV32 // likewise, and what is passed by reference is anything longer than 8 bytes
 )
+
+// IsNarrow reports whether pointers have 32 bits.
+func (abi ABI) IsNarrow() bool { return abi >= I386 }
+
+func (abi ABI) byReference(t Type) bool {
+	return abi == Wasm32 && t.Kind == ByVal || abi == RISCV32 && t.Size > 8
+}
+
+// takeNarrow is take, for the 32-bit targets. For an argument that is passed by reference it gives the pointer's place.
+func (abi ABI) takeNarrow(c *cursor, t Type) Slot {
+	size, align := max(t.Count, 1)*t.Size, uint64(4)
+	switch {
+	case abi.byReference(t):
+		size = 4
+	case t.Kind != ByVal && t.Size >= 16:
+		align = 16
+	case abi != I386 && t.Size >= 8:
+		align = 8
+	}
+	at := roundUp(c.stack, align)
+	c.stack = at + roundUp(size, 4)
+	return Slot{Type: t, Offset: at, Stride: t.Size}
+}
 
 // Kind decides which registers an argument may travel in.
 type Kind uint8
@@ -82,6 +110,9 @@ func roundUp(n, to uint64) uint64 { return (n + to - 1) / to * to }
 type Slot struct {
 	Type           Type
 	Offset, Stride uint64
+	// Reference, if not zero, is where the list has a pointer to the argument, which is then a copy
+	// that lies before all that the list runs over.
+	Reference uint64
 }
 
 // Layout is the arrangement of one call's extra arguments. It depends on types alone, so one serves a call site.
@@ -108,6 +139,9 @@ func (abi ABI) banks() (gpEnd, fpEnd uint64) {
 
 // take finds the place of the next argument, and reports whether it is in a register.
 func (abi ABI) take(c *cursor, t Type) (s Slot, inRegister bool) {
+	if abi.IsNarrow() {
+		return abi.takeNarrow(c, t), false
+	}
 	gpEnd, fpEnd := abi.banks()
 	count, align := max(t.Count, 1), t.Align
 	if align == 0 && t.Size > 8 && t.Kind != ByVal {
@@ -124,7 +158,7 @@ func (abi ABI) take(c *cursor, t Type) (s Slot, inRegister bool) {
 		}
 		if at := c.gp; at+count*stride <= gpEnd {
 			c.gp += count * stride
-			return Slot{t, at, stride}, true
+			return Slot{Type: t, Offset: at, Stride: stride}, true
 		}
 		if abi == AAPCS {
 			c.gp = gpEnd
@@ -132,7 +166,7 @@ func (abi ABI) take(c *cursor, t Type) (s Slot, inRegister bool) {
 	case (t.Kind == Float || t.Kind == Vector) && t.Size <= 16:
 		if at := c.fp; at+count*16 <= fpEnd {
 			c.fp += count * 16
-			return Slot{t, at, 16}, true
+			return Slot{Type: t, Offset: at, Stride: 16}, true
 		}
 		if abi == AAPCS {
 			c.fp = fpEnd
@@ -140,7 +174,7 @@ func (abi ABI) take(c *cursor, t Type) (s Slot, inRegister bool) {
 	}
 	at := roundUp(c.stack, align)
 	c.stack = at + roundUp(count*t.Size, 8)
-	return Slot{t, at, t.Size}, false
+	return Slot{Type: t, Offset: at, Stride: t.Size}, false
 }
 
 // Lay arranges a call. The fixed arguments are not stored, but use up registers.
@@ -152,9 +186,20 @@ func (abi ABI) Lay(fixed, extra []Type) *Layout {
 		abi.take(&c, t)
 	}
 	c.stack = fpEnd
+	copies := make([]uint64, len(extra))
+	for i, t := range extra {
+		if abi.byReference(t) {
+			copies[i] = c.stack
+			c.stack += roundUp(max(t.Count, 1)*t.Size+1, 16)
+		}
+	}
 	l := &Layout{ABI: abi, first: c, Slots: make([]Slot, len(extra))}
 	for i, t := range extra {
 		l.Slots[i], _ = abi.take(&c, t)
+		if abi.byReference(t) {
+			l.Slots[i].Reference = l.Slots[i].Offset
+			l.Slots[i].Offset = copies[i]
+		}
 	}
 	l.Size = roundUp(c.stack, 16)
 	return l
@@ -169,7 +214,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 // Match checks a read of type want against argument i (from 0) of those passed.
-// A pointer and a 64-bit integer can stand for each other.
+// A pointer and an integer of its size can stand for each other.
 func Match(passed []Type, i int, want Type) *Error {
 	if i >= len(passed) {
 		return &Error{true, fmt.Sprintf("variadic argument %d is read as %s, but %s", i+1, want, describe(passed))}
@@ -221,6 +266,9 @@ func (l *Layout) CheckLoad(offset uint64, t Type) *Error {
 // holder returns the argument that the byte at offset belongs to, or -1, and where that element ends.
 func (l *Layout) holder(offset uint64) (int, uint64) {
 	for i, s := range l.Slots {
+		if s.Reference != 0 && offset-s.Reference < 4 {
+			return i, s.Reference + 4
+		}
 		if offset < s.Offset || offset >= s.Offset+s.Stride*max(s.Type.Count, 1) {
 			continue
 		}

@@ -23,6 +23,8 @@ func (abi ABI) ListSize() uint64 {
 		return 24
 	case AAPCS:
 		return 32
+	case I386, Wasm32, RISCV32:
+		return 4
 	}
 	return 8
 }
@@ -65,6 +67,8 @@ func (abi ABI) encode(b []byte, c cursor, saved uint64) {
 		le.PutUint64(b[16:], saved+fpEnd)
 		le.PutUint32(b[24:], uint32(c.gp-gpEnd))
 		le.PutUint32(b[28:], uint32(c.fp-fpEnd))
+	case I386, Wasm32, RISCV32:
+		le.PutUint32(b, uint32(c.stack))
 	default:
 		le.PutUint64(b, c.stack)
 	}
@@ -78,6 +82,8 @@ func (abi ABI) decode(b []byte) (c cursor, saved uint64) {
 	case AAPCS:
 		gp, fp := gpEnd+uint64(int32(le.Uint32(b[24:]))), fpEnd+uint64(int32(le.Uint32(b[28:])))
 		return cursor{min(gp, gpEnd), min(fp, fpEnd), le.Uint64(b)}, le.Uint64(b[8:]) - gpEnd
+	case I386, Wasm32, RISCV32:
+		return cursor{stack: uint64(le.Uint32(b))}, 0
 	}
 	return cursor{stack: le.Uint64(b)}, 0
 }
@@ -99,6 +105,9 @@ func (abi ABI) Next(mem Memory, list uint64, t Type) (uint64, *Error) {
 	if inRegister {
 		return saved + s.Offset, nil
 	}
+	if abi.byReference(t) {
+		return uint64(le.Uint32(mem.Read(s.Offset, 4))), nil
+	}
 	return s.Offset, nil
 }
 
@@ -112,7 +121,7 @@ func (l *Layout) taken(c cursor) int {
 		} else if s.Offset < fpEnd {
 			next = c.fp
 		}
-		if s.Offset >= next {
+		if max(s.Offset, s.Reference) >= next {
 			return i
 		}
 	}

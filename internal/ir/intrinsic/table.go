@@ -18,35 +18,10 @@ const (
 // attributes: c nocapture, r readonly, w writeonly, i immarg.
 type row struct{ names, signatures, attrs string }
 
+// table has the intrinsics that package sem gives no signature, mostly because they do more than compute.
 var table = []row{
-	{"sqrt sin cos tan asin acos atan sinh cosh tanh exp exp2 exp10 log log2 log10 fabs floor ceil trunc " +
-		"rint nearbyint round roundeven canonicalize arithmetic.fence", "F0 F0", pure},
-	{"pow atan2 copysign minnum maxnum minimum maximum minimumnum maximumnum", "F0 F0 F0", pure},
-	{"fma fmuladd", "F0 F0 F0 F0", pure},
-	{"powi ldexp", "F0 F0 I1", pure},
-	{"frexp", "{F0,I1} F0", pure},
-	{"sincos modf", "{F0,F0} F0", pure},
-	{"lround llround lrint llrint fptosi.sat fptoui.sat", "I0 F1", pure},
-	{"is.fpclass", "b0 F0 i32:i", pure},
-
-	{"ctpop bswap bitreverse", "I0 I0", pure},
-	{"abs ctlz cttz", "I0 I0 i1:i", pure},
-	{"smax smin umax umin sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat", "I0 I0 I0", pure},
-	{"scmp ucmp", "I0 I1 I1", pure},
-	{"fshl fshr", "I0 I0 I0 I0", pure},
-	{"sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow smul.with.overflow umul.with.overflow",
-		"{I0,b0} I0 I0", pure},
-	{"smul.fix umul.fix smul.fix.sat umul.fix.sat sdiv.fix udiv.fix sdiv.fix.sat udiv.fix.sat", "I0 I0 I0 i32:i", noMem},
-	{"ptrmask", "P0 P0 I1", pure},
-
-	{"vector.reduce.add vector.reduce.mul vector.reduce.and vector.reduce.or vector.reduce.xor vector.reduce.smax " +
-		"vector.reduce.smin vector.reduce.umax vector.reduce.umin vector.reduce.fmax vector.reduce.fmin " +
-		"vector.reduce.fmaximum vector.reduce.fminimum", "e0 V0", pure},
-	{"vector.reduce.fadd vector.reduce.fmul", "e0 e0 V0", pure},
-	{"vector.reverse", "V0 V0", noMem},
 	{"vector.insert", "V0 V0 V1 i64:i", noMem},
 	{"vector.extract", "V0 V1 i64:i", noMem},
-	{"stepvector", "V0", noMem},
 	{"vscale", "I0", noMem},
 	{"get.active.lane.mask", "V0 I1 I1", noMem},
 	{"masked.load", "V0 P1:c i32:i b0 V0|V0 P1:c b0 V0", returns + "memory(argmem:read)"},
@@ -70,10 +45,7 @@ var table = []row{
 	{"frameaddress", "P0 i32:i", noMem},
 
 	{"assume", "void i1", returns + "memory(inaccessiblemem:write)"},
-	{"expect", "I0 I0 I0", noMem},
-	{"expect.with.probability", "I0 I0 I0 double:i", noMem},
 	{"is.constant", "i1 A0", noMem + " convergent"},
-	{"objectsize", "I0 P1 i1:i i1:i i1:i", pure},
 	{"donothing", "void", noMem},
 	{"sideeffect", "void", hidden},
 	{"experimental.noalias.scope.decl", "void metadata", hidden},
