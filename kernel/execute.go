@@ -37,7 +37,8 @@ type executeInput struct {
 
 // execute runs a cell.
 func (k *Kernel) execute(ctx context.Context, r *request, content executeRequest) executeReply {
-	if k.aborted[r] {
+	place := k.placeOf(r)
+	if k.aborted[r] || place.Batch != "" && place.Batch == k.failedBatch {
 		delete(k.aborted, r)
 		return executeReply{outcome: outcome{"aborted"}, Count: k.count}
 	}
@@ -61,7 +62,6 @@ func (k *Kernel) execute(ctx context.Context, r *request, content executeRequest
 	if content.AllowStdin {
 		console.Stdin = &input{ctx: cellCtx, k: k, parent: r, out: out}
 	}
-	place := k.placeOf(r)
 	src, err := diag.NewSource(name, []byte(content.Code))
 	if err == nil {
 		err = k.cells.Run(cellCtx, place.locator(), src, console)
@@ -76,6 +76,7 @@ func (k *Kernel) execute(ctx context.Context, r *request, content executeRequest
 		clients.display(last)
 		if !content.Silent {
 			if content.StopOnError == nil || *content.StopOnError {
+				k.failedBatch = place.Batch
 				k.abortWaitingCells(ctx)
 			}
 			publish(k, r, "error", f)

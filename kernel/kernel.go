@@ -28,6 +28,7 @@ type Kernel struct {
 	count        int // the number of the last prompt
 	history      []historyItem
 	aborted      map[*request]bool // the cells that were waiting when one failed
+	failedBatch  string            // the rest of which is skipped too, whenever it comes
 	follower     *request          // the cell that was sent together with the last one, if any
 
 	stopped context.Context

@@ -15,6 +15,8 @@ type place struct {
 	Deleted []string `json:"deletedCells"` // from JupyterLab, and not from VS Code
 	// Page has every cell, from the top down. Our extension adds it; see web/extension/page.js.
 	Page []pageCell `json:"irlabPage"`
+	// Batch is the same for the cells of one "Run all". The extension adds that too.
+	Batch string `json:"irlabBatch"`
 	// Queued says that the cell was sent together with the one before, and so stands below it.
 	Queued bool `json:"-"`
 }

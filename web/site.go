@@ -76,7 +76,8 @@ func (s Site) Build(ctx context.Context) error {
 }
 
 // liteConfiguration has JupyterLite take our extension and none of those that happen to be
-// installed, such as a Python kernel, which would ask other hosts for its packages.
+// installed, such as a Python kernel, which would ask other hosts for its packages. Its service
+// worker serves only such kernels, and asks for an address outside the site's folder.
 func liteConfiguration() folder {
 	// Unless it is told that they are text, JupyterLite's editor shows uploaded files as base64.
 	text := []string{".ll", ".irl", ".sil", ".star", ".c", ".h", ".cpp", ".cc", ".cxx", ".hpp", ".in", ".out", ".smt2", ".dot"}
@@ -92,6 +93,7 @@ func liteConfiguration() folder {
 		"jupyter-lite.json": []byte(`{"jupyter-lite-schema-version": 0, "jupyter-config-data": {
   "appName": "irlab",
   "defaultKernelName": "irlab",
+  "disabledExtensions": ["@jupyterlite/application-extension:service-worker-manager"],
   "exposeAppInBrowser": true
 }}`),
 	}

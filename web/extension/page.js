@@ -47,7 +47,7 @@ function follow(notebooks, context) {
         // Only a request to run a cell names it. The others are about the cell with the cursor.
         const current = notebooks.currentWidget;
         const active = current?.context === context ? current.content.activeCell?.model.id : undefined;
-        message.metadata = { ...message.metadata, irlabPage: cellsOf(context) };
+        message.metadata = { ...message.metadata, irlabPage: cellsOf(context), irlabBatch: batch() };
         if (active && message.header.msg_type !== "execute_request") {
           message.metadata.cellId = active;
         }
@@ -57,6 +57,22 @@ function follow(notebooks, context) {
   };
   wrap();
   context.sessionContext.kernelChanged.connect(wrap);
+}
+
+let currentBatch = "";
+
+/**
+ * Names the requests that the page sends in one go, as for Run All. If one of them fails, the kernel
+ * skips the others, however late they reach it.
+ */
+function batch() {
+  if (currentBatch === "") {
+    currentBatch = `${Date.now()}-${Math.random()}`;
+    setTimeout(() => {
+      currentBatch = "";
+    });
+  }
+  return currentBatch;
 }
 
 /**

@@ -18,7 +18,7 @@ export async function inBrowser(test) {
     await test(student, url);
   } catch (error) {
     await student.shoot("failure");
-    console.error(student.log.slice(-20).join("\n"));
+    console.error([...new Set(student.log)].slice(-15).map((line) => line.split("\n")[0]).join("\n"));
     throw error;
   } finally {
     await browser.close();
@@ -36,7 +36,7 @@ export function assertHas(text, part) {
 export class Student {
   /** @param {BrowserContext} context */
   static async in(context) {
-    context.setDefaultTimeout(120_000);
+    context.setDefaultTimeout(90_000);
     await context.addInitScript(() => {
       window.panel = () => /** @type {Panel} */ (window.jupyterapp.shell.currentWidget);
     });
@@ -50,7 +50,7 @@ export class Student {
     /** @type {string[]} */
     this.log = [];
     page.on("console", (message) => this.log.push(message.text()));
-    page.on("pageerror", (error) => this.log.push(String(error.stack)));
+    page.on("pageerror", (error) => this.log.push(error.message));
     page.on("dialog", (dialog) => dialog.accept()); // "Leave this page?"
   }
 

@@ -118,6 +118,15 @@ export async function tryRandomEdits(student, rounds) {
     await student.runAll();
     assert.deepEqual(withoutRestart, await outcome(), `after ${done.join(", ")}`);
     compared += withoutRestart.filter((cell) => cell.text !== "").length;
+
+    // A student mends what fails, or it would end every later Run All too.
+    await page.evaluate(() => {
+      for (const cell of window.panel().context.model.cells) {
+        if (JSON.stringify(cell.toJSON().outputs ?? []).includes('"output_type":"error"')) {
+          cell.sharedModel.setSource("show");
+        }
+      }
+    });
   }
   assert.ok(compared >= 4 * rounds, `only ${compared} outputs were compared`);
 

@@ -31,7 +31,8 @@ await inBrowser(async (student, url) => {
   await page.getByRole("button", { name: "Upload Files" }).first().click();
   const buffer = Buffer.from('define i32 @"größe"() {\r\n  ret i32 77\r\n}\r\n');
   await (await chooser).setFiles({ name: "up.ll", mimeType: "application/octet-stream", buffer });
-  await page.locator(".jp-DirListing-item", { hasText: "up.ll" }).waitFor();
+  await page.locator(".jp-FileEditor .cm-line", { hasText: "ret i32 77" }).waitFor(); // it opens by itself, as text
+  await student.open("empty.ipynb");
   await student.run("open up.ll\nsave down.ll\nsave work.session\nrun @größe()", "i32 77");
   await student.command("filebrowser:refresh");
   await page.locator(".jp-DirListing-item", { hasText: "down.ll" }).click();
