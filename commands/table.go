@@ -44,6 +44,7 @@ func rows() []*command {
 		checkCommand(),
 		passCommand(),
 		stepCommand(),
+		rewriteCommand(),
 		backCommand(),
 		pipelineCommand(),
 		statsCommand(),

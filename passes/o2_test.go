@@ -16,6 +16,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/verify"
+	"irlab/internal/refine"
 	"irlab/passes"
 )
 
@@ -130,5 +131,57 @@ func TestO2LeavesOptnoneAlone(t *testing.T) {
 	const text = "define i32 @f(i32 %x) noinline optnone {\n  %y = add i32 %x, 0\n  ret i32 %y\n}\n"
 	if after := asm.Module(applyO2(t, text)); !strings.Contains(after, "add i32") {
 		t.Errorf("it has become\n%s", after)
+	}
+}
+
+// TestCheckRefutesNoStepOfO2 sets each step's function against what it was before that step.
+// IRLAB_STEPPED says how many of the C programs to go through.
+func TestCheckRefutesNoStepOfO2(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts clang")
+	}
+	programs := cPrograms(t)
+	verdicts := map[refine.Verdict]int{}
+	for _, path := range programs[:min(testenv.Count("IRLAB_STEPPED", 1), len(programs))] {
+		j := mustParse(t, enginetest.Compile(t, "clang-19", path, frontEndOnly...))
+		forEachStep(t, j, "O2", func(step *passes.Step, before, after string) {
+			// A small budget keeps this quick. A step that is not proved within it is tested.
+			options := refine.Options{Func: step.Func, Trials: 10, Steps: 200_000, MaxSteps: 100_000}
+			reports, err := refine.Modules(t.Context(), before, after, options)
+			if err != nil {
+				t.Fatalf("%s, %s: %v", path, step.Title, err)
+			}
+			verdicts[reports[0].Verdict]++
+			if d := reports[0].Difference; d != nil {
+				t.Errorf("%s, %s: %+v", path, step.Title, d)
+			}
+		})
+	}
+	t.Log(verdicts)
+	if verdicts[refine.Proved] == 0 {
+		t.Error("no step was proved")
+	}
+}
+
+// forEachStep runs a pass, and gives each step to visit with the module's text before and after it.
+func forEachStep(t *testing.T, j *ir.Journal, name string, visit func(step *passes.Step, before, after string)) {
+	t.Helper()
+	run, err := passes.Start(j, passes.Spec{Pass: name})
+	for err == nil && !run.Done() {
+		before := asm.Module(j.Module())
+		earlier := run
+		run, err = run.Advance(t.Context(), passes.OneStep)
+		if err != nil {
+			break
+		}
+		// A step that deletes a function leaves nothing to compare.
+		for _, step := range run.Since(earlier, 1) {
+			if j.Module().Func(step.Func[1:]) != nil {
+				visit(step, before, asm.Module(j.Module()))
+			}
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }

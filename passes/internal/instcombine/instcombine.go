@@ -46,7 +46,14 @@ var builtin = sync.OnceValue(func() *ruleSet {
 })
 
 // Pass makes one rewrite in each step.
-var Pass = newPass(builtin)
+var Pass = func() *pass.Pass {
+	p := newPass(builtin)
+	p.Load = func(text *diag.Source) (*pass.Pass, error) {
+		rules, err := load(text)
+		return newPass(func() *ruleSet { return rules }), err
+	}
+	return p
+}()
 
 func newPass(rules func() *ruleSet) *pass.Pass {
 	return &pass.Pass{
@@ -54,10 +61,16 @@ func newPass(rules func() *ruleSet) *pass.Pass {
 		Summary:  "rewrite small groups of instructions in simpler ways, by one-line rules",
 		Counters: []string{countRules, countFolded, countOther, countDead},
 		Options: []pass.Option{
+			{Name: "rules", File: true, Help: "use the rules of a file, each proved first, in place of the built-in ones"},
 			{Name: MergeAddresses, Help: "also join getelementptrs with variable indices, which is best left until after licm"},
 		},
 		Idle: "no rule fits any instruction",
 		Run: func(c *pass.Context) {
+			if proofs := rules().proofs; proofs != nil {
+				if err := proofs.proveAll(c.Polling()); err != nil {
+					c.Fail(err)
+				}
+			}
 			for f := range c.Funcs() {
 				newCombiner(c, f, rules()).run()
 			}
@@ -71,6 +84,8 @@ func newPass(rules func() *ruleSet) *pass.Pass {
 // A ruleSet is rules by the opcode at the root of their patterns, in the order written.
 type ruleSet struct {
 	byOpcode map[ir.Opcode][]*rule
+	// proofs is set for a user's rules. The built-in ones are proved by the tests.
+	proofs *proofs
 }
 
 func newRuleSet(rules []*rule) *ruleSet {
@@ -163,11 +178,13 @@ func (c *combiner) find(in *ir.Instr) (found *rewrite, obstacles []pass.Obstacle
 			return found, nil
 		}
 		// Most built-in conditions fail on most instructions, which is no news.
-		if !objection.IsZero() && c.explaining {
+		if !objection.IsZero() && (c.proofs != nil || c.explaining) {
 			obstacles = append(obstacles, pass.Obstacle{Subject: in, Why: words.Say("%s fits the pattern of %s, but %s", in, r.title(), objection)})
 		}
 	}
-	found = c.findOther(in)
+	if c.proofs == nil {
+		found = c.findOther(in)
+	}
 	return found, obstacles
 }
 
@@ -185,6 +202,14 @@ func (c *combiner) judge(m *match) (found *rewrite, objection words.Text) {
 		usedElsewhere := slices.ContainsFunc(inner.Uses(), func(u ir.Use) bool { return !slices.Contains(m.instrs, u.User) })
 		if len(made) > 1 && usedElsewhere {
 			return nil, words.Say("%s has other uses and would stay, so the code would grow", inner)
+		}
+	}
+	if c.proofs != nil {
+		switch proved, err := c.proofs.ofUse(c.Polling(), m); {
+		case err != nil && !c.explaining:
+			c.Fail(err)
+		case !proved:
+			return nil, words.Say("it cannot be proved for %s and these constants", m.instrs[0].Operand(0).Type())
 		}
 	}
 	found = &rewrite{value: v, made: made, rule: m.rule, counter: countRules, why: m.describe()}
