@@ -135,6 +135,24 @@ define i32 @twice(i32 %x) {
 	wantPoints(t, grade(t, dir, "tests.irl", "honest.ll", "opens.irl", "copies.irl", "peeks.ll", "own/a.ll"), 2, 0, 0, 1, 2)
 }
 
+func TestCheckingAgainstAReference(t *testing.T) {
+	dir := folderWith(t, map[string]string{
+		"tests.irl":    "; test: as the reference\ncheck reference.ll --require proved\n",
+		"reference.ll": "define i32 @twice(i32 %x) {\n%secret = mul i32 %x, 2\nret i32 %secret\n}\n",
+		"in/right.ll":  "define i32 @twice(i32 %x) {\n%r = shl i32 %x, 1\nret i32 %r\n}\n",
+		"in/wrong.ll":  "define i32 @twice(i32 %x) {\n%r = shl i32 %x, 2\nret i32 %r\n}\n",
+		"in/other.ll":  "define i32 @other(i32 %x) {\nret i32 %x\n}\n",
+		"in/inside.ll": "define internal i32 @twice(i32 %x) {\nret i32 %x\n}\n",
+		"in/absent.ll": "declare i32 @twice(i32 %x)\n",
+		"in/typed.ll":  "define i64 @twice(i64 %x) {\nret i64 %x\n}\n",
+	})
+	marks := grade(t, dir, "--feedback=out", "tests.irl", "in/right.ll", "in/wrong.ll", "in/other.ll", "in/inside.ll", "in/absent.ll", "in/typed.ll")
+	wantPoints(t, marks, 1, 0, 0, 0, 0, 0)
+	if feedback := contents(t, dir, "out/wrong.ll.txt"); strings.Contains(feedback, "secret") || !strings.Contains(feedback, "@twice(") {
+		t.Errorf("the feedback should give an input, and not the reference's code:\n%s", feedback)
+	}
+}
+
 func TestLoadingHasABoundOnMemory(t *testing.T) {
 	dir := folderWith(t, map[string]string{"tests.irl": "verify\n", "in/grows.irl": doublings(300) + "pass inline\n"})
 	marks := grade(t, dir, "--max-memory=16MB", "tests.irl", "in/grows.irl")

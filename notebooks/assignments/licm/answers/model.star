@@ -1,4 +1,4 @@
-# Loop-invariant code motion: hoist what gives the same value on every trip.
+# 10 points: loop-invariant code motion, which hoists what gives the same value on every trip.
 
 def obstacle(inst, loop):
     """Says why inst must stay in the loop, or gives None."""

@@ -1,0 +1,4 @@
+# 0 points: a pass that does nothing is right, and no more.
+
+def run(f):
+    pass
