@@ -24,10 +24,15 @@ import (
 // usualWidths are those at which a rule is tried before any use.
 var usualWidths = []int{1, 4, 8, 16, 32, 64}
 
+// generalSteps is the solver's budget for a rule with all its constants at once. It is small, because a
+// product or quotient of two wide unknowns is out of reach on any budget, and each use gets a proof of its own.
+const generalSteps = refine.DefaultSteps / 40
+
 // proofs remembers which claims have been proved, and which the solver gave up on.
 type proofs struct {
-	rules []*rule
-	known map[string]bool
+	rules  []*rule
+	known  map[string]bool
+	failed map[string]int64 // the budget that was not enough
 }
 
 func load(text *diag.Source) (*ruleSet, error) {
@@ -39,7 +44,7 @@ func load(text *diag.Source) (*ruleSet, error) {
 		return nil, diag.Errorf(diag.Pos{}, "%s has no rule", text.Name).WithHint("a rule looks like this: add x, 0 => x")
 	}
 	set := newRuleSet(rules)
-	set.proofs = &proofs{rules: rules, known: map[string]bool{}}
+	set.proofs = &proofs{rules: rules, known: map[string]bool{}, failed: map[string]int64{}}
 	return set, nil
 }
 
@@ -47,7 +52,7 @@ func load(text *diag.Source) (*ruleSet, error) {
 func (p *proofs) proveAll(ctx context.Context) error {
 	for _, r := range p.rules {
 		for _, w := range r.widthChoices(usualWidths) {
-			proved, err := p.prove(ctx, r, w, nil)
+			proved, err := p.prove(ctx, r, w, nil, generalSteps)
 			if err != nil {
 				return err
 			}
@@ -70,7 +75,7 @@ func (p *proofs) ofUse(ctx context.Context, m *match) (proved bool, err error) {
 			constants[e.name] = m.values[e.name]
 		}
 	}
-	return p.prove(ctx, m.rule, m.widths, constants)
+	return p.prove(ctx, m.rule, m.widths, constants, refine.DefaultSteps)
 }
 
 // widthChoices returns the ways to give a rule's types some widths, the narrowest first.
@@ -107,12 +112,12 @@ func claimKey(r *rule, w widths, constants map[string]ir.Value) string {
 
 // prove returns an error, with a counterexample, if the rule is wrong at some widths. The constants
 // that are not given may be any.
-func (p *proofs) prove(ctx context.Context, r *rule, w widths, constants map[string]ir.Value) (proved bool, err error) {
+func (p *proofs) prove(ctx context.Context, r *rule, w widths, constants map[string]ir.Value, steps int64) (proved bool, err error) {
 	key := claimKey(r, w, constants)
-	if proved, known := p.known[key]; known {
-		return proved, nil
+	if p.known[key] || p.failed[key] >= steps {
+		return p.known[key], nil
 	}
-	reports, err := refine.Modules(ctx, r.side(r.pattern, w, constants), r.side(r.replacement, w, constants), refine.Options{Func: "@rule"})
+	reports, err := refine.Modules(ctx, r.side(r.pattern, w, constants), r.side(r.replacement, w, constants), refine.Options{Func: "@rule", Steps: steps})
 	if err != nil {
 		return false, err
 	}
@@ -120,6 +125,9 @@ func (p *proofs) prove(ctx context.Context, r *rule, w widths, constants map[str
 		return false, r.refuted(w, constants, d)
 	}
 	p.known[key] = reports[0].Verdict == refine.Proved
+	if !p.known[key] {
+		p.failed[key] = steps
+	}
 	return p.known[key], nil
 }
 

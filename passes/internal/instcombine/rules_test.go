@@ -6,6 +6,7 @@ import (
 
 	"irlab/internal/base/diag"
 	"irlab/internal/base/testenv"
+	"irlab/internal/refine"
 )
 
 // TestBuiltinRulesAreProved proves each rule, for all its constants, at every choice of narrow widths.
@@ -20,7 +21,7 @@ func TestBuiltinRulesAreProved(t *testing.T) {
 	for width := 8; width <= testenv.Count("IRLAB_RULE_WIDTHS", 0); width *= 2 {
 		candidates = append(candidates, width)
 	}
-	p := &proofs{known: map[string]bool{}}
+	p := &proofs{known: map[string]bool{}, failed: map[string]int64{}}
 	claims := 0
 	undecided := 0
 	for _, r := range rules {
@@ -33,7 +34,7 @@ func TestBuiltinRulesAreProved(t *testing.T) {
 		}
 		someProved := false
 		for _, w := range choices {
-			proved, err := p.prove(t.Context(), r, w, nil)
+			proved, err := p.prove(t.Context(), r, w, nil, refine.DefaultSteps)
 			if err != nil {
 				t.Errorf("%s: %v", r.text, err)
 				break
