@@ -96,7 +96,7 @@ run @f()
 memory
 ;= and 10 more; --all shows them
 print heap#41.1
-;= heap#41.1 = ptr heap#42 (dangling)
+;= heap#41.1 = heap#42 (dangling)
 memory heap#41
 print heap#43
 ;! there is no heap#43`)
