@@ -68,7 +68,7 @@ func TestRealMiscompilation(t *testing.T) {
 	}
 	testenv.Tool(t, "clang-14")
 	t.Setenv(llvm.Opt.Setting, testenv.Tool(t, "opt-14"))
-	playInPart(t, newTestLab(t, "testdata/bridge"), []string{
+	playInPart(t, newTestLab(t, "../docs/examples"), []string{
 		"open levels.c",
 		"pass llvm:default<O2>",
 		"check --json", ";! the output differs", `;~ "pass": "llvm:default<O2>"`, `;~ "llvm_pass": "instcombine"`, `;~ "step": 11`,

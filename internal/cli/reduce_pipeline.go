@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -22,6 +23,10 @@ type pipelineFailure struct {
 	*reduction
 	pipeline *blame.Pipeline
 	fault    *blame.Fault
+
+	// If the guilty one of LLVM's passes shows the miscompilation by itself, so must every candidate. The
+	// module then cannot drift to another pass's fault, and most candidates are turned down by one pass.
+	alone *blame.Pipeline
 }
 
 func (r *reduction) newPipelineFailure(ctx context.Context, specs []passes.Spec) *pipelineFailure {
@@ -61,14 +66,41 @@ func (f *pipelineFailure) begin(ctx context.Context, text string) (start, functi
 	fmt.Fprintln(f.Err, f.fault)
 	if start != text {
 		verdict, err := f.test(ctx, start)
-		if err != nil || verdict.Fails {
-			return start, verdict.Func, err
+		if err != nil || !verdict.Fails {
+			return text, f.fault.Func(), err
 		}
+		function = verdict.Func
 	}
-	return text, f.fault.Func(), nil
+	if f.fault.Report != nil && f.fault.Inner != "" {
+		f.alone = f.guiltyAlone(ctx, start, f.fault)
+	}
+	return start, cmp.Or(function, f.fault.Func()), nil
+}
+
+// guiltyAlone returns a pipeline of only the guilty pass, if that is a shorter one and shows a fault of the same kind in a text.
+func (f *pipelineFailure) guiltyAlone(ctx context.Context, text string, fault *blame.Fault) *blame.Pipeline {
+	alone := *f.pipeline
+	alone.Specs = []passes.Spec{f.pipeline.Specs[fault.Stage]}
+	if fault.Inner != "" {
+		alone.Specs[0].Pass = "llvm:" + fault.Inner
+	}
+	if len(f.pipeline.Specs) == 1 && alone.Specs[0].Pass == fault.Pass {
+		return nil
+	}
+	again, _ := alone.Find(ctx, text)
+	if again == nil || again.Kind != fault.Kind {
+		return nil
+	}
+	return &alone
 }
 
 func (f *pipelineFailure) test(ctx context.Context, text string) (reduce.Verdict, error) {
+	if f.alone != nil {
+		fault, _ := f.alone.Find(ctx, text)
+		if fault == nil || fault.Report == nil {
+			return reduce.Verdict{}, ctx.Err()
+		}
+	}
 	fault, err := f.pipeline.Find(ctx, text)
 	if err != nil || !f.fault.Same(fault) {
 		return reduce.Verdict{}, ctx.Err() // a candidate that cannot even be judged is simply of no use
@@ -93,15 +125,7 @@ func (f *pipelineFailure) conclude(ctx context.Context, text string) error {
 		f.tell("  "+d.Call+": "+d.What, "  before: "+d.Before, "  after:  "+d.After)
 	}
 	f.tell("to reproduce:", "  "+f.commandLine(f.pipeline.Specs, fault))
-	alone := *f.pipeline
-	alone.Specs = []passes.Spec{f.pipeline.Specs[fault.Stage]}
-	if fault.Inner != "" {
-		alone.Specs[0].Pass = "llvm:" + fault.Inner
-	}
-	if len(f.pipeline.Specs) == 1 && alone.Specs[0].Pass == fault.Pass {
-		return nil
-	}
-	if again, _ := alone.Find(ctx, text); again != nil && again.Kind == fault.Kind {
+	if alone := f.guiltyAlone(ctx, text, fault); alone != nil {
 		f.tell("or, with the guilty pass alone:", "  "+f.commandLine(alone.Specs, fault))
 	}
 	return nil

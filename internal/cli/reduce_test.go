@@ -29,10 +29,11 @@ func TestReduce(t *testing.T) {
 	t.Setenv(llvm.Opt.Setting, testenv.Tool(t, "opt-14")) // which miscompiles levels.c
 	dir := folderWith(t, map[string]string{
 		"work.ll":    contents(t, "commands/testdata/bridge/work.ll"),
-		"levels.c":   contents(t, "commands/testdata/bridge/levels.c"),
+		"levels.c":   contents(t, "docs/examples/levels.c"),
 		"wrong.sh":   "#!/bin/sh\nexec sed 's/icmp slt/icmp sle/'\n",
 		"invalid.sh": "#!/bin/sh\nexec sed 's/mul i32/mul i64/'\n",
 		"crash.sh":   "#!/bin/sh\ntext=$(cat)\ncase $text in *phi*) echo 'no phis, please' >&2; exit 3;; esac\necho \"$text\"\n",
+		"main.ll":    "@g = global i32 5\ndefine i32 @main() {\n%x = load i32, ptr @g\n%y = mul i32 %x, 3\n%less = icmp slt i32 %y, 15\n%r = zext i1 %less to i32\nret i32 %r\n}\n",
 		"test.sh":    "#!/bin/sh\ngrep -q \"$1\" \"$2\"\n",
 	})
 	t.Chdir(dir)
@@ -48,6 +49,7 @@ func TestReduce(t *testing.T) {
 		again string // what the output gives with the same passes
 	}{
 		{[]string{"work.ll", "-p", "licm,exec:./wrong.sh,dce"}, "exec:./wrong.sh miscompiles", 2, "differs"},
+		{[]string{"main.ll", "-p", "exec:./wrong.sh"}, "exec:./wrong.sh miscompiles @f", 2, "differs"},
 		{[]string{"work.ll", "-p", "exec:./invalid.sh"}, "leaves invalid IR", 2, "not valid IR"},
 		{[]string{"work.ll", "-p", "dce,exec:./crash.sh"}, "exec:./crash.sh fails", 4, "no phis, please"},
 		{[]string{"work.ll", "-p", "llvm:function(sroa,loop(licm))"}, "licm, in llvm:function(sroa,loop(licm)), fails", 2, "MemorySSA"},

@@ -18,6 +18,10 @@ func (r *reducer) leap() {
 	if f := r.module().Func(r.focus); f != nil && !f.IsDeclaration() {
 		r.isolate(f)
 	}
+	// A program's values are fixed by its text. As any other function, it can have parameters in their place.
+	if main := r.module().Func("main"); r.focus == "main" && main != nil && r.module().Lookup("f") == nil {
+		r.try("the name main", func() { r.journal.Apply(ir.SetSymbolName{Symbol: main, Name: "f"}) })
+	}
 	r.try("unused symbols", func() { r.keepOnly(r.definitions()...) })
 	for _, simplify := range r.Simplifiers {
 		r.replaceModule("simplification", func(c *dialect.Copy) error { return simplify(ir.NewJournal(c.Module)) })
