@@ -93,14 +93,17 @@ func functionTable(rows []functionRow) view.Table {
 	if len(rows) == 0 {
 		return view.Table{}
 	}
-	// The name comes last but for the place, since it may be very long.
-	table := view.Table{Header: []string{"size", "blocks", "loops", "function"}}
-	if slices.ContainsFunc(rows, func(row functionRow) bool { return row.Place != "" }) {
-		table.Header = append(table.Header, "place")
-	}
+	// The name comes last, since it may be very long.
+	table := view.Table{Header: []string{"size", "blocks", "loops", "place", "function"}}
 	for _, row := range rows {
-		cells := []string{strconv.Itoa(row.Instructions), strconv.Itoa(row.Blocks), strconv.Itoa(row.Loops), row.label, row.Place}
-		table.Rows = append(table.Rows, cells[:len(table.Header)])
+		table.Rows = append(table.Rows, []string{strconv.Itoa(row.Instructions), strconv.Itoa(row.Blocks), strconv.Itoa(row.Loops), row.Place, row.label})
+	}
+	if !slices.ContainsFunc(rows, func(row functionRow) bool { return row.Place != "" }) {
+		const place = 3
+		table.Header = slices.Delete(table.Header, place, place+1)
+		for i, cells := range table.Rows {
+			table.Rows[i] = slices.Delete(cells, place, place+1)
+		}
 	}
 	return table
 }

@@ -2,10 +2,12 @@ package commands
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"irlab/internal/ir"
 	"irlab/internal/ir/builder"
@@ -90,6 +92,31 @@ func (l *Lab) withSourceNames(listing view.Listing) view.Listing {
 		}
 	}
 	return listing
+}
+
+// mangledName matches a C++ or Rust symbol, with its @ if it has one. One inside a local's name is not matched.
+var mangledName = regexp.MustCompile(`(^|[@' ])(_[ZR][\w$]+(?:\.\w+)*)`)
+
+// symbolRenamer returns a function that puts source names in the place of the symbols in some prose.
+func (c *call) symbolRenamer() func(string) string {
+	labels := sync.OnceValue(func() srcname.Labels {
+		labels := srcname.LabelsOf(c.module())
+		// LLVM also speaks of the functions that it has since inlined and deleted.
+		if job := c.latestPipeline(); job != nil {
+			c.session.PeekAt(job.Stops()[0], func(m *ir.Module, _ *ir.Footprint) { maps.Copy(labels, srcname.LabelsOf(m)) })
+		}
+		return labels
+	})
+	return func(text string) string {
+		return mangledName.ReplaceAllStringFunc(text, func(found string) string {
+			parts := mangledName.FindStringSubmatch(found)
+			label := strings.TrimPrefix(labels().For(parts[2]), "@")
+			if parts[1] == "'" {
+				label = strings.Trim(label, `"`)
+			}
+			return parts[1] + label
+		})
+	}
 }
 
 // explainSymbols tells someone who is watching what the mangled names in a text stand for.

@@ -14,8 +14,8 @@ import (
 
 func whyCommand() *command {
 	return &command{
-		name: "why", group: groupTransform, usage: "INSTRUCTION|LOOP|FILE:LINE", minArgs: 1, maxArgs: many,
-		flags:    []flag{{name: "pass", value: "NAME", help: "ask only that pass"}, allFlag, jsonFlag},
+		name: "why", group: groupTransform, usage: "INSTRUCTION|LOOP|FILE:LINE [-OPTION...]", minArgs: 1, maxArgs: many, passFlags: true,
+		flags:    []flag{{name: "pass", value: "NAME", help: "ask only that pass, or another pipeline of LLVM's"}, pluginFlag, allFlag, jsonFlag},
 		complete: completeValues,
 		summary:  "say why an instruction moved, or what keeps it where it is",
 		help: "It gives the steps that have moved the instruction, and then what LICM and the latest pass make of it now: " +
@@ -23,7 +23,7 @@ func whyCommand() *command {
 			"A value that a pass has deleted can still be asked about by name. For an allocation it also tells how its source type was found.\n\n" +
 			"After an LLVM pipeline it names each of LLVM's passes that moved, replaced or deleted the instruction, and gives LLVM's remarks about it. " +
 			"For a loop or a line of the source it tells what the latest pipeline does with it, or what " + usualPipeline + " would, " +
-			"and why a loop is not vectorised or unrolled.\n\n" + selectorHelp,
+			"and why a loop is not vectorised or unrolled. With options for opt, such as `-force-vector-width=8`, it tells what the pipeline would do with those.\n\n" + selectorHelp,
 		example: "pass licm\nwhy %i",
 		run:     why,
 	}
@@ -39,8 +39,17 @@ type whyReport struct {
 }
 
 func why(c *call) error {
-	if answered, err := c.whyPlace(); answered {
+	options := slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return !looksLikeFlag(a.text) })
+	c.args = slices.DeleteFunc(c.args, func(a arg) bool { return looksLikeFlag(a.text) })
+	if len(c.args) == 0 {
+		return c.usageError(c.name(), "why needs more than that")
+	}
+	answered, err := c.whyPlace(options)
+	switch {
+	case answered:
 		return err
+	case len(options) > 0:
+		return c.unknownFlag(options[0], options[0].text)
 	}
 	v, err := c.thing(c.args, nil)
 	if err != nil {
@@ -125,7 +134,7 @@ func (c *call) whoToAsk(in *ir.Instr) ([]passes.Spec, error) {
 }
 
 func (c *call) whyView(r whyReport) view.View {
-	g := view.Group{view.Code(r.Subject), movesView(r.Moves), c.remarksView(r.Remarks)}
+	g := view.Group{view.Code(r.Subject), c.movesView(r.Moves), c.remarksView(r.Remarks)}
 	if len(r.Reasons) > 0 && c.latestPipeline() != nil {
 		return append(g, view.Textf(view.Plain, "irlab's own reading:"), reasonsView(r.Reasons, "  "))
 	}
@@ -139,16 +148,21 @@ func (c *call) whyDeleted(notFound error) error {
 		return notFound
 	}
 	word, f, err := c.qualified(args[0], f)
-	if err != nil {
-		return notFound
-	}
 	name, _ := builder.DecodeName(word.text)
+	r := whyReport{Subject: "; %" + string(ir.AppendName(nil, name)) + " has been deleted", Reasons: []passes.Reason{}}
+	if err != nil {
+		former := c.formerFunction(args[0].slice(0, globalNameEnd(args[0].text)))
+		if former == nil || !c.recallDeleted(&r, former, name) {
+			return notFound
+		}
+		r.Subject += ", with its function"
+		return report(c, r, c.whyView(r))
+	}
 	if name == "" || len(search(c, f, func(f *ir.Func) []ir.Local {
 		return slices.DeleteFunc([]ir.Local{f.Lookup(name)}, func(v ir.Local) bool { return v == nil })
 	})) > 0 {
 		return notFound
 	}
-	r := whyReport{Subject: "; %" + string(ir.AppendName(nil, name)) + " has been deleted", Reasons: []passes.Reason{}}
 	r.Moves = c.session.Obituary(c.ctx, f, name)
 	if r.Moves == nil && !c.recallDeleted(&r, f, name) {
 		return notFound

@@ -25,7 +25,10 @@ func loopVerdicts(old, now *analysis.Loop, remarks []bridge.Remark, trace *bridg
 			return r.Kind == "passed" && r.Pass == pass && strings.Contains(r.Text, word)
 		})
 	}
+	missed := slices.ContainsFunc(remarks, func(r bridge.Remark) bool { return r.Pass == "loop-vectorize" && r.Text == "loop not vectorized" })
 	switch {
+	case passed("loop-vectorize", "vectorized") && missed:
+		return []passes.Reason{{Why: "LLVM has several loops at this place, such as copies of this one, and vectorises only some"}}
 	case passed("loop-vectorize", "vectorized"):
 		return []passes.Reason{{Why: "it is vectorised"}}
 	case passed("loop-unroll", "completely unrolled"):
@@ -37,6 +40,18 @@ func loopVerdicts(old, now *analysis.Loop, remarks []bridge.Remark, trace *bridg
 	latest := cmp.Or(now, old)
 	if given.Header.Func().Attrs.Fn.Has("optnone") {
 		return []passes.Reason{{Why: "its function is marked optnone, so LLVM leaves it alone", Cure: "compile with -Xclang -disable-O0-optnone, or `open` the C file itself"}}
+	}
+	// The vectoriser has a word for every innermost loop that reaches it.
+	silent := !slices.ContainsFunc(remarks, func(r bridge.Remark) bool { return r.Pass == "loop-vectorize" })
+	if silent && len(latest.Children) == 0 && len(given.Children) > 0 {
+		latest = given // its inner loops were unrolled only after the vectoriser had run
+	}
+	if silent && trace.Ran("LoopVectorizePass") && len(latest.Children) == 0 {
+		return []passes.Reason{{
+			Why:     "irlab cannot tell what becomes of it",
+			Details: []string{"the vectoriser says nothing of a loop at this place, so an earlier pass may have removed it"},
+			Cure:    "--all shows every pass that changes it",
+		}}
 	}
 	vector := passes.Reason{Why: "it is not vectorised"}
 	if trace.Ran("LoopVectorizePass") {
@@ -62,7 +77,7 @@ func loopVerdicts(old, now *analysis.Loop, remarks []bridge.Remark, trace *bridg
 
 // hintValue reports whether a loop has a hint such as llvm.loop.unroll.disable, and gives its number.
 func hintValue(loop *analysis.Loop, name string) (value int64, ok bool) {
-	for _, hint := range loopHints(loop) {
+	for _, hint := range bridge.LoopHints(loop) {
 		if len(hint.Fields) == 0 || hint.Fields[0].Value != ir.MDString(name) {
 			continue
 		}

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"irlab/internal/ir"
+	"irlab/internal/ir/builder"
 	"irlab/internal/ir/match"
+	"irlab/internal/ir/srcname"
 	"irlab/internal/view"
 	"irlab/passes"
 	"irlab/passes/bridge"
@@ -57,6 +59,23 @@ func (c *call) asksAbout(pass, inner string) bool {
 	return !confined || only.value() == pass || only.value() == "llvm:"+inner
 }
 
+// formerFunction returns a stand-in for the function that a word named before some outside pass, or nil.
+func (c *call) formerFunction(word arg) (former *ir.Func) {
+	name, _ := builder.DecodeName(word.text)
+	for _, job := range c.session.Jobs() {
+		c.session.PeekAt(job.Stops()[0], func(m *ir.Module, _ *ir.Footprint) {
+			found := srcname.Find(m, name)
+			if f := m.Func(name); f != nil {
+				found = []ir.GlobalValue{f}
+			}
+			if len(found) == 1 && bridge.Is(job.Name()) {
+				former = ir.NewFunc(found[0].Name(), nil)
+			}
+		})
+	}
+	return former
+}
+
 // recallOutside puts before a report's moves those of the outside passes among some jobs, and of
 // irlab's own before them. The instruction is as the last of the jobs left it.
 func (c *call) recallOutside(r *whyReport, in *ir.Instr, jobs []*session.Progress) {
@@ -88,7 +107,7 @@ func (c *call) tellPast(r *whyReport, job *session.Progress, function string, st
 	events, origin := story.Past(chapters, value)
 	events = slices.DeleteFunc(events, func(e bridge.Event) bool { return !c.asksAbout(job.Name(), e.Pass) })
 	r.Moves = slices.Insert(r.Moves, 0, passSteps(job, story.Version(chapters).Ref, events)...)
-	at := newRemarkPlace()
+	at := remarkPlace{}
 	at.add(function, match.None, story.Version(chapters).Values[value].Line)
 	if origin != match.None {
 		at.add(function, origin, story.Start.Values[origin].Line)
@@ -98,7 +117,8 @@ func (c *call) tellPast(r *whyReport, job *session.Progress, function string, st
 	}
 	if bridge.IsLLVM(job.Name()) {
 		if program, err := c.program(job); err == nil {
-			r.Remarks = slices.Insert(r.Remarks, 0, c.remarks(program, at.has)...)
+			about := func(r bridge.Remark) bool { return r.Func == function && at[r.Place] }
+			r.Remarks = slices.Insert(r.Remarks, 0, c.remarks(program, about)...)
 		}
 	}
 	if old != nil && old != now && !c.has("pass") {
@@ -158,31 +178,17 @@ func (c *call) ownerOf(job *session.Progress, f *ir.Func, name string) (owner st
 	return cmp.Or(owner, current)
 }
 
-// A remarkPlace is some code, as LLVM's remarks refer to it.
-type remarkPlace map[bridge.Remark]bool
+// A remarkPlace is some code of one function, as LLVM's remarks refer to it.
+type remarkPlace map[bridge.Place]bool
 
-func newRemarkPlace() remarkPlace { return remarkPlace{} }
-
-// keys returns what stands for a value of the pipeline's input, whose index may be None, at a place in the source.
-func (remarkPlace) keys(function string, value int, at ir.SourceLine) (keys []bridge.Remark) {
+// add adds a value of the pipeline's input, whose index may be None, at a place in the source.
+func (p remarkPlace) add(function string, value int, at ir.SourceLine) {
 	if at.Line != 0 {
-		keys = append(keys, bridge.Remark{Func: function, File: at.File, Line: at.Line, Column: at.Column})
+		p[bridge.Place{File: at.File, Line: at.Line, Column: at.Column}] = true
 	}
 	if value != match.None {
-		keys = append(keys, bridge.Remark{Func: function, HomeFunc: function, Value: value})
+		p[bridge.Place{HomeFunc: function, Value: value}] = true
 	}
-	return keys
-}
-
-func (p remarkPlace) add(function string, value int, at ir.SourceLine) {
-	for _, key := range p.keys(function, value, at) {
-		p[key] = true
-	}
-}
-
-func (p remarkPlace) has(r bridge.Remark) bool {
-	r.Kind, r.Pass, r.Text = "", "", ""
-	return p[r]
 }
 
 // remarks returns those of a pipeline that are wanted.
@@ -203,8 +209,9 @@ func (c *call) remarksView(remarks []bridge.Remark) view.View {
 	}
 	views := view.Group{view.Textf(view.Plain, "LLVM says:")}
 	var shown []string
+	readable := c.symbolRenamer()
 	for _, r := range remarks {
-		line := fmt.Sprintf("  %s (%s): %s", r.Pass, r.Kind, r.Text)
+		line := fmt.Sprintf("  %s (%s): %s", r.Pass, r.Kind, readable(r.Text))
 		if !slices.Contains(shown, line) {
 			shown = append(shown, line)
 		}
@@ -219,14 +226,15 @@ func (c *call) remarksView(remarks []bridge.Remark) view.View {
 }
 
 // movesView shows the steps that concerned something. Those of outside passes are inferred, and it says so.
-func movesView(moves []session.PassStep) view.View {
+func (c *call) movesView(moves []session.PassStep) view.View {
+	readable := c.symbolRenamer()
 	var views view.Group
 	var own []*passes.Step
 	inferred := false
 	for _, m := range moves {
 		v := stepView(m.Pass, m.Step)
 		if bridge.Is(m.Pass) {
-			v.Title = m.Pass + ": " + m.Title
+			v.Title = m.Pass + ": " + readable(m.Title)
 			inferred = true
 		} else {
 			own = append(own, m.Step)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,24 @@ func parseSourceLine(m *ir.Module, word string) (sourceLine, bool) {
 	return line, slices.ContainsFunc(m.Nodes(), func(n *ir.Node) bool { return n.Is("DIFile") && line.isIn(n.Text("filename")) })
 }
 
+var looksLikeLine = regexp.MustCompile(`^[^@%].*\.(c|cc|cpp|cxx|h|hpp|rs|f|f90)"?:\d+$`)
+
+// unknownFile is the error for a FILE:LINE that the module's debug info does not have.
+func (c *call) unknownFile(word arg) error {
+	var files []string
+	for f := range c.module().Definitions() {
+		if file := f.Meta.Get("dbg").SourceLine().File; file != "" {
+			files = append(files, filepath.Base(file))
+		}
+	}
+	if files == nil {
+		return word.errorf("the module has no source lines").WithHint("compile with -g, or name a value or a loop's header")
+	}
+	slices.Sort(files)
+	files = slices.Compact(files)
+	return word.errorf("no code of the module comes from that file").WithHint("it has code from %s", strings.Join(files[:min(len(files), maxListed)], ", "))
+}
+
 func (l sourceLine) isIn(path string) bool {
 	typed := "/" + filepath.ToSlash(filepath.Clean(l.file))
 	path = "/" + filepath.ToSlash(filepath.Clean(path))
@@ -68,23 +87,8 @@ func loopHeadedBy(b *ir.Block) *analysis.Loop {
 	return nil
 }
 
-// loopHints returns the members of a loop's !llvm.loop.
-func loopHints(loop *analysis.Loop) []*ir.Node {
-	return loop.Latches[0].Last().Meta.Get("llvm.loop").Children()
-}
-
-// loopStart returns where LLVM says that a loop is, as Loop::getStartLoc does.
-func loopStart(loop *analysis.Loop) ir.SourceLine {
-	for _, hint := range loopHints(loop) {
-		if hint.Is("DILocation") {
-			return hint.SourceLine()
-		}
-	}
-	if preheader := loop.Preheader(); preheader != nil && preheader.Last().Loc != nil {
-		return preheader.Last().Loc.SourceLine()
-	}
-	return loop.Header.Last().Loc.SourceLine()
-}
+// loopStart returns where LLVM says that a loop is.
+func loopStart(loop *analysis.Loop) ir.SourceLine { return bridge.LoopStart(loop).SourceLine() }
 
 // A question is one about a place, put to a pipeline.
 type question struct {
@@ -95,22 +99,34 @@ type question struct {
 	report  whyReport
 }
 
-// ask returns the pipeline that --pass names, or else the latest, or else the usual one.
-func (c *call) ask() (*question, error) {
+// ask returns the pipeline that --pass names, or else the latest, or else the usual one. With other
+// options for opt, or another pipeline, the question is what that would do with the module as it is.
+func (c *call) ask(options []arg) (*question, error) {
 	q := &question{call: c, job: c.latestPipeline()}
-	spec := passes.Spec{Pass: usualPipeline}
+	specs := []passes.Spec{{Pass: usualPipeline}}
+	spec := &specs[0]
+	if q.job != nil {
+		spec.Pass = q.job.Name()
+	}
 	only, confined := c.flag("pass")
 	switch {
 	case confined && !bridge.IsLLVM(only.value()):
 		return nil, only.errorf("a loop or a line is asked of one of LLVM's passes, as in --pass llvm:loop-vectorize")
-	case confined && q.job == nil && strings.ContainsAny(only.value(), "<("):
-		spec.Pass = only.value()
-	case confined && q.job != nil && q.job.Name() != only.value() && strings.ContainsAny(only.value(), "<("):
+	case confined && only.value() != spec.Pass && strings.ContainsAny(only.value(), "<("):
 		spec.Pass = only.value()
 		q.job = nil
 	}
+	for _, option := range options {
+		spec.Options = append(spec.Options, strings.TrimLeft(option.text, "-"))
+	}
+	if err := c.addPlugins(specs); err != nil {
+		return nil, err
+	}
+	if spec.Options != nil {
+		q.job = nil
+	}
 	var err error
-	q.program, err = c.prepare(spec, q.job)
+	q.program, err = c.prepare(*spec, q.job)
 	if err != nil {
 		return nil, err
 	}
@@ -120,15 +136,18 @@ func (c *call) ask() (*question, error) {
 }
 
 // whyPlace answers if the words name a source line or a loop, even one that LLVM has since removed.
-func (c *call) whyPlace() (answered bool, err error) {
+func (c *call) whyPlace(options []arg) (answered bool, err error) {
 	if line, ok := parseSourceLine(c.module(), c.args[0].text); ok && len(c.args) == 1 {
-		q, err := c.ask()
+		q, err := c.ask(options)
 		if err != nil {
 			return true, err
 		}
 		return true, q.aboutLine(line)
 	}
 	thing, missing := c.thing(c.args, nil)
+	if missing != nil && looksLikeLine.MatchString(c.args[0].text) {
+		return true, c.unknownFile(c.args[0])
+	}
 	header, _ := thing.(*ir.Block)
 	if header != nil && loopHeadedBy(header) == nil || header == nil && missing == nil {
 		return false, nil
@@ -137,7 +156,7 @@ func (c *call) whyPlace() (answered bool, err error) {
 	if header == nil && function == "" {
 		return false, nil
 	}
-	q, err := c.ask()
+	q, err := c.ask(options)
 	if err != nil {
 		return true, err
 	}
@@ -215,7 +234,7 @@ func (q *question) aboutLine(line sourceLine) error {
 		loops := analysis.NewCFG(f).Loops().All
 		// Inner loops come first, so of several on one line it is the innermost.
 		if i := slices.IndexFunc(loops, func(l *analysis.Loop) bool { return line.is(loopStart(l)) }); i >= 0 {
-			return q.aboutLoop(f.Name(), loops[i], q.successorOf(loops[i]))
+			return q.aboutLoop(f.Name(), loops[i], successorOf(q.module(), loops[i]))
 		}
 		values := bridge.Snapshot(q.input, f.Name()).Values
 		for _, value := range subjects[f] {
@@ -233,10 +252,10 @@ func (q *question) aboutLine(line sourceLine) error {
 // mostFunctionsTold bounds the answer for a line that has been inlined, or instantiated, many times.
 const mostFunctionsTold = 3
 
-// successorOf returns the present loop that starts where one of the input does, or nil.
-func (q *question) successorOf(old *analysis.Loop) *analysis.Loop {
-	f := bridge.FuncNamed(q.module(), old.Header.Func().Name())
-	if f == nil || f.IsDeclaration() {
+// successorOf returns the loop of a later module that starts where one of the input does, or nil.
+func successorOf(m *ir.Module, old *analysis.Loop) *analysis.Loop {
+	f := bridge.FuncNamed(m, old.Header.Func().Name())
+	if f == nil || f.IsDeclaration() || loopStart(old).Line == 0 {
 		return nil
 	}
 	for _, loop := range analysis.NewCFG(f).Loops().All {
@@ -253,7 +272,10 @@ const mostFatesTold = 4
 // tell adds some events to the report. The fates of one that has more than so many are only counted.
 func (q *question) tell(function string, events iter.Seq[bridge.Event], most int) {
 	for event := range events {
-		if !q.asksAbout(q.program.Name(), event.Pass) {
+		if !q.has("all") {
+			event.Fates = slices.DeleteFunc(slices.Clone(event.Fates), isScaffolding)
+		}
+		if len(event.Fates) == 0 || !q.asksAbout(q.program.Name(), event.Pass) {
 			continue
 		}
 		step := &passes.Step{Number: event.Step, Func: function, Title: event.String(), Moves: []passes.Move{}}
@@ -267,6 +289,11 @@ func (q *question) tell(function string, events iter.Seq[bridge.Event], most int
 		q.report.Moves = append(q.report.Moves, session.PassStep{Pass: q.program.Name(), Step: step})
 	}
 }
+
+// scaffolding matches the jumps and phis that LLVM adds before each group of loop passes, and takes away after it.
+var scaffolding = regexp.MustCompile(`^(br label |%\S*\.lcssa\d* = phi )`)
+
+func isScaffolding(fate match.Fate) bool { return scaffolding.MatchString(fate.What) }
 
 func countFates(fates []match.Fate) string {
 	var parts []string
@@ -286,7 +313,7 @@ func (q *question) aboutLoop(function string, old, now *analysis.Loop) error {
 	if place := linePlace(loopStart(known)); place != "" {
 		q.report.Subject += ", at " + place
 	}
-	at := newRemarkPlace()
+	at := remarkPlace{}
 	if old != nil {
 		at.addLoop(old, true)
 		story, err := q.story(q.program, function, false)
@@ -302,9 +329,7 @@ func (q *question) aboutLoop(function string, old, now *analysis.Loop) error {
 	}
 	all := q.remarks(q.program, func(r bridge.Remark) bool {
 		// If the function is inlined first, it is in its callers that the loop is worked on.
-		inCaller := r
-		inCaller.Func = function
-		return (at.has(r) || old != nil && at.has(inCaller)) && q.shows(r.Pass)
+		return at[r.Loop] && (r.Func == function || old != nil) && q.shows(r.Pass)
 	})
 	own := slices.DeleteFunc(slices.Clone(all), func(r bridge.Remark) bool { return r.Func != function })
 	if slices.ContainsFunc(own, func(r bridge.Remark) bool { return isLoopPass(r.Pass) }) {
@@ -317,13 +342,34 @@ func (q *question) aboutLoop(function string, old, now *analysis.Loop) error {
 		return err
 	}
 	if q.asksAbout(q.program.Name(), "") {
-		q.report.Reasons = loopVerdicts(old, now, all, trace)
+		last, err := q.lastForm(old, now)
+		if err != nil {
+			return err
+		}
+		q.report.Reasons = loopVerdicts(old, last, all, trace)
 	}
 	return q.answer()
 }
 
+// lastForm returns a loop as the pipeline leaves it or, if it cannot be found there, as it is now.
+// What is in the vectoriser's way shows only once calls are inlined and variables are out of memory.
+func (q *question) lastForm(old, now *analysis.Loop) (*analysis.Loop, error) {
+	if old == nil || q.job != nil && q.job.Done {
+		return now, nil
+	}
+	q.program.ReportTo(nil)
+	output, err := q.program.Output(q.ctx)
+	if err != nil {
+		return nil, err
+	}
+	return cmp.Or(successorOf(output, old), now), nil
+}
+
 // shows reports whether what a pass does belongs in the answer about a loop. Nearly every pass tidies something in it.
-func (q *question) shows(pass string) bool { return isLoopPass(pass) || q.has("all") || q.has("pass") }
+func (q *question) shows(pass string) bool {
+	only, _ := q.flag("pass")
+	return isLoopPass(pass) || q.has("all") || only.value() == "llvm:"+pass
+}
 
 func isLoopPass(name string) bool {
 	return strings.Contains(name, "loop-") && name != "loop-simplify" || slices.Contains([]string{"licm", "indvars", "transform-warning"}, name)
@@ -373,5 +419,5 @@ func (q *question) answer() error {
 	if len(r.Reasons) > 0 {
 		inferred = view.Group{view.Textf(view.Plain, "irlab's own reading:"), reasonsView(r.Reasons, "  ")}
 	}
-	return report(q.call, r, view.Group{view.Code(r.Subject), scope, movesView(r.Moves), remarks, inferred})
+	return report(q.call, r, view.Group{view.Code(r.Subject), scope, q.movesView(r.Moves), remarks, inferred})
 }

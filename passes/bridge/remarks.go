@@ -18,10 +18,19 @@ import (
 
 // A Remark is something that one of LLVM's passes has said about its work, in its own words.
 type Remark struct {
-	Kind   string `json:"kind"` // passed, missed or analysis
-	Pass   string `json:"pass"`
-	Func   string `json:"function"` // the name of the one that it was working on
-	Text   string `json:"text"`
+	Kind string `json:"kind"` // passed, missed or analysis
+	Pass string `json:"pass"`
+	Func string `json:"function"` // the name of the one that it was working on
+	Text string `json:"text"`
+	Place
+
+	// The vectoriser places a reason at the instruction that is in its way, which may have been inlined
+	// from anywhere. Loop is where the loop starts that it was working on. For other remarks it is Place.
+	Loop Place `json:"-"`
+}
+
+// A Place is what a remark is about.
+type Place struct {
 	File   string `json:"file,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	Column int    `json:"column,omitempty"`
@@ -35,6 +44,7 @@ type Remark struct {
 // remarkRecord is the form of LLVM's YAML remarks.
 type remarkRecord struct {
 	Pass     string `yaml:"Pass"`
+	Name     string `yaml:"Name"`
 	Function string `yaml:"Function"`
 	DebugLoc struct {
 		File   string `yaml:"File"`
@@ -53,14 +63,15 @@ func (p *Program) Remarks(ctx context.Context) ([]Remark, error) {
 	if err != nil {
 		return nil, err
 	}
-	speaker := p
 	numbered := len(m.NamedNodes("llvm.dbg.cu")) == 0
 	if numbered {
 		numberValues(m)
-		speaker, err = Prepare(m, p.name, p.options)
-		if err != nil {
-			return nil, err
-		}
+	} else {
+		placeLoops(m)
+	}
+	speaker, err := Prepare(m, p.name, p.options)
+	if err != nil {
+		return nil, err
 	}
 	output, err := speaker.run(ctx, nil, speaker.with("-disable-output", "-pass-remarks-output=-")...)
 	if err != nil {
@@ -69,7 +80,8 @@ func (p *Program) Remarks(ctx context.Context) ([]Remark, error) {
 	remarks, err := parseRemarks(output)
 	for i := 0; numbered && i < len(remarks); i++ {
 		r := &remarks[i]
-		*r = Remark{Kind: r.Kind, Pass: r.Pass, Func: r.Func, Text: r.Text, HomeFunc: r.File, Value: r.Line - 1}
+		r.Place = Place{HomeFunc: r.File, Value: r.Line - 1}
+		r.Loop = Place{HomeFunc: r.Loop.File, Value: r.Loop.Line - 1}
 	}
 	p.remarks = remarks
 	return remarks, err
@@ -77,14 +89,14 @@ func (p *Program) Remarks(ctx context.Context) ([]Remark, error) {
 
 func parseRemarks(text []byte) ([]Remark, error) {
 	remarks := []Remark{}
-	seen := map[Remark]bool{}
+	open := 0 // how many of the latest remarks are the vectoriser's, about a loop that it is not done with
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
 		var record remarkRecord
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
-			return remarks, nil
+			return withoutRepeats(remarks), nil
 		}
 		if err == nil {
 			err = document.Decode(&record)
@@ -92,18 +104,47 @@ func parseRemarks(text []byte) ([]Remark, error) {
 		if err != nil {
 			return nil, errorf("cannot read opt's remarks: %v", err)
 		}
-		at := record.DebugLoc
-		r := Remark{Kind: remarkKind(document.Content[0].Tag), Pass: record.Pass, Func: record.Function, File: at.File, Line: at.Line, Column: at.Column}
+		at := Place{File: record.DebugLoc.File, Line: record.DebugLoc.Line, Column: record.DebugLoc.Column}
+		r := Remark{Kind: remarkKind(document.Content[0].Tag), Pass: record.Pass, Func: record.Function, Place: at, Loop: at}
 		for _, arg := range record.Args {
-			if len(arg.Content) > 1 {
+			if len(arg.Content) > 1 && !slices.Contains(unspokenKeys, arg.Content[0].Value) {
 				r.Text += arg.Content[1].Value
 			}
 		}
-		if !seen[r] {
-			seen[r] = true
-			remarks = append(remarks, r)
+		switch {
+		case r.Pass != "loop-vectorize" || r.Kind == "passed":
+			open = 0
+		case record.Name == "MissedDetails": // its last word on a loop that it gives up
+			for i := len(remarks) - open; i < len(remarks); i++ {
+				if remarks[i].Func == r.Func && remarks[i].Kind == "analysis" {
+					remarks[i].Loop = at
+				}
+			}
+			open = 0
+		case r.Kind == "analysis" && !isLastWord(record.Name):
+			open++
+		default:
+			open = 0
 		}
+		remarks = append(remarks, r)
 	}
+}
+
+// unspokenKeys are those of the arguments that LLVM records for tools, and leaves out of a remark's text.
+var unspokenKeys = []string{"FromBlock", "ToBlock"}
+
+// isLastWord reports whether the vectoriser's analysis remark with a name can end what it says of a loop.
+func isLastWord(name string) bool {
+	return name == "AllDisabled" || strings.HasPrefix(name, "Interleaving") || strings.HasSuffix(name, "Beneficial")
+}
+
+func withoutRepeats(remarks []Remark) []Remark {
+	seen := map[Remark]bool{}
+	return slices.DeleteFunc(remarks, func(r Remark) bool {
+		repeats := seen[r]
+		seen[r] = true
+		return repeats
+	})
 }
 
 // remarkKind turns a tag such as !Missed or !AnalysisAliasing into one of the three kinds.
@@ -153,6 +194,38 @@ func numberValues(m *ir.Module) {
 	}
 	m.Named = slices.DeleteFunc(m.Named, func(n ir.NamedNodes) bool { return n.Name == "llvm.module.flags" || n.Name == "llvm.dbg.cu" })
 	m.Named = append(m.Named, ir.NamedNodes{Name: "llvm.module.flags", Nodes: flags}, ir.NamedNodes{Name: "llvm.dbg.cu", Nodes: []*ir.Node{unit}})
+}
+
+// LoopHints returns the members of a loop's !llvm.loop.
+func LoopHints(loop *analysis.Loop) []*ir.Node {
+	return loop.Latches[0].Last().Meta.Get("llvm.loop").Children()
+}
+
+// LoopStart returns where LLVM says that a loop is, as Loop::getStartLoc does. It is nil without debug info.
+func LoopStart(loop *analysis.Loop) *ir.Node {
+	if i := slices.IndexFunc(LoopHints(loop), isLocation); i >= 0 {
+		return LoopHints(loop)[i]
+	}
+	if preheader := loop.Preheader(); preheader != nil && preheader.Last().Loc != nil {
+		return preheader.Last().Loc
+	}
+	return loop.Header.Last().Loc
+}
+
+func isLocation(n *ir.Node) bool { return n.Is("DILocation") }
+
+// placeLoops fixes the place of each loop whose hints have none, as rustc's do not. LLVM would
+// otherwise place it at whatever branch leads to it in the end, often one from an inlined iterator.
+func placeLoops(m *ir.Module) {
+	j := ir.NewJournal(m)
+	for f := range m.Definitions() {
+		for _, loop := range analysis.NewCFG(f).Loops().All {
+			start := LoopStart(loop)
+			if start != nil && !slices.ContainsFunc(LoopHints(loop), isLocation) {
+				placeLoop(j, loop, start)
+			}
+		}
+	}
 }
 
 // placeLoop puts a location among a loop's hints, where LLVM looks for it first.

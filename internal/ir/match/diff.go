@@ -105,7 +105,8 @@ func (s *Snapshot) lines(key func(value int) string) (rows []row, keys string) {
 	all := []string{s.header.shape}
 	for i := range s.Values {
 		v := &s.Values[i]
-		if v.Kind == Param {
+		isBareEntry := v.Kind == Block && v.Name == "" && len(rows) == 1 // which IR writes with no label
+		if v.Kind == Param || isBareEntry {
 			continue
 		}
 		r := row{text: v.text, value: i}
