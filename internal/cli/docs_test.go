@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"irlab/commands"
 	"irlab/internal/base/diag"
 	"irlab/internal/base/testenv"
+	"irlab/internal/host/llvm"
 	"irlab/internal/view"
 )
 
@@ -24,9 +27,10 @@ func docPages(t *testing.T) []string {
 
 // A block marked irl is a replay file, and one marked transcript is commands after their prompts,
 // each above exactly what it prints. Those of a page share a session, in a copy of docs/. Further
-// words of the mark name the programs that the block needs.
+// words of the mark name the programs that the block needs; one such as opt-14 is also the one that irlab
+// then uses. A block marked console is shell commands after "$ ", each above lines that it prints.
 func TestDocExamples(t *testing.T) {
-	fence := regexp.MustCompile("(?ms)^```(irl|transcript)( [^\n]*)?\n(.*?)^```")
+	fence := regexp.MustCompile("(?ms)^```(irl|transcript|console)( [^\n]*)?\n(.*?)^```")
 	for _, page := range docPages(t) {
 		t.Run(page, func(t *testing.T) {
 			text, lab := contents(t, page), commands.New(commands.Options{})
@@ -36,16 +40,57 @@ func TestDocExamples(t *testing.T) {
 			}
 			for _, at := range fence.FindAllStringSubmatchIndex(text, -1) {
 				for tool := range strings.FieldsSeq(text[max(at[4], 0):max(at[5], 0)]) {
-					testenv.Tool(t, strings.NewReplacer("clang", "clang-22", "opt", "opt-22", "flang", "flang-19").Replace(tool))
+					path := testenv.Tool(t, cmp.Or(usualVersions[tool], tool))
+					if strings.HasPrefix(tool, "opt") {
+						t.Setenv(llvm.Opt.Setting, filepath.Base(path))
+					}
 				}
 				src := &diag.Source{Name: page, Text: text[at[6]:at[7]], LinesBefore: strings.Count(text[:at[6]], "\n")}
-				if text[at[2]:at[3]] == "transcript" {
+				switch text[at[2]:at[3]] {
+				case "transcript":
 					checkTranscript(t, lab, src)
-				} else if err := lab.PlayAll(t.Context(), src, commands.Console{}); err != nil {
-					t.Fatal(err)
+				case "console":
+					checkConsole(t, lab.Dir, src)
+				default:
+					if err := lab.PlayAll(t.Context(), src, commands.Console{}); err != nil {
+						t.Fatal(err)
+					}
 				}
 			}
 		})
+	}
+}
+
+var usualVersions = map[string]string{"clang": "clang-22", "opt": "opt-22", "flang": "flang-19"}
+
+// checkConsole runs each command in a shell. The lines below it must be among those that it prints,
+// in order; "..." stands for others.
+func checkConsole(t *testing.T, dir string, src *diag.Source) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it starts many programs")
+	}
+	const asIrlab = `irlab() { IRLAB_TEST_AS_MAIN=1 "$0" "$@"; }; `
+	var unread string
+	for line := range strings.Lines(src.Text) {
+		command, isCommand := strings.CutPrefix(line, "$ ")
+		if isCommand {
+			cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", asIrlab+command, selfPath(t))
+			cmd.Dir = dir
+			output, err := cmd.CombinedOutput()
+			if err != nil {
+				t.Fatalf("%s%v\n%s", command, err, output)
+			}
+			unread = string(output)
+			continue
+		}
+		_, rest, found := strings.Cut(unread, line)
+		switch {
+		case found:
+			unread = rest
+		case line != "...\n":
+			t.Fatalf("the block at line %d wants %q in:\n%s", src.LinesBefore+1, line, unread)
+		}
 	}
 }
 
