@@ -77,8 +77,11 @@ func (p *Pairs) formerNames() map[int]string {
 	return notes
 }
 
-// appendLines adds an instruction, which may take several lines.
+// appendLines adds an instruction, which may take several lines, or a label, which may take none.
 func appendLines(diff []Line, sign byte, text, note string) []Line {
+	if text == "" {
+		return diff
+	}
 	for each := range strings.SplitSeq(text, "\n") {
 		diff = append(diff, Line{sign, each, note})
 		note = ""
@@ -105,11 +108,13 @@ func (s *Snapshot) lines(key func(value int) string) (rows []row, keys string) {
 	all := []string{s.header.shape}
 	for i := range s.Values {
 		v := &s.Values[i]
-		isBareEntry := v.Kind == Block && v.Name == "" && len(rows) == 1 // which IR writes with no label
-		if v.Kind == Param || isBareEntry {
+		if v.Kind == Param {
 			continue
 		}
 		r := row{text: v.text, value: i}
+		if v.Kind == Block && v.Name == "" && len(rows) == 1 {
+			r.text = "" // IR writes no label for an entry block that has no name
+		}
 		if v.Kind == Instr {
 			r.block = s.Values[v.Block].Ref
 		}
