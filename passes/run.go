@@ -50,18 +50,17 @@ func Start(j *ir.Journal, spec Spec) (*Run, error) {
 }
 
 // Apply runs a pass to its end on a module that is known to verify. It is quicker than Advance, but
-// the run cannot be gone through again.
+// the run keeps only its totals and its obstacles, and cannot be gone through again.
 func Apply(ctx context.Context, j *ir.Journal, spec Spec) (*Run, error) {
 	r, err := Start(j, spec)
 	if err != nil {
 		return nil, err
 	}
-	r.player.Trusting = true
-	for !r.Done() {
-		if err := r.forward(ctx); err != nil {
-			return nil, err
-		}
+	r.player.Batch = true
+	if err := r.forward(ctx); err != nil {
+		return nil, err
 	}
+	r.at = len(r.player.Events)
 	return r, nil
 }
 
@@ -196,11 +195,8 @@ func (r *Run) Func() *ir.Func {
 
 // Moves returns how many moves have been made.
 func (r *Run) Moves() int {
-	n := 0
-	for _, e := range r.events() {
-		if e.Move != nil {
-			n++
-		}
+	if r.at == 0 {
+		return 0
 	}
-	return n
+	return r.latest().Moves
 }

@@ -141,9 +141,8 @@ func (sh *shell) opt(cmd *cobra.Command, file string, specs []passes.Spec, o *op
 		return diag.Errorf(diag.Pos{}, "the output is IR text, and would replace its own source, %s", file).
 			WithHint("name another file, as in -o %s.ll", strings.TrimSuffix(file, filepath.Ext(file)))
 	}
-	if len(specs) == 0 { // nearly all that is allocated stays in use, so collecting gains little
-		defer debug.SetGCPercent(debug.SetGCPercent(400))
-	}
+	// Most of what is allocated stays in use, so collecting often gains little.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	m, err := load.FileOrStdin(cmd.Context(), h, file, nil, sh.In)
 	if err != nil {
 		return err

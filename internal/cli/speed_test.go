@@ -92,6 +92,8 @@ func BenchmarkAgainstLLVM(b *testing.B) {
 	compare(b, "start", process(b, irlab, "run", empty), process(b, "lli-22", empty))
 	b.Logf("the large module has %d bytes", len(contents(b, large)))
 	compare(b, "read-verify-print", process(b, irlab, "opt", large), process(b, "opt-22", "-S", large))
+	compare(b, "passes", process(b, irlab, "opt", "-p", "mem2reg,loop-rotate,licm", large),
+		process(b, "opt-22", "-S", "-passes=mem2reg,loop-mssa(loop-rotate,licm)", large))
 }
 
 // compileKernel compiles the part of a C file that -DKERNEL names, and returns the path of the result.

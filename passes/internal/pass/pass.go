@@ -204,7 +204,12 @@ func (c *Context) Moved(m Move) {
 		c.tape.steps++
 		c.step.Number = c.tape.steps
 	}
-	c.pause(Event{Step: c.step, Move: &m})
+	c.tape.moves++
+	if c.tape.Batch {
+		c.hurry()
+		return
+	}
+	c.pause(Event{Step: c.step, Move: new(m)})
 }
 
 // Count adds to one of the pass's counters. Call it before the Moved that it belongs to.

@@ -16,14 +16,16 @@ import (
 // goes backwards: going back undoes recorded edits, and going forward again redoes them.
 type Tape struct {
 	Events []Event
-	// Trusting leaves out the check that each function verifies.
-	Trusting bool
+	// Batch is for a run that nobody will watch, on a module that is known to verify. The pass goes to its end
+	// at once, and the tape keeps only the latest step and the end, with no way to show or redo a move.
+	Batch bool
 
 	ctx       context.Context // of the command that is moving the run on
 	journal   *ir.Journal
 	counters  []int
 	obstacles []Obstacle
 	steps     int
+	moves     int
 	sealed    int // the events before this one know how to be redone
 	mark      ir.Mark
 	failure   error // why the pass cannot go on
@@ -34,6 +36,7 @@ type Event struct {
 	Step      *StepInfo // nil at the end of the run
 	Move      *Move     // nil at the end of a step or of the run
 	Counters  []int     // the totals after the event
+	Moves     int       // how many have been made, this one included
 	Obstacles []Obstacle
 
 	undo, redo ir.Change
@@ -83,7 +86,7 @@ func Start(j *ir.Journal, p *Pass, scope Scope, options []string) *Player {
 
 // require ends the run if f does not verify.
 func (c *Context) require(f *ir.Func) {
-	if c.tape.Trusting {
+	if c.tape.Batch {
 		return
 	}
 	if err := Check(f); err != nil {
@@ -92,7 +95,20 @@ func (c *Context) require(f *ir.Func) {
 	}
 }
 
+// hurry takes the place of pause in a batch.
+func (c *Context) hurry() {
+	c.tape.mark = c.Journal.Mark()
+	if err := c.Err(); err != nil {
+		c.Fail(err)
+	}
+}
+
 func (c *Context) pause(e Event) {
+	if c.tape.Batch {
+		c.tape.Events = c.tape.Events[:0]
+		c.tape.record(e)
+		return
+	}
 	c.tape.record(e)
 	if !c.yield(struct{}{}) {
 		panic(abandoned{})
@@ -102,6 +118,7 @@ func (c *Context) pause(e Event) {
 func (t *Tape) record(e Event) {
 	e.undo = t.journal.Since(t.mark)
 	e.Obstacles = t.obstacles
+	e.Moves = t.moves
 	if e.Move == nil && len(e.undo) > 0 {
 		panic("a pass made an edit that belongs to no move")
 	}
@@ -126,7 +143,7 @@ func (p *Player) Forward(ctx context.Context, at int) error {
 	p.mark = p.journal.Mark()
 	p.failure = errPanicked // until the pass has come back
 	p.resume()
-	if len(p.Events) > at {
+	if len(p.Events) > at && errors.Is(p.failure, errPanicked) {
 		p.failure = nil
 	}
 	return p.failure

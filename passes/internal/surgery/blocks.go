@@ -179,7 +179,9 @@ func MentionsIn(user ir.GlobalValue, visit func(v ir.Value)) {
 		walk(user.Prologue)
 		for in := range user.Instrs() {
 			for _, v := range in.Operands() {
-				if v.Type() != ir.Label {
+				switch v.(type) {
+				case *ir.Instr, *ir.Param, *ir.Block: // a branch to a block does not take its address
+				default:
 					walk(v)
 				}
 			}
