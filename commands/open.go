@@ -16,9 +16,9 @@ import (
 func openCommand() *command {
 	return &command{
 		name: "open", group: groupFiles, usage: "FILE... [CLANG FLAG...]", minArgs: 1, maxArgs: many, passFlags: true,
-		complete: completeFiles(".ll", ".bc", ".c", ".cpp", ".cc", ".cxx", ".sil", ".session"),
+		complete: completeFiles(".ll", ".bc", ".c", ".cpp", ".cc", ".cxx", ".rs", ".sil", ".session"),
 		summary:  "replace the module with that of a file",
-		help: "The file is IR (.ll), bitcode (.bc), C or C++ (.c, .cpp), Swift SIL (.sil) or a saved session (.session). " +
+		help: "The file is IR (.ll), bitcode (.bc), C or C++ (.c, .cpp), a Rust program (.rs), Swift SIL (.sil) or a saved session (.session). " +
 			"Several files are linked into one module, as llvm-link does. " +
 			"Bitcode needs llvm-dis, and C needs clang, which is given any further flags, as in `open f.c -O2`. " +
 			"C is compiled with value names and debug info, and without `optnone` or `noinline`. `undo` brings the old module back.",

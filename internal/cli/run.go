@@ -33,7 +33,7 @@ func (sh *shell) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] FILE [ARG...]",
 		Short: "Run a program, as lli does",
-		Long: "FILE is IR, bitcode, C or C++; - reads IR from standard input. The program gets irlab's streams and the words after FILE, " +
+		Long: "FILE is IR, bitcode, C, C++ or Rust; - reads IR from standard input. The program gets irlab's streams and the words after FILE, " +
 			"and its exit status is irlab's. Undefined behaviour, or any other fault, ends it with status 70.",
 		Args: cobra.MinimumNArgs(1),
 	}

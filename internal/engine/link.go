@@ -1,8 +1,12 @@
 package engine
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 
 	"irlab/internal/base/diag"
 	"irlab/internal/engine/libc"
@@ -18,7 +22,18 @@ func Missing(g ir.GlobalValue) *Fault {
 	}
 	fault := Faultf(UnknownSymbol, "the %s %s is only declared, and the C library does not have it", what, ir.Ref(g))
 	fault.Hint = linkHint
+	if isRust(g.Name()) {
+		fault.Hint = rustHint
+	}
 	return fault
+}
+
+const rustHint = "this is in Rust's standard library, which rustc leaves out of the IR. Give irlab the .rs file, or have it put in: " +
+	"`rustc --emit=llvm-ir,link -C lto=fat -C codegen-units=1 -C panic=abort FILE.rs`"
+
+// isRust reports whether a symbol has one of rustc's two manglings. The older is C++'s, and ends in a hash.
+func isRust(name string) bool {
+	return regexp.MustCompile(`^(_R[CINMXY]|_ZN.*17h[0-9a-f]{16}E$|__rust_)`).MatchString(name)
 }
 
 const linkHint = "if another file defines it, link that in: `open FILE OTHER`, or `irlab run --extra-module OTHER FILE`"
@@ -31,9 +46,14 @@ func MissingFunction(m *ir.Module, name string) *Fault {
 }
 
 func missingHint(m *ir.Module, name string) string {
+	source, err := demangle.ToString(name, demangle.NoParams, demangle.NoTemplateParams)
 	switch {
-	case strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "__cxa_") || name == "__dynamic_cast":
-		return "this engine has the everyday parts of libstdc++, without threads, locales, wide characters or files of other kinds; `engine native` links all of it"
+	case isRust(name):
+		return rustHint
+	case strings.Contains(source, "std::") || strings.HasPrefix(name, "__cxa_"):
+		return "this engine has the everyday parts of libstdc++, but not " + cmp.Or(source, name) + "; `engine native` links all of it"
+	case err == nil:
+		return "in C++ this is " + source + "; " + linkHint
 	}
 	names := libc.Names()
 	for g := range m.Definitions() {

@@ -287,9 +287,18 @@ func (m *Machine) Run(ctx context.Context, call engine.Call) (*engine.Result, er
 		},
 		func() { m.runEach(lowered.Destructors()) })
 	if fault, ok := errors.AsType[*engine.Fault](err); ok && !m.program.options.StandIns {
-		m.noteLacks(fault)
+		engine.NoteLacks(ctx, fault, lowered, m.libraryHas)
 	}
 	return result, err
+}
+
+func (m *Machine) libraryHas(s *lower.Symbol) (has bool) {
+	if s.IsFunc {
+		return builtin(s.Name) != nil || m.program.Lowered.Target.Lookup(s.Name) != nil
+	}
+	// Asking makes the variable, for which there may be no room.
+	_, _ = m.guard(func() { has = m.lib.Global(s.Name) != 0 })
+	return has
 }
 
 func (m *Machine) runEach(functions []*lower.Symbol) {

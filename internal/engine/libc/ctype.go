@@ -90,6 +90,18 @@ func defCtype(t table) {
 		return word(bits & a[1].Lo)
 	})
 	t.def("__ctype_get_mb_cur_max", "z:", constant(1))
+	t.def("linux:localeconv", "p:", func(l *Lib, _ []Value) Value {
+		// A struct lconv has ten strings, and then chars for money, which the C locale leaves unknown.
+		const texts, chars, unknown = 10, 14, 127
+		size := l.target.PointerSize()
+		return word(l.static("the result of localeconv", texts*size+chars+2, func(p uint64) {
+			l.storePointer(p, l.literal("."))
+			for i := uint64(1); i < texts; i++ {
+				l.storePointer(p+i*size, l.literal(""))
+			}
+			l.tile(p+texts*size, chars, unknown)
+		}))
+	})
 	t.def("setlocale", "p:ip", func(l *Lib, a []Value) Value {
 		if a[1].Lo != 0 {
 			if name := l.text(a[1].Lo); name != "" && name != "C" && name != "POSIX" {

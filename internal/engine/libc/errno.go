@@ -21,6 +21,7 @@ const (
 	espipe  errno = 29
 	edom    errno = 33
 	erange  errno = 34
+	enosys  errno = 38
 	eilseq  errno = 84
 	eoverfl errno = 75
 )

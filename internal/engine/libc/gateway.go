@@ -261,6 +261,30 @@ func (g *Gateway) rename(from, to string) answer {
 	return g.ask(func() answer { return outcome(0, g.opts.Host.Files().Rename(g.path(from), g.path(to))) })
 }
 
+// workingDir gives the folder from which relative paths start. A restricted program is not told.
+func (g *Gateway) workingDir() answer {
+	return g.ask(func() answer {
+		if g.opts.Host.Restricted() {
+			return answer{n: -1, errno: eacces}
+		}
+		dir, err := filepath.Abs(g.opts.Dir)
+		a := outcome(0, err)
+		a.data = []byte(dir)
+		return a
+	})
+}
+
+// access says whether a file exists, and lets its owner do what the bits of R_OK, W_OK and X_OK ask.
+func (g *Gateway) access(name string, wanted int) answer {
+	return g.ask(func() answer {
+		info, err := g.opts.Host.Stat(g.path(name))
+		if errors.Is(err, host.ErrOutside) || err == nil && wanted&^int(info.Mode().Perm()>>6) != 0 {
+			err = fs.ErrPermission
+		}
+		return outcome(0, err)
+	})
+}
+
 func (g *Gateway) pid() int64 { return g.ask(func() answer { return answer{n: int64(host.Pid())} }).n }
 
 // now returns the time of day.

@@ -86,6 +86,21 @@ func defMath(t table) {
 		l.store(l.Global("signgam"), 4, uint64(sign))
 		return l.checked(f, f.FromFloat64(y), a[0])
 	})
+	t.def("lgamma_r", "d:dp", func(l *Lib, a []Value) Value {
+		y, sign := math.Lgamma(asDouble(a[0]))
+		l.store(a[1].Lo, 4, uint64(sign))
+		return l.checked(softfloat.Double, double(y), a[0])
+	})
+	for name, bessel := range map[string]func(int, float64) float64{"jn": math.Jn, "yn": math.Yn} {
+		t.family(name, "x:ix", func(l *Lib, f softfloat.Format, a []Value) Value {
+			const maxOrder = 1 << 20 // the time is in proportion
+			order := asInt(a[0])
+			if max(order, -order) > maxOrder {
+				panic(fault(Unsupported, "%s is limited to orders of up to %d", name, maxOrder))
+			}
+			return l.checked(f, f.FromFloat64(bessel(order, saturate(f, a[1]))), a[1])
+		})
+	}
 	defExact(t)
 	defClassifying(t)
 }

@@ -28,6 +28,8 @@ type state struct {
 	lastZone, describedZone *time.Location
 	lastZoneName            string
 
+	threadKeys []uint64 // the value of each key of pthread_key_create
+
 	cxx          *libstdcxx.Runtime
 	replacements []uint64 // by Replaceable, the program's own operator or 0
 }
@@ -35,7 +37,7 @@ type state struct {
 var groups = []func(table){
 	defStdio, defPrintf, defScanf, defPosix, defString, defCtype, defStdlib, defNumbers, defRandom,
 	defMath, defTime, defWide, defFortified, defCxx, defWindows,
-	defComplex, defFenv, defGetopt, defThreads,
+	defComplex, defFenv, defGetopt, defThreads, defProcess, defPaths, defCompilerHelpers,
 }
 
 var le = binary.LittleEndian

@@ -147,7 +147,6 @@ func defEnding(t table) {
 		panic(&Exit{Status: asInt(a[0]), Immediate: true})
 	})
 	t.def("atexit", "i:p", func(l *Lib, a []Value) Value { return l.atExit(a[0].Lo) })
-	t.def("abort", "v:", func(*Lib, []Value) Value { panic(fault(Aborted, "the program called abort")) })
 	t.def("__assert_fail", "v:ppip", func(l *Lib, a []Value) Value {
 		function := ""
 		if a[3].Lo != 0 {

@@ -51,5 +51,38 @@ func defThreads(t table) {
 		}
 		return Value{}
 	})
+	// std::call_once passes this to pthread_once, and leaves its own function in a variable.
+	t.def("linux:__once_proxy", "v:", func(l *Lib, _ []Value) Value { return word(l.m.Call(l.loadPointer(l.Global("_ZSt11__once_call")))) })
+	// No thread can be waiting.
+	t.def("pthread_cond_init", "i:pp", constant(0))
+	t.def("pthread_cond_signal pthread_cond_broadcast pthread_cond_destroy", "i:p", constant(0))
+	defThreadKeys(t)
 	t.def("pthread_self", "l:", constant(1))
+}
+
+// defThreadKeys defines thread-specific data. The main thread's destructors never run.
+func defThreadKeys(t table) {
+	const maxKeys, again = 1024, 11
+	t.def("linux:pthread_key_create", "i:pp", func(l *Lib, a []Value) Value {
+		if len(l.threadKeys) == maxKeys {
+			return word(again)
+		}
+		l.store(a[0].Lo, 4, uint64(len(l.threadKeys)))
+		l.threadKeys = append(l.threadKeys, 0)
+		return Value{}
+	})
+	t.def("linux:pthread_key_delete", "i:i", constant(0))
+	t.def("linux:pthread_setspecific", "i:ip", func(l *Lib, a []Value) Value {
+		if a[0].Lo >= uint64(len(l.threadKeys)) {
+			return signed(einval)
+		}
+		l.threadKeys[a[0].Lo] = a[1].Lo
+		return Value{}
+	})
+	t.def("linux:pthread_getspecific", "p:i", func(l *Lib, a []Value) Value {
+		if a[0].Lo >= uint64(len(l.threadKeys)) {
+			return Value{}
+		}
+		return word(l.threadKeys[a[0].Lo])
+	})
 }

@@ -47,11 +47,17 @@ func TestStreamsMatchLibstdcxx(t *testing.T) {
 }
 
 func TestRarerFunctionsMatchGlibc(t *testing.T) {
-	const path = "testdata/rarer.c"
-	want := enginetest.Natively(t, "clang-19", path, "")
-	for _, level := range []string{"-O0", "-O2"} {
-		t.Run(level, func(t *testing.T) { expect(t, enginetest.Compile(t, "clang-19", path, level), "", want) })
+	for _, path := range []string{"testdata/rarer.c", "testdata/process.c"} {
+		want := enginetest.Natively(t, "clang-19", path, "")
+		for _, level := range []string{"-O0", "-O2"} {
+			t.Run(path+level, func(t *testing.T) { expect(t, enginetest.Compile(t, "clang-19", path, level), "", want) })
+		}
 	}
+}
+
+func TestLargeAtomicObjects(t *testing.T) {
+	enginetest.Slow(t)
+	expect(t, enginetest.Compile(t, "clang-19", "testdata/atomics.c"), "", "1 0 4 1 9\n")
 }
 
 func TestRoundingModes(t *testing.T) {

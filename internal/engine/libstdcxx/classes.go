@@ -43,7 +43,10 @@ var classes = sync.OnceValue(func() []*class {
 		{name: "streambuf", mangled: inStd("basic_streambuf") + ofChar, virtuals: bufferVirtuals("streambuf")},
 		{name: "stringbuf", mangled: "NSt7__cxx1115basic_stringbuf" + ofCharAlloc, base: "streambuf", virtuals: bufferVirtuals("stringbuf")},
 		{name: "filebuf", mangled: inStd("basic_filebuf") + ofChar, base: "streambuf", virtuals: bufferVirtuals("filebuf")},
-		{name: "ctype<char>", mangled: "St5ctypeIcE", virtuals: strings.Split(in("ctype<char>", ctypeVirtuals), "; ")},
+		{name: "locale::facet", mangled: "NSt6locale5facetE"},
+		{name: collate, mangled: "NSt7__cxx117collateIcEE", base: "locale::facet", virtuals: strings.Split(in(collate, collateVirtuals), "; ")},
+		{name: timePut, mangled: "St8time_putIcSt19ostreambuf_iterator" + ofChar + "E", base: "locale::facet", virtuals: []string{in(timePut, timePutVirtuals)}},
+		{name: "ctype<char>", mangled: "St5ctypeIcE", base: "locale::facet", virtuals: strings.Split(in("ctype<char>", ctypeVirtuals), "; ")},
 		{name: "_V2::error_category", mangled: "NSt3_V214error_categoryE", virtuals: strings.Split(in("_V2::error_category", categoryVirtuals), "; ")},
 	}
 	for _, name := range []string{
@@ -112,6 +115,9 @@ func variable(symbol string) func(*Runtime) uint64 {
 var constants = map[string]uint64{
 	"_ZNSt7__cxx1112basic_string" + "IcSt11char_traitsIcESaIcEE4nposE": npos,
 	"_ZNSt5ctypeIcE2idE": 1,
+	// These two are variables, in which std::call_once leaves its function.
+	"_ZSt15__once_callable": 0,
+	"_ZSt11__once_call":     0,
 }
 
 // isFundamental reports whether a mangled type is a built-in one, or a pointer to one.

@@ -13,7 +13,7 @@ import (
 // the library. At -O2 most are inline, and rely on the layouts.
 func TestProgramsMatchLibstdcxx(t *testing.T) {
 	const input = "12 apples\n  the rest\nx"
-	for _, name := range []string{"exceptions", "containers", "streams"} {
+	for _, name := range []string{"exceptions", "containers", "streams", "utilities"} {
 		t.Run(name, func(t *testing.T) {
 			path := "testdata/" + name + ".cpp"
 			want := enginetest.Natively(t, "clang++-19", path, input)

@@ -39,6 +39,7 @@ var standardExceptions = []standardException{
 	{name: "range_error", base: "runtime_error"},
 	{name: "overflow_error", base: "runtime_error"},
 	{name: "underflow_error", base: "runtime_error"},
+	{name: "regex_error", base: "runtime_error"},
 	{name: "system_error", base: "runtime_error"},
 	{name: "ios_base::failure", base: "system_error", mangled: "NSt8ios_base7failureB5cxx11E"},
 }
@@ -66,6 +67,18 @@ func (r *Runtime) newStandard(name, message string) *thrownObject {
 }
 
 func (r *Runtime) throwStandard(name, message string) { r.throw(r.newStandard(name, message)) }
+
+// regexErrors has the message for each std::regex_constants::error_type.
+var regexErrors = []string{
+	"Invalid collating element in regular expression", "Invalid character class in regular expression",
+	"Invalid escape in regular expression", "Invalid back reference in regular expression",
+	"Mismatched '[' and ']' in regular expression", "Mismatched '(' and ')' in regular expression",
+	"Mismatched '{' and '}' in regular expression", "Invalid range in '{}' in regular expression",
+	"Invalid character range in regular expression", "Insufficient memory to compile regular expression",
+	"Invalid '?', '*', or '+' in regular expression", "Complexity of regex match exceeds implementation limits",
+	"Insufficient memory to determine regex match", "Unexpected null character in regular expression",
+	"Conflicting regex grammar options",
+}
 
 const streamErrorText = "iostream error"
 
@@ -105,6 +118,12 @@ func defStandardExceptions(t table) {
 	t.do("__throw_system_error(int)", func(c *call) {
 		object := c.newStandard("system_error", c.text(c.system.C("strerror", c.arg[0])))
 		c.setWords(object.address+codeAt, c.arg[0], c.category("generic"))
+		c.throw(object)
+	})
+	t.do("__throw_regex_error(regex_constants::error_type)", func(c *call) {
+		code := min(uint32(c.arg[0]), uint32(len(regexErrors)-1))
+		object := c.newStandard("regex_error", regexErrors[code])
+		c.setWords(object.address+codeAt, uint64(code))
 		c.throw(object)
 	})
 	failure := func(c *call, message string) {

@@ -234,6 +234,7 @@ func (t table) stringAction(signatures string, run func(s stringObject, arg []ui
 func defStringStorage(t table) {
 	type arguments = []uint64
 	t.do(in("allocator<char>", "allocator(); allocator(allocator<char>&); ~allocator()"), nothing)
+	t.do(in("allocator<wchar_t>", "allocator(); allocator(allocator<wchar_t>&); ~allocator()"), nothing)
 	t.def("allocator<char>::operator=(allocator<char>&)", this)
 	t.stringAction("_Alloc_hider::_Alloc_hider(char*, allocator<char>&); _Alloc_hider::_Alloc_hider(char*, allocator<char>&&); _M_data(char*)",
 		func(s stringObject, arg arguments) { s.setWords(s.address, arg[0]) })

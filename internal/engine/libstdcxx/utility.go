@@ -19,6 +19,9 @@ func defUtilities(t table) {
 	})
 
 	t.def("_Sp_make_shared_tag::_S_eq(type_info&)", func(c *call) uint64 { return truth(c.typeName(c.arg[0]) == "St19_Sp_make_shared_tag") })
+	// Rust asks for a backtrace when it panics. There is no machine stack to walk, so that is at its end at once.
+	const endOfStack = 5
+	t.def("_Unwind_Backtrace", constant(endOfStack))
 	t.def("thread::hardware_concurrency()", constant(1))
 	t.do("__glibcxx_assert_fail(char*, int, char*, char*)", func(c *call) {
 		if c.arg[0] == 0 {

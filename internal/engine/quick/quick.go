@@ -104,7 +104,19 @@ func Run(ctx context.Context, module *ir.Module, call engine.Call, options engin
 		err = m.execute(stages, result)
 		result.Elapsed = time.Since(start) - result.Compile
 	}
+	if fault, ok := errors.AsType[*engine.Fault](err); ok {
+		engine.NoteLacks(ctx, fault, prog, m.libraryHas)
+	}
 	return result, cmp.Or(err, gate.Close(), rt.Close(m.ctx))
+}
+
+func (m *machine) libraryHas(s *lower.Symbol) (has bool) {
+	if s.IsFunc {
+		return isSetjmp(s) || isLongjmp(s) || m.prog.Target.Lookup(s.Name) != nil
+	}
+	// Asking makes the variable, for which there may be no room.
+	_, _ = m.guard(func() { has = m.lib.Global(s.Name) != 0 })
+	return has
 }
 
 func entryOf(prog *lower.Program, call engine.Call) (*lower.Symbol, error) {

@@ -11,7 +11,7 @@ import (
 )
 
 // NeedsTool reports whether [Load] would run a program for a file, which its extension decides.
-func NeedsTool(path string) bool { return isSource(path) || extension(path) == ".bc" }
+func NeedsTool(path string) bool { return isSource(path) || isRust(path) || extension(path) == ".bc" }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
@@ -19,12 +19,12 @@ func isSource(path string) bool {
 	return slices.Contains([]string{".c", ".cpp", ".cc", ".cxx", ".c++"}, extension(path))
 }
 
-// Load returns the IR text of a file. C and C++ go through clang, with any further flags, and
-// bitcode through llvm-dis or clang; any other file is taken to be IR.
+// Load returns the IR text of a file. C and C++ go through clang, with any further flags, Rust
+// through rustc, and bitcode through llvm-dis or clang; any other file is taken to be IR.
 //
 // Text that a tool made is named as the file with " (IR)" after it, since its lines are not the file's.
 func Load(ctx context.Context, h host.Host, path string, clangFlags []string) (*diag.Source, error) {
-	if len(clangFlags) > 0 && !isSource(path) {
+	if len(clangFlags) > 0 && !isSource(path) && !isRust(path) {
 		return nil, diag.Errorf(diag.Pos{}, "flags such as %s are for clang, and %s is not C or C++", clangFlags[0], path)
 	}
 	if !NeedsTool(path) {
@@ -32,6 +32,9 @@ func Load(ctx context.Context, h host.Host, path string, clangFlags []string) (*
 	}
 	if _, err := h.Stat(path); err != nil {
 		return nil, err
+	}
+	if isRust(path) {
+		return loadRust(ctx, h, path, clangFlags)
 	}
 	text, err := precompiled(ctx, h, path, clangFlags, func(flags []string) (string, error) {
 		return translate(ctx, h, asArgument(path), flags)

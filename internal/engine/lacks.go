@@ -1,25 +1,25 @@
-package checked
+package engine
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"irlab/internal/engine"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
 )
 
-// maxLacks bounds each list that noteLacks gives.
+// maxLacks bounds each list that NoteLacks gives.
 const maxLacks = 40
 
-// noteLacks adds to a fault about something that the engine lacks all else that it lacks for this
-// module, so that the user need not find them one run at a time.
-func (m *Machine) noteLacks(f *engine.Fault) {
-	if f.Kind != engine.UnknownSymbol && f.Kind != engine.Unsupported {
+// NoteLacks adds to a fault about something that the engine lacks all else that it lacks for this
+// module, so that the user need not find them one run at a time. has says whether the engine supplies a declared symbol.
+func NoteLacks(ctx context.Context, f *Fault, p *lower.Program, has func(*lower.Symbol) bool) {
+	if f.Kind != UnknownSymbol && f.Kind != Unsupported {
 		return
 	}
-	missing, unsupported := m.lacks()
+	missing, unsupported := lacks(ctx, p, has)
 	missing = slices.DeleteFunc(missing, func(name string) bool { return strings.Contains(f.Message, name+" ") })
 	if len(missing) > 0 {
 		list := strings.Join(missing[:min(len(missing), maxLacks)], ", ")
@@ -36,11 +36,10 @@ func (m *Machine) noteLacks(f *engine.Fault) {
 
 // lacks lowers the whole module. It returns the names that are used but that neither the module nor
 // the library defines, and the first operation that is unsupported for each reason.
-func (m *Machine) lacks() (missing []string, unsupported []*lower.Op) {
-	lowered := m.program.Lowered
+func lacks(ctx context.Context, p *lower.Program, has func(*lower.Symbol) bool) (missing []string, unsupported []*lower.Op) {
 	seen := map[*lower.Symbol]bool{}
 	use := func(s *lower.Symbol) {
-		if s != nil && !seen[s] && s.IR != nil && !s.Defined && !s.Weak && !m.libraryHas(s) {
+		if s != nil && !seen[s] && s.IR != nil && !s.Defined && !s.Weak && !has(s) {
 			missing = append(missing, ir.Ref(s.IR))
 		}
 		seen[s] = true
@@ -58,24 +57,26 @@ func (m *Machine) lacks() (missing []string, unsupported []*lower.Op) {
 			unsupported = append(unsupported, op)
 		}
 	}
-	for _, s := range lowered.Symbols[:m.program.symbols] {
-		if !s.Defined || !s.IsFunc || m.interrupted() != nil {
+	for _, s := range p.Symbols {
+		if !s.Defined || s.IR == nil || ctx.Err() != nil {
 			continue
 		}
-		for _, b := range lowered.Func(s).Blocks {
+		if !s.IsFunc {
+			for _, r := range p.Data(s).Relocs {
+				use(r.Symbol)
+			}
+			continue
+		}
+		for _, b := range p.Func(s).Blocks {
 			for i := range b.Ops {
 				visit(&b.Ops[i])
+			}
+			for _, e := range b.Edges {
+				for i := range e.Moves {
+					visit(&e.Moves[i])
+				}
 			}
 		}
 	}
 	return missing, unsupported
-}
-
-func (m *Machine) libraryHas(s *lower.Symbol) (has bool) {
-	if s.IsFunc {
-		return builtin(s.Name) != nil || m.program.Lowered.Target.Lookup(s.Name) != nil
-	}
-	// Asking makes the variable, for which there may be no room.
-	_, _ = m.guard(func() { has = m.lib.Global(s.Name) != 0 })
-	return has
 }
