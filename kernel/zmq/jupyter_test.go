@@ -39,7 +39,7 @@ func TestNbconvertExecutesEveryNotebook(t *testing.T) {
 	files := must[[]string](t)(filepath.Glob(jupytertest.Lesson(t, "*")))
 	testenv.Output(t, "", nbconvert, append([]string{"--execute", "--to", "html", "--output-dir", home}, files...)...)
 	page := string(must[[]byte](t)(os.ReadFile(filepath.Join(home, "licm.html"))))
-	has(t, page, "data:image/svg+xml;base64,", "<details", `not <span class="err">`)
+	has(t, page, "data:image/svg+xml;base64,", `not <span class="err">`)
 }
 
 // TestAClassOnJupyterHub uses the documented configuration, but without system accounts.

@@ -46,6 +46,10 @@ func serve(ctx context.Context, conn connection, lab *commands.Lab, version stri
 
 	signer := key(conn.Key)
 	k := kernel.New(lab, version, func(m kernel.Message) {
+		if m.Channel == kernel.Stdin && len(m.Route) > 0 {
+			// The client's stdin socket may still be connecting, and a question that is lost is never answered.
+			sockets[m.Channel].awaitPeer(m.Route[0], 5*time.Second)
+		}
 		if m.Channel == kernel.IOPub {
 			m.Route = [][]byte{[]byte("kernel")} // a topic
 			sockets[m.Channel].broadcast(signer.encode(m))

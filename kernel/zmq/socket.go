@@ -117,6 +117,18 @@ func (s *socket) remove(identity string, p *peer) {
 	close(p.backlog)
 }
 
+// awaitPeer waits a while for a client to connect.
+func (s *socket) awaitPeer(identity []byte, patience time.Duration) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		s.mu.Lock()
+		_, connected := s.peers[string(identity)]
+		s.mu.Unlock()
+		if connected {
+			return
+		}
+	}
+}
+
 // route sends a message to the client that its first frame names, if that is still there.
 func (s *socket) route(frames [][]byte) {
 	s.mu.Lock()

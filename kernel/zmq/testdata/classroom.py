@@ -49,7 +49,7 @@ async def take_lesson(name, kernel, cells):
             message = json.loads(await socket.read_message())
             content = message["content"]
             assert message["msg_type"] != "error", content
-            pictures += "<img" in content.get("data", {}).get("text/html", "")
+            pictures += "image/svg+xml" in content.get("data", {})
             if message["parent_header"].get("msg_id") == request and content.get("execution_state") == "idle":
                 break
     assert pictures > 0

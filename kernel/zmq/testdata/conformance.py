@@ -27,15 +27,21 @@ class Tests(jupyter_kernel_test.KernelTests):
     file_extension = ".irl"
     code_hello_world = HELLO + "run @greet()"
     code_stderr = COMPLAIN
-    completion_samples = [{"text": "CreateFAd", "matches": {"CreateFAdd"}}]
+    completion_samples = [{"text": "CreateUnreach", "matches": {"CreateUnreachable"}}]
     complete_code_samples = ["show", ANSWER]
     incomplete_code_samples = ["define i32 @f() {", "define i32 @f() {\n  ret i32 1\n"]
     code_generate_error = "run @nowhere()"
     code_inspect_sample = "CreateAdd"
     code_execute_result = [{"code": "help undo"}, {"code": "help show", "mime": "text/plain"}]
-    code_display_data = [{"code": ANSWER + "cfg @answer\n" + HELLO.replace("hello =", "hi =").replace("@hello", "@hi") + "run @greet()", "mime": "image/svg+xml"}]
+    code_display_data = [{"code": "cfg @answer\nrun @greet()", "mime": "image/svg+xml"}]
     code_history_pattern = "help u?do*"
     supported_history_operations = ("tail", "range", "search")
+
+    def test_display_data(self):
+        # Every display of a sample must be a picture, so the functions are defined beforehand.
+        self.flush_channels()
+        self.execute_helper(code=ANSWER + HELLO)
+        super().test_display_data()
 
 
 unittest.main()
