@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"irlab/internal/base/diag"
@@ -57,6 +58,23 @@ func cloneAround(dir string) string {
 	return ""
 }
 
+// inlining turns that off (-l) except where a run or a proof spends its time, which takes over a
+// megabyte off the download. Of the patterns that match a package, the last counts.
+var inlining = []string{
+	"-gcflags=irlab/...=-l",
+	"-gcflags=github.com/ianlancetaylor/...=-l",
+	"-gcflags=go.yaml.in/...=-l",
+	"-gcflags=irlab/internal/base/...=",
+	"-gcflags=irlab/internal/host=",
+	"-gcflags=irlab/internal/ir=",
+	"-gcflags=irlab/internal/sem/...=",
+	"-gcflags=irlab/internal/engine=",
+	"-gcflags=irlab/internal/engine/checked/...=",
+	"-gcflags=irlab/internal/engine/lower=",
+	"-gcflags=irlab/internal/engine/libc/...=",
+	"-gcflags=irlab/internal/refine/smt=",
+}
+
 func (s Site) buildKernel(ctx context.Context, clone, scratch string) (folder, error) {
 	goTool := func(args ...string) (string, error) {
 		cmd := machine.Command(ctx, "go", args...)
@@ -79,7 +97,8 @@ func (s Site) buildKernel(ctx context.Context, clone, scratch string) (folder, e
 		return nil, err
 	}
 	output := filepath.Join(scratch, "kernel.wasm")
-	if _, err := goTool("build", "-trimpath", "-ldflags", "-s -w -X main.version="+s.Version, "-o", output, "./web/tab"); err != nil {
+	build := slices.Concat([]string{"build", "-trimpath", "-ldflags", "-s -w -X main.version=" + s.Version, "-o", output}, inlining)
+	if _, err := goTool(append(build, "./web/tab")...); err != nil {
 		return nil, err
 	}
 	code, err := machine.ReadFile(output)
@@ -87,8 +106,8 @@ func (s Site) buildKernel(ctx context.Context, clone, scratch string) (folder, e
 		return nil, err
 	}
 	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	_, _ = packer.Write(code) // a Buffer cannot fail
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
+	_, _ = packer.Write(code)                                       // a Buffer cannot fail
 	_ = packer.Close()
 	return folder{kernelFile: packed.Bytes(), supportFile: support, versionFile: []byte(s.Version)}, nil
 }
