@@ -25,7 +25,7 @@ type executeRequest struct {
 type executeReply struct {
 	outcome
 	*failure
-	Count       int                     `json:"execution_count"`
+	Count       *int                    `json:"execution_count"` // null for a cell that is skipped, whose prompt then stays empty
 	Expressions map[string]failureReply `json:"user_expressions,omitzero"`
 	Payload     []struct{}              `json:"payload,omitzero"`
 }
@@ -40,7 +40,7 @@ func (k *Kernel) execute(ctx context.Context, r *request, content executeRequest
 	place := k.placeOf(r)
 	if k.aborted[r] || place.Batch != "" && place.Batch == k.failedBatch {
 		delete(k.aborted, r)
-		return executeReply{outcome: outcome{"aborted"}, Count: k.count}
+		return executeReply{outcome: outcome{"aborted"}}
 	}
 	cellCtx, cancel := k.interruptible(ctx)
 	defer cancel()
@@ -82,14 +82,14 @@ func (k *Kernel) execute(ctx context.Context, r *request, content executeRequest
 			publish(k, r, "error", f)
 		}
 		k.findFollower(ctx, r, place)
-		return executeReply{outcome: outcome{"error"}, failure: &f, Count: k.count}
+		return executeReply{outcome: outcome{"error"}, failure: &f, Count: new(k.count)}
 	}
 
 	clients.result(last)
 	if stored {
 		k.history[len(k.history)-1].Output = view.Shorten(last.Plain, 1000)
 	}
-	done := executeReply{outcome: ok, Count: k.count, Expressions: map[string]failureReply{}, Payload: []struct{}{}}
+	done := executeReply{outcome: ok, Count: new(k.count), Expressions: map[string]failureReply{}, Payload: []struct{}{}}
 	for key := range content.Expressions {
 		done.Expressions[key] = failureReply{outcome{"error"}, newFailure(errors.New("irlab has commands, and no expressions to evaluate"))}
 	}

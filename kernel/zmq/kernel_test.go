@@ -84,7 +84,7 @@ func TestInterruptKeepsTheModuleAndAbortsTheQueue(t *testing.T) {
 	if x := c.collect(c.shell, spin); x.reply["status"] != "error" || x.reply["ename"] != "Interrupted" {
 		t.Errorf("the interrupted cell gave %v", x.reply)
 	}
-	if x := c.collect(c.shell, queued); x.reply["status"] != "aborted" || !slices.Equal(x.kinds, []string{"busy", "idle"}) {
+	if x := c.collect(c.shell, queued); x.reply["status"] != "aborted" || x.reply["execution_count"] != nil || !slices.Equal(x.kinds, []string{"busy", "idle"}) {
 		t.Errorf("the queued cell gave %v", x)
 	}
 	has(t, fmt.Sprint(c.collect(c.shell, info).reply), "comms:map[]", "status:ok")
