@@ -39,7 +39,7 @@ type splitter struct {
 }
 
 func (s *splitter) add(v View) {
-	if !HasFigure(v) {
+	if !slices.ContainsFunc(figures(v), isPicture) {
 		s.addStretch(v, v)
 		return
 	}
@@ -59,11 +59,15 @@ func (s *splitter) add(v View) {
 		s.addWithText(v, unfolded)
 	case Picture:
 		s.addFigure(v.Figure, v.Twin)
-	case Step:
-		s.addStretch(v, v) // HTML sets it better, and its text can be copied
 	case Figure:
 		s.addFigure(v, v.(View))
 	}
+}
+
+// isPicture reports whether a notebook shows a figure as an image. HTML sets a step better, and its text can be copied.
+func isPicture(f Figure) bool {
+	_, isStep := f.(Step)
+	return !isStep
 }
 
 // addWithText adds a view, for all of which another stands in a terminal.

@@ -47,6 +47,14 @@ func TestNothingIsAnEmptyCardOrHasALightBackground(t *testing.T) {
 	}
 }
 
+func TestTheStepsOfAPassCanBeFolded(t *testing.T) {
+	step := Page{View: Step{Title: "a step", Moves: []Move{{Action: "delete", Code: "%x"}}}}
+	parts := Parts(Pages{Title: "a pass", Pages: []Page{step, step}})
+	if len(parts) != 1 || strings.Count(parts[0].HTML, "irlab-page-title") != 2 {
+		t.Errorf("got %+v", parts)
+	}
+}
+
 // fan returns a graph in which one node leads to n others, each with a line of code.
 func fan(n int, code string) Graph {
 	g := Graph{Nodes: []Node{{Title: "entry", Lines: []Line{{Text: "the marked line", Mark: Current}}}}}
