@@ -15,12 +15,34 @@ done:
 }
 run @count(10)`;
 
+/** @param {number} by */
+const shifts = (by) => `star shifts
+def run(f):
+    for inst in f.instructions:
+        if inst.opcode == "mul":
+            inst.replaceWith(IRBuilder(inst).CreateShl(inst.operands[0], ${by}), "doubling is a shift")
+end
+pass star:shifts
+check`;
+
+/** To tell these apart, a solver must factor a large number. */
+const factors = `define i1 @src(i64 %a, i64 %b) {
+  %wide.a = zext i64 %a to i128
+  %wide.b = zext i64 %b to i128
+  %product = mul i128 %wide.a, %wide.b
+  %found = icmp eq i128 %product, ${(2n ** 61n - 1n) * (2n ** 63n - 25n)}
+  ret i1 %found
+}
+define i1 @tgt(i64 %a, i64 %b) {
+  ret i1 false
+}`;
+
 /**
  * Works through an empty notebook.
  * @param {import("./browser.js").Student} student
  */
 export async function tryTheBasics(student) {
-  const { page, notebook } = student;
+  const { page } = student;
   await student.run(count(4), "i32 12");
 
   /** @param {string} word */
@@ -49,14 +71,8 @@ export async function tryTheBasics(student) {
   await page.keyboard.press("Escape");
 
   await student.run("define void @spin() {\nentry:\n  br label %loop\nloop:\n  br label %loop\n}\nverify", "ok");
-  for (const endless of ["run @spin()", "debug @spin()\ncontinue"]) {
-    const output = await student.start(endless);
-    await page.waitForFunction(() => window.panel().sessionContext.session?.kernel?.status === "busy");
-    await page.waitForTimeout(200);
-    await notebook.locator('[data-command="notebook:interrupt-kernel"]').click();
-    await output.getByText(/interrupted/i).waitFor();
-    await student.awaitIdle();
-  }
+  await student.runAndStop("run @spin()");
+  await student.runAndStop("debug @spin()\ncontinue");
   await student.run("run @count(5)", "i32 8");
 
   const output = await student.start("declare i32 @getchar()\nrun @getchar()");
@@ -65,4 +81,24 @@ export async function tryTheBasics(student) {
   await output.getByText("i32 65").waitFor();
   await student.awaitIdle();
   await student.shoot("basics");
+
+  await student.run("define i32 @twice(i32 %x) {\n%y = CreateMul(%x, 2)\nCreateRet(%y)\n}\nrun @twice(21)", "i32 42");
+  await student.run(shifts(1), "@twice: proved");
+  await student.run(`undo\n${shifts(2)}`, "differs");
+  await student.shoot("check");
+
+  // The steps of a pass are folded, all but the first, and a click opens one.
+  const steps = await student.run(
+    "define void @two() {\n  %a = alloca i8\n  %b = alloca i8\n  ret void\n}\npass mem2reg",
+    "step 2",
+  );
+  const second = steps.locator(".irlab-page").nth(1);
+  assert.ok(await second.locator(".irlab-page-body").isHidden());
+  await second.locator(".irlab-page-title").click();
+  await second.locator(".irlab-page-body").waitFor();
+  await student.shoot("folded");
+  await student.command("notebook:move-cursor-down");
+
+  await student.runAndStop(`${factors}\ncheck @src @tgt --timeout 1h`);
+  await student.run("run @count(1)", "i32 4");
 }

@@ -6,19 +6,29 @@ import { chromium } from "playwright-core";
 /** @import { BrowserContext, Page } from "playwright-core" */
 /** @import { ReadonlyPartialJSONObject } from "@lumino/coreutils" */
 
+/** How long anything may take, in milliseconds. It only ends a test that has failed, so it allows for a very busy machine. */
+const patience = 300_000;
+
 /**
  * Runs a test in a new Chromium, which web/browser_test.go describes in the environment.
  * @param {(student: Student, url: string) => Promise<void>} test
  */
 export async function inBrowser(test) {
   const { CHROMIUM, URL: url = "" } = process.env;
-  const browser = await chromium.launch({ executablePath: CHROMIUM });
+  // A test reaches only its own server. An export, for one, names scripts on other hosts.
+  const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  const browser = await chromium.launch({ executablePath: CHROMIUM, args, timeout: patience });
   const student = await Student.in(await browser.newContext({ viewport: { width: 1280, height: 1100 } }));
   try {
     await test(student, url);
   } catch (error) {
     await student.shoot("failure");
-    console.error([...new Set(student.log)].slice(-15).map((line) => line.split("\n")[0]).join("\n"));
+    console.error(
+      [...new Set(student.log)]
+        .slice(-15)
+        .map((line) => line.split("\n")[0])
+        .join("\n"),
+    );
     throw error;
   } finally {
     await browser.close();
@@ -36,7 +46,7 @@ export function assertHas(text, part) {
 export class Student {
   /** @param {BrowserContext} context */
   static async in(context) {
-    context.setDefaultTimeout(90_000);
+    context.setDefaultTimeout(patience);
     await context.addInitScript(() => {
       window.panel = () => /** @type {Panel} */ (window.jupyterapp.shell.currentWidget);
     });
@@ -166,6 +176,18 @@ export class Student {
     await output.getByText(expected).first().waitFor({ state: "attached" });
     await this.awaitIdle();
     return output;
+  }
+
+  /**
+   * Runs a cell that would take very long, and presses the stop button.
+   * @param {string} text
+   */
+  async runAndStop(text) {
+    const output = await this.start(`verify\n${text}`);
+    await output.getByText("ok").first().waitFor(); // so the cell has begun
+    await this.notebook.locator('[data-command="notebook:interrupt-kernel"]').click();
+    await output.getByText(/interrupted/i).waitFor();
+    await this.awaitIdle();
   }
 
   /** @param {import("playwright-core").Locator} place */

@@ -15,6 +15,10 @@ await inBrowser(async (student, url) => {
   await student.page.getByRole("heading", { name: "a course in LLVM IR" }).waitFor();
   await student.shoot("course");
 
+  // The list's links open the lessons in this page.
+  await student.page.locator(".jp-RenderedMarkdown li a").first().click();
+  await student.page.waitForFunction((file) => window.panel()?.context?.path === file, `${process.argv[2]}.ipynb`);
+
   for (const lesson of process.argv.slice(2)) {
     await student.open(`${lesson}.ipynb`);
     await student.runAll();

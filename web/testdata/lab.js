@@ -1,7 +1,7 @@
 // Uses an installed JupyterLab as a student would. lab_test.go has put the notebooks there.
 import assert from "node:assert/strict";
 import { tryTheBasics } from "./basics.js";
-import { inBrowser } from "./browser.js";
+import { inBrowser, Student } from "./browser.js";
 import { tryRandomEdits } from "./edits.js";
 
 await inBrowser(async (student, url) => {
@@ -50,11 +50,15 @@ await inBrowser(async (student, url) => {
   await scrollTo("cfg");
   await student.shoot("lesson-dark");
 
-  // The menu's export, which sanitises, and the other.
+  // The menu's export, which sanitises, and the other. Like the menu, this opens them from JupyterLab's page.
   for (const sanitise of [true, false]) {
-    await page.goto(new URL(`/nbconvert/html/licm.ipynb?sanitize_html=${sanitise}`, url).href, { waitUntil: "load" });
-    await student.seePicture(page.locator(".jp-OutputArea"));
-    assert.doesNotMatch(await page.locator("body").innerText(), /<\/?(div|img|details|summary|tbody|th|span|svg)\b/);
-    await student.shoot(sanitise ? "export-sanitised" : "export");
+    const opening = page.waitForEvent("popup");
+    await page.evaluate((address) => void window.open(address), `/nbconvert/html/licm.ipynb?sanitize_html=${sanitise}`);
+    const reader = new Student(await opening);
+    await reader.seePicture(reader.page.locator(".jp-OutputArea"));
+    const text = await reader.page.locator("body").innerText();
+    assert.doesNotMatch(text, /<\/?(div|img|details|summary|tbody|th|span|svg)\b/);
+    await reader.shoot(sanitise ? "export-sanitised" : "export");
+    await reader.page.close();
   }
 });
