@@ -80,7 +80,6 @@ func TestOwnSuite(t *testing.T) {
 // TestBenchLinksSources also has a manifest and an expected output as Windows editors save them.
 func TestBenchLinksSources(t *testing.T) {
 	testenv.Tool(t, "clang-19")
-	testenv.Tool(t, "llvm-link-19")
 	lab := New(Options{})
 	lab.Dir = t.TempDir()
 	for name, text := range map[string]string{

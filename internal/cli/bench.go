@@ -9,8 +9,6 @@ import (
 	"irlab/repl"
 )
 
-func init() { subcommands = append(subcommands, (*shell).benchCommand) }
-
 func (sh *shell) benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench SUITE",

@@ -9,8 +9,6 @@ import (
 	"irlab/repl"
 )
 
-func init() { subcommands = append(subcommands, (*shell).checkCommand) }
-
 func (sh *shell) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE | OLD NEW",

@@ -54,9 +54,6 @@ func (sh *shell) optionsIn(dir string) commands.Options {
 	return options
 }
 
-// subcommands makes each subcommand. Each has a file, which adds it.
-var subcommands []func(*shell) *cobra.Command
-
 // version is set by the release build.
 var version string
 
@@ -84,9 +81,10 @@ func execute(args []string, streams repl.Streams) (status int) {
 	}()
 	sh := &shell{Streams: streams}
 	root := sh.rootCommand()
-	for _, subcommand := range subcommands {
-		root.AddCommand(subcommand(sh))
-	}
+	root.AddCommand(
+		sh.benchCommand(), sh.checkCommand(), sh.gradeCommand(), sh.kernelCommand(), sh.lessonCommand(),
+		sh.optCommand(), sh.reduceCommand(), sh.replayCommand(), sh.runCommand(), sh.siteCommand(),
+	)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)

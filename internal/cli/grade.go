@@ -21,8 +21,6 @@ import (
 	"irlab/repl"
 )
 
-func init() { subcommands = append(subcommands, (*shell).gradeCommand) }
-
 // defaultGradeSteps bounds each run, so that an endless loop fails alike on every machine.
 const defaultGradeSteps = 200_000_000
 

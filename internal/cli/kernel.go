@@ -11,8 +11,6 @@ import (
 	"irlab/web"
 )
 
-func init() { subcommands = append(subcommands, (*shell).kernelCommand) }
-
 func (sh *shell) kernelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kernel install",

@@ -20,8 +20,6 @@ import (
 	"irlab/passes/bridge"
 )
 
-func init() { subcommands = append(subcommands, (*shell).optCommand) }
-
 type optFlags struct {
 	pipelines, plugins []string
 	llvmOptions        []string

@@ -24,8 +24,6 @@ import (
 	"irlab/passes/bridge"
 )
 
-func init() { subcommands = append(subcommands, (*shell).reduceCommand) }
-
 type reduceFlags struct {
 	optFlags
 	test     string

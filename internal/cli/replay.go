@@ -11,8 +11,6 @@ import (
 	"irlab/repl"
 )
 
-func init() { subcommands = append(subcommands, (*shell).replayCommand, (*shell).lessonCommand) }
-
 var replayModes = []struct {
 	flag string
 	mode repl.Mode

@@ -21,8 +21,6 @@ import (
 	"irlab/internal/view"
 )
 
-func init() { subcommands = append(subcommands, (*shell).runCommand) }
-
 // What a shell reports of a process that a signal has ended.
 const (
 	statusInterrupted = 130

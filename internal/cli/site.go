@@ -8,8 +8,6 @@ import (
 	"irlab/web"
 )
 
-func init() { subcommands = append(subcommands, (*shell).siteCommand) }
-
 func (sh *shell) siteCommand() *cobra.Command {
 	var site web.Site
 	cmd := &cobra.Command{

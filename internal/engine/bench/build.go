@@ -2,23 +2,19 @@ package bench
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
-	"irlab/internal/base/diag"
-	"irlab/internal/host"
 	"irlab/internal/host/llvm"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
+	"irlab/internal/ir/link"
 	"irlab/internal/ir/verify"
 )
 
-var linker = llvm.Tool{Name: "llvm-link", Setting: "IRLAB_LLVM_LINK", Package: "llvm"}
-
 // build returns a program's module, compiled and linked if need be.
 func (r *runner) build(ctx context.Context, p Program) (*ir.Module, error) {
-	var sources []*diag.Source
+	var inputs []link.Input
 	for _, name := range p.Sources {
 		path, err := filepath.Abs(r.suite.path(name))
 		if err != nil {
@@ -39,39 +35,18 @@ func (r *runner) build(ctx context.Context, p Program) (*ir.Module, error) {
 		if err != nil {
 			return nil, err
 		}
-		sources = append(sources, src)
-	}
-	src := sources[0]
-	if len(sources) > 1 {
-		text, err := link(ctx, r.Run.Host, sources)
+		m, err := asm.Parse(src)
 		if err != nil {
 			return nil, err
 		}
-		src = &diag.Source{Name: p.Name + " (IR)", Text: text}
+		inputs = append(inputs, link.Input{Name: name, Module: m})
 	}
-	m, err := asm.Parse(src)
+	if len(inputs) == 1 {
+		return inputs[0].Module, verify.Check(inputs[0].Module)
+	}
+	m, err := link.Modules(inputs)
 	if err != nil {
 		return nil, err
 	}
 	return m, verify.Check(m)
-}
-
-func link(ctx context.Context, h host.Host, sources []*diag.Source) (string, error) {
-	if _, err := llvm.Find(h, linker); err != nil {
-		return "", err
-	}
-	dir, remove, err := h.TempDir("irlab-bench")
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	args := []string{"-S"}
-	for i, src := range sources {
-		path := filepath.Join(dir, fmt.Sprint(i, ".ll"))
-		if err := h.WriteFile(path, []byte(src.Text)); err != nil {
-			return "", err
-		}
-		args = append(args, path)
-	}
-	return llvm.Run(ctx, h, linker, "", args...)
 }
