@@ -64,7 +64,7 @@ func (c *call) carryOut() error {
 func (c *call) noteWhatEnds() {
 	wasReplaced := c.session.State.Progress == nil && c.journal().Mark() > 0
 	if c.inProgress != nil && !c.inProgress.Done && (wasReplaced || c.session.EndsProgress()) {
-		c.note("this change ends the %s pass that was in progress; `undo` brings it back", c.inProgress.Name())
+		c.note("this change ends %s that was in progress; `undo` brings it back", progressName(c.inProgress))
 	}
 	if c.session.EndsDebugRun() {
 		c.note("this change ends the debug run")

@@ -23,16 +23,6 @@ func cfgCommand() *command {
 	}
 }
 
-func domCommand() *command {
-	return &command{
-		name: "dom", group: groupLook, usage: "[@f...]", maxArgs: many, complete: completeFunctions, flags: []flag{dotFlag, jsonFlag},
-		summary: "show a function's dominator tree",
-		help:    "A block dominates those below it: every path from the entry to one of them goes through it. Its frontier is where its dominance ends, which is where phis are needed.",
-		example: "dom @work",
-		run:     dom,
-	}
-}
-
 // titleOf heads a picture of a function: its symbol, and its name in the source if that differs.
 func titleOf(f *ir.Func) string {
 	if name := srcname.Of(f); name != "" {
@@ -177,61 +167,4 @@ func edgeLabel(in *ir.Instr, k int) string {
 		return asm.Operand(in.Operand(2 * k))
 	}
 	return ""
-}
-
-type domReport struct {
-	Function    string     `json:"function"`
-	Blocks      []domBlock `json:"blocks"`
-	Unreachable []string   `json:"unreachable"`
-}
-
-type domBlock struct {
-	Name     string   `json:"name"`
-	Idom     string   `json:"idom"` // "" for the entry
-	Frontier []string `json:"frontier"`
-}
-
-func dom(c *call) error {
-	funcs, err := c.functions(c.args)
-	if err != nil {
-		return err
-	}
-	var reports []domReport
-	var views view.Group
-	for _, f := range funcs {
-		flow := analysis.NewCFG(f)
-		data := domReport{Function: f.Name(), Unreachable: []string{}}
-		for _, b := range f.Blocks() {
-			row := domBlock{Name: blockName(b)}
-			if !flow.Reachable(b) {
-				data.Unreachable = append(data.Unreachable, row.Name)
-				continue
-			}
-			if row.Frontier = blockNames(flow.Frontier(b)); b != f.Entry() {
-				row.Idom = blockName(flow.Idom(b))
-			}
-			data.Blocks = append(data.Blocks, row)
-		}
-		reports = append(reports, data)
-		tree := view.Tree{Title: titleOf(f), Roots: []view.TreeNode{domNode(flow, f.Entry())}}
-		if c.has("dot") {
-			views = append(views, tree.DOT())
-			continue
-		}
-		if views = append(views, view.Picture{Figure: tree, Twin: tree}); len(data.Unreachable) > 0 {
-			views = append(views, view.Textf(view.Note, "unreachable, and so not in the tree: %s", strings.Join(data.Unreachable, ", ")))
-		}
-	}
-	return report(c, reports, views)
-}
-
-func domNode(flow *analysis.CFG, b *ir.Block) view.TreeNode {
-	node := view.TreeNode{Label: blockName(b)}
-	if frontier := flow.Frontier(b); len(frontier) > 0 {
-		node.Note = "frontier: " + strings.Join(blockNames(frontier), ", ")
-	}
-	for _, child := range flow.Children(b) {
-		node.Children = append(node.Children, domNode(flow, child))
-	}
-	return node
 }

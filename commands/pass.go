@@ -22,7 +22,7 @@ func passCommand() *command {
 		name: "pass", group: groupTransform, usage: "[PASS,PASS...] [@f] [LOOP] [--OPTION...]", maxArgs: many, passFlags: true,
 		flags: []flag{
 			{name: "steps", help: "show every step"}, {name: "list", help: "list the passes and their options"},
-			pluginFlag, jsonFlag,
+			orderFlag, pluginFlag, jsonFlag,
 		},
 		complete: completePasses,
 		summary:  "run passes to the end",
@@ -38,13 +38,14 @@ func passCommand() *command {
 func stepCommand() *command {
 	return &command{
 		name: "step", group: groupTransform, usage: "[PASS] [@f] [LOOP] [--OPTION...]", maxArgs: many, passFlags: true,
-		flags:    []flag{{name: "move", help: "make one edit, not a whole iteration"}, toFlag, untilFlag, pluginFlag, allFlag, jsonFlag},
+		flags:    []flag{{name: "move", help: "make one edit, not a whole iteration"}, toFlag, untilFlag, orderFlag, pluginFlag, allFlag, jsonFlag},
 		complete: completePasses,
 		summary:  "make one iteration of a pass, and say what moved and why",
 		help: "Name the pass to begin it; after that `step` alone goes on. The module verifies and runs after every step and every move. " +
 			"Unnamed values are shown with the numbers that they had before the step. An edit ends the pass.\n\n" +
 			"A step of `llvm:PIPELINE` is the next of LLVM's passes that changes something, or that changes @f. " +
-			"Any other option, such as `-unroll-threshold=50`, goes to opt.",
+			"Any other option, such as `-unroll-threshold=50`, goes to opt.\n\n" +
+			"`step dataflow live` steps an analysis, one block at a time, and `pass` finishes it.",
 		example: "step licm\nstep --move",
 		run:     stepPass,
 	}
@@ -71,6 +72,9 @@ func statsCommand() *command {
 }
 
 func completePasses(l *Lab, word string, earlier []string) (words []string) {
+	if len(earlier) > 0 && earlier[0] == "dataflow" {
+		return completeAnalyses(l, word, earlier[1:])
+	}
 	if slices.ContainsFunc(earlier, func(w string) bool { return !looksLikeFlag(w) }) && !strings.HasSuffix(earlier[len(earlier)-1], ",") {
 		return completeAny(completeFunctions, completeBlocks)(l, word, earlier)
 	}
@@ -85,6 +89,9 @@ func completePasses(l *Lab, word string, earlier []string) (words []string) {
 
 // passSpecs reads the passes that a command names, with their options and what they are confined to.
 func (c *call) passSpecs() ([]passes.Spec, error) {
+	if order, ok := c.flag("order"); ok {
+		return nil, order.errorf("--order is for an analysis, as in `step dataflow live --order rpo`")
+	}
 	var options []string
 	var rest []arg
 	for _, a := range c.args {
@@ -205,10 +212,23 @@ func (c *call) startPass(spec passes.Spec) error {
 			return err
 		}
 	}
-	if p := c.session.InProgress(); p != nil && !p.Done {
-		c.note("the %s pass that was in progress stops where it is", p.Name())
-	}
+	c.noteWhatStops()
 	return c.session.StartPass(spec)
+}
+
+// noteWhatStops is for a command that is about to put something else in progress.
+func (c *call) noteWhatStops() {
+	if p := c.session.InProgress(); p != nil && !p.Done {
+		c.note("%s that was in progress stops where it is", progressName(p))
+	}
+}
+
+// progressName is "the licm pass", or "the live analysis".
+func progressName(p *session.Progress) string {
+	if p.IsAnalysis() {
+		return "the " + p.Spec().AnalysisName() + " analysis"
+	}
+	return "the " + p.Name() + " pass"
 }
 
 // advance takes what is in progress on by a stride.
@@ -240,6 +260,9 @@ func newPassReport(p *session.Progress) passReport {
 }
 
 func runPasses(c *call) error {
+	if c.stepsAnalysis() {
+		return c.advanceAnalysis(passes.ToEnd)
+	}
 	specs, err := c.passSpecs()
 	if err != nil {
 		return err

@@ -16,6 +16,9 @@ import (
 // This file has the handlers of step, back and stats, whose rows are in pass.go.
 
 func stepPass(c *call) error {
+	if c.stepsAnalysis() {
+		return c.advanceAnalysis(passes.OneStep)
+	}
 	specs, err := c.passSpecs()
 	if err != nil {
 		return err
@@ -95,6 +98,9 @@ func back(c *call) error {
 		}
 		views = append(views, backView(c.session.InProgress(), step, i == times-1))
 	}
+	if c.session.InProgress().IsAnalysis() {
+		return c.reportAnalysis(undone, views)
+	}
 	r := newPassReport(c.session.InProgress())
 	r.Steps = undone
 	return report(c, r, views)
@@ -103,6 +109,8 @@ func back(c *call) error {
 // backView tells of one stride that was taken back, which left the pass at p. step is nil if it moved nothing.
 func backView(p *session.Progress, step *passes.Step, last bool) view.View {
 	switch {
+	case step != nil && p.IsAnalysis():
+		return view.Text{Text: "took back " + stepView(p.Name(), step).Title}
 	case step != nil:
 		return undoneView(p.Name(), step)
 	case p.Steps == 0:

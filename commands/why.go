@@ -23,7 +23,8 @@ func whyCommand() *command {
 			"A value that a pass has deleted can still be asked about by name. For an allocation it also tells how its source type was found.\n\n" +
 			"After an LLVM pipeline it names each of LLVM's passes that moved, replaced or deleted the instruction, and gives LLVM's remarks about it. " +
 			"For a loop or a line of the source it tells what the latest pipeline does with it, or what " + usualPipeline + " would, " +
-			"and why a loop is not vectorised or unrolled. With options for opt, such as `-force-vector-width=8`, it tells what the pipeline would do with those.\n\n" + selectorHelp,
+			"and why a loop is not vectorised or unrolled. With options for opt, such as `-force-vector-width=8`, it tells what the pipeline would do with those.\n\n" +
+			"`why live %x at BLOCK` explains a fact of a dataflow analysis by a path. While an analysis is stepped, its name can be left out.\n\n" + selectorHelp,
 		example: "pass licm\nwhy %i",
 		run:     why,
 	}
@@ -39,6 +40,9 @@ type whyReport struct {
 }
 
 func why(c *call) error {
+	if answered, err := c.whyFact(); answered {
+		return err
+	}
 	options := slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return !looksLikeFlag(a.text) })
 	c.args = slices.DeleteFunc(c.args, func(a arg) bool { return looksLikeFlag(a.text) })
 	if len(c.args) == 0 {

@@ -6,6 +6,7 @@ import (
 	"irlab/passes/internal/ipo"
 	"irlab/passes/internal/loopform"
 	"irlab/passes/internal/pass"
+	"irlab/passes/internal/pre"
 	"irlab/passes/internal/scalar"
 	"irlab/passes/internal/simplifycfg"
 	"irlab/passes/internal/sroa"
@@ -17,4 +18,5 @@ var supporting = []*pass.Pass{
 	scalar.SCCP, scalar.CSE, scalar.DCE, simplifycfg.Pass,
 	ipo.Inline, ipo.FunctionAttrs, ipo.InferAttrs,
 	sroa.Pass, instcombine.Pass, scalar.Reassociate, gvn.Pass, scalar.DSE, scalar.ADCE, scalar.JumpThreading, scalar.Sink,
+	pre.Pass,
 }

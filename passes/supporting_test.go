@@ -23,6 +23,7 @@ import (
 )
 
 var supportingPasses = []string{
+	"pre",
 	"loop-simplify", "loop-rotate", "lcssa", "sccp", "cse", "dce", "simplifycfg", "inline<threshold=90>", "function-attrs",
 	"inferattrs", "sroa", "instcombine", "reassociate", "gvn", "dse", "adce", "jump-threading", "sink", "loop-widen", "loop-idiom",
 }

@@ -120,7 +120,7 @@ func (s *Session) Advance(ctx context.Context, stride passes.Stride, outside bri
 		to, err = s.advanceOutside(ctx, stride, outside, anyChange)
 		return from, to, err
 	}
-	env := Env{Journal: s.journal, Outside: outside}
+	env := Env{Journal: s.journal, Outside: outside, spec: from.Spec()}
 	for to = from; !to.Done; {
 		mark := s.journal.Mark()
 		stop, err := to.Stepper.Next(ctx, env, min(stride, passes.OneStep))

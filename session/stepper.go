@@ -27,6 +27,7 @@ type Env struct {
 	Journal *ir.Journal
 	Outside bridge.Options // for starting other programs
 
+	spec    passes.Spec // what is being stepped
 	outside outsideEnv
 }
 
@@ -71,6 +72,8 @@ func readStepper(r Record) (Stepper, error) {
 		return nil, nil
 	case passKind:
 		return readSavedPass(r.Data)
+	case analysisKind:
+		return readAnalysisStop(r.Data)
 	case outsideKind:
 		return readOutsidePass(r.Data)
 	}

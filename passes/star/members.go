@@ -138,16 +138,17 @@ func mayWrite(in *ir.Instr) bool { return analysis.MemoryMode(in)&analysis.Write
 var instrMembers = sync.OnceValue(func() members[*ir.Instr] {
 	type instr = *ir.Instr
 	return members[instr]{
-		"opcode":    text(func(in instr) string { return in.Op.String() }),
-		"operands":  property(operandsOf),
-		"parent":    property(func(it *interpreter, in instr) starlark.Value { return wrap(it, in.Block()) }),
-		"next":      neighbour(instr.Next),
-		"prev":      neighbour(instr.Prev),
-		"predicate": property(predicateOf),
-		"flags":     property(flagsOf),
-		"pointer":   property(func(it *interpreter, in instr) starlark.Value { return wrap(it, in.Address()) }),
-		"callee":    property(calleeOf),
-		"incoming":  property(incomingOf),
+		"opcode":     text(func(in instr) string { return in.Op.String() }),
+		"operands":   property(operandsOf),
+		"parent":     property(func(it *interpreter, in instr) starlark.Value { return wrap(it, in.Block()) }),
+		"next":       neighbour(instr.Next),
+		"prev":       neighbour(instr.Prev),
+		"predicate":  property(predicateOf),
+		"flags":      property(flagsOf),
+		"expression": property(expressionOf),
+		"pointer":    property(func(it *interpreter, in instr) starlark.Value { return wrap(it, in.Address()) }),
+		"callee":     property(calleeOf),
+		"incoming":   property(incomingOf),
 		"allocatedType": property(func(_ *interpreter, in instr) starlark.Value {
 			if in.Op != ir.OpAlloca {
 				return starlark.None

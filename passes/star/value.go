@@ -20,11 +20,12 @@ import (
 
 // facts are the analyses of the function in hand. Each is made when it is first asked for after an edit.
 type facts struct {
-	function   *ir.Func
-	version    uint64
-	graph      *analysis.CFG
-	aliasing   *analysis.Pointers
-	guarantees map[*ir.Block]*analysis.Guarantee // by header
+	function    *ir.Func
+	version     uint64
+	graph       *analysis.CFG
+	aliasing    *analysis.Pointers
+	guarantees  map[*ir.Block]*analysis.Guarantee // by header
+	expressions map[*ir.Instr]string
 }
 
 func (it *interpreter) refresh() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"irlab/internal/analysis"
+	"irlab/internal/analysis/callgraph"
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
@@ -25,7 +26,7 @@ var FunctionAttrs = &pass.Pass{
 	Run: func(c *pass.Context) {
 		wanted := setOf(c.Funcs())
 		dialect := spellingOf(c.Module)
-		for _, members := range bottomUp(c.Module) {
+		for _, members := range callgraph.BottomUp(c.Module) {
 			g := group{c, dialect, members, setOf(slices.Values(members))}
 			if g.isExact(wanted) {
 				g.infer()
@@ -174,7 +175,7 @@ func explainCall(c *pass.Context, in *ir.Instr) []pass.Obstacle {
 	if why := inexact(f); !why.IsZero() {
 		return []pass.Obstacle{{Subject: in, Why: why}}
 	}
-	groups := bottomUp(c.Module)
+	groups := callgraph.BottomUp(c.Module)
 	members := groups[groupsOf(groups)[f]-1]
 	g := group{c: c, members: members, has: setOf(slices.Values(members))}
 	effects, widest := g.effects()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"irlab/internal/analysis"
+	"irlab/internal/analysis/callgraph"
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/passes/internal/pass"
@@ -89,7 +90,7 @@ type body struct {
 }
 
 func newInliner(c *pass.Context) *inliner {
-	n := &inliner{c: c, groups: bottomUp(c.Module), mentions: map[ir.Value]int{}, bodies: map[*ir.Func]*body{}, inlined: map[*ir.Func]bool{}}
+	n := &inliner{c: c, groups: callgraph.BottomUp(c.Module), mentions: map[ir.Value]int{}, bodies: map[*ir.Func]*body{}, inlined: map[*ir.Func]bool{}}
 	n.group = groupsOf(n.groups)
 	surgery.Mentions(c.Module, func(_ ir.GlobalValue, v ir.Value) { n.mentions[v]++ })
 	for _, node := range c.Module.Nodes() {
