@@ -56,8 +56,9 @@ await inBrowser(async (student, url) => {
     await page.evaluate((address) => void window.open(address), `/nbconvert/html/licm.ipynb?sanitize_html=${sanitise}`);
     const reader = new Student(await opening);
     await reader.seePicture(reader.page.locator(".jp-OutputArea"));
-    const text = await reader.page.locator("body").innerText();
-    assert.doesNotMatch(text, /<\/?(div|img|details|summary|tbody|th|span|svg)\b/);
+    // Only outputs are ours. The sanitiser prints the tags of any notebook's Markdown as text.
+    const outputs = await reader.page.locator(".jp-OutputArea").allInnerTexts();
+    assert.equal(outputs.join("").match(/<\/?[a-z]+[ >]/)?.[0], undefined);
     await reader.shoot(sanitise ? "export-sanitised" : "export");
     await reader.page.close();
   }
