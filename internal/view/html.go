@@ -105,12 +105,13 @@ func (h *htmlWriter) title(text string) {
 	}
 }
 
-// card shows code, whose lines are never wrapped.
+// card shows code, whose lines are never wrapped. In an export a <pre> has the font of prose, and only <code> keeps columns in line.
 func (h *htmlWriter) card(content func()) {
 	fmt.Fprintf(h, `<pre style="background-color:%s;margin:4px 0;padding:6px 8px;border-radius:4px;`+
 		`font-size:12px;line-height:1.35;white-space:pre;overflow-x:auto">`, pageFills[PaleGrey])
+	h.WriteString(`<code style="display:block;background-color:transparent;line-height:1.35;white-space:pre">`)
 	content()
-	h.WriteString("</pre>\n")
+	h.WriteString("</code></pre>\n")
 }
 
 // prose shows text that is wrapped between words. It is no <pre>, which Jupyter's style sheets

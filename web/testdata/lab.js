@@ -59,6 +59,8 @@ await inBrowser(async (student, url) => {
     // Only outputs are ours. The sanitiser prints the tags of any notebook's Markdown as text.
     const outputs = await reader.page.locator(".jp-OutputArea").allInnerTexts();
     assert.equal(outputs.join("").match(/<\/?[a-z]+[ >]/)?.[0], undefined);
+    const listing = reader.page.locator(".jp-OutputArea pre b", { hasText: "@bill" }).first();
+    assert.match(await listing.evaluate((code) => getComputedStyle(code).fontFamily), /monospace/);
     await reader.shoot(sanitise ? "export-sanitised" : "export");
     await reader.page.close();
   }
