@@ -184,10 +184,12 @@ func describeMeet(run dataflow.Run, visit dataflow.Visit) string {
 
 func describeChange(visit dataflow.Visit) string {
 	switch {
-	case !visit.Changed:
+	case !visit.Changed && len(visit.Queued) == 0:
 		return "no change"
 	case len(visit.Queued) == 0:
 		return "it has changed"
+	case !visit.Changed:
+		return "no change, but after widening the block is visited again"
 	}
 	return words.Say("it has changed, so %s must be visited again", visit.Queued).String()
 }

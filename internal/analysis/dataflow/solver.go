@@ -127,6 +127,10 @@ func (s *Solver[F]) visit() Visit {
 		v.Widened = !a.Equal(widened, before)
 		before = widened
 	}
+	// A leap may overshoot, so the block gets another visit, at which Widen can come back down.
+	if v.Widened && !a.Equal(before, n.before) {
+		v.Queued = s.queue([]*node[F]{n})
+	}
 	n.before = before
 
 	// Carry that through the block. If the result is new, whoever reads it must be visited again.
@@ -135,7 +139,7 @@ func (s *Solver[F]) visit() Visit {
 	n.after = after
 	if v.Changed {
 		s.changes++
-		v.Queued = s.queue(n.downstream)
+		v.Queued = append(v.Queued, s.queue(n.downstream)...)
 	}
 	n.visits++
 	s.visits++

@@ -11,24 +11,34 @@ import (
 // So a bound that has moved jumps ahead: to the next threshold, which is a constant that the
 // program compares the counter with, or else to the limit of its type. See Blanchet and others,
 // "A static analyzer for large safety-critical software" (2003).
+//
+// A jump to the limit usually overshoots. If the next visit finds that no edge brings so much, the
+// bound comes back, which is narrowing. Doing both in one operator is from Apinis, Seidl and
+// Vojdani, "How to combine widening and narrowing for non-monotonic systems of equations" (2013).
 
-// mostGrowths is how often an interval may grow at one block before the thresholds are given up.
-const mostGrowths = 16
+// How often one interval may change at one block. Past these it jumps straight to the limits and
+// stays there, so the analysis ends.
+const (
+	mostGrowths    = 16
+	mostNarrowings = 8
+)
 
 type widening struct {
 	*valueAnalysis[Interval]
 	cfg        *analysis.CFG
 	thresholds map[ir.Value][]*big.Int
-	growths    map[growth]int
+	growths    map[site]int
+	narrowings map[site]int
 }
 
-type growth struct {
+// A site is a value at the head of a cycle.
+type site struct {
 	block *ir.Block
 	value ir.Value
 }
 
 func newWidening(g *analysis.CFG, a *valueAnalysis[Interval]) *widening {
-	w := &widening{a, g, map[ir.Value][]*big.Int{}, map[growth]int{}}
+	w := &widening{a, g, map[ir.Value][]*big.Int{}, map[site]int{}, map[site]int{}}
 	for in := range g.Func.Instrs() {
 		if in.Op == ir.OpICmp && a.follows(in.Operand(0).Type()) {
 			w.addThresholds(in.Operand(0), in.Operand(1))
@@ -63,18 +73,43 @@ func (w *widening) widen(b *ir.Block, old, next Known[Interval]) Known[Interval]
 		return w.meet(old, next)
 	}
 	widened := Known[Interval]{}
-	for v, r := range w.meet(old, next) {
-		if !w.equal(r, old[v]) {
-			w.growths[growth{b, v}]++
-			if w.growths[growth{b, v}] > mostGrowths {
-				r = jump(old[v], r, nil)
-			} else if w.changesAround(v, b) {
-				r = jump(old[v], r, w.thresholds[v])
-			}
-		}
-		w.set(widened, v, r)
+	for v, r := range next {
+		w.set(widened, v, w.update(site{b, v}, w.get(old, v), r))
 	}
 	return widened
+}
+
+// update widens an interval that has grown, and narrows one that has turned out too wide.
+func (w *widening) update(at site, old, next Interval) Interval {
+	grown := w.join(old, next)
+	if w.equal(grown, old) {
+		narrowed := comeBack(old, next)
+		if w.equal(narrowed, old) || w.narrowings[at] == mostNarrowings {
+			return old
+		}
+		w.narrowings[at]++
+		return narrowed
+	}
+	w.growths[at]++
+	switch {
+	case w.growths[at] > mostGrowths:
+		return jump(old, grown, nil)
+	case w.changesAround(at.value, at.block):
+		return jump(old, grown, w.thresholds[at.value])
+	}
+	return grown
+}
+
+// comeBack replaces each bound that is at the limit of the type by what the edges really bring.
+func comeBack(old, next Interval) Interval {
+	full := fullInterval(old.Width)
+	if old.Low.Cmp(full.Low) == 0 {
+		old.Low = next.Low
+	}
+	if old.High.Cmp(full.High) == 0 {
+		old.High = next.High
+	}
+	return old
 }
 
 // changesAround reports whether the loop that a block heads assigns a value. Any other value, such

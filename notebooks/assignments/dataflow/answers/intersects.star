@@ -1,0 +1,20 @@
+# 3 points: it meets by intersection, as if every path had to use a value.
+
+direction = "backward"
+initial = set()
+
+def variables(values):
+    return set([v for v in values if type(v) in ("argument", "instruction")])
+
+def meet(a, b):
+    return a & b
+
+def transfer(block, live):
+    for inst in reversed(block.instructions):
+        live.discard(inst)
+        if inst.opcode != "phi":
+            live |= variables(inst.operands)
+    return live
+
+def edge(source, target, live):
+    return live | variables([v for phi in target.phis for v, block in phi.incoming if block == source])
