@@ -18,6 +18,9 @@ func RefuseExceptions(engineName string, reached []*lower.Symbol) *Fault {
 	return f
 }
 
+// forcedUnwind is the type that libstdc++'s headers catch in case their thread is cancelled.
+const forcedUnwind = "_ZTIN10__cxxabiv115__forced_unwindE"
+
 // Handler returns a landing pad at which some code may catch an exception, or nil.
 //
 // Most C++ has landing pads that only clean up, or that catch everything and throw it again. Those
@@ -37,7 +40,8 @@ func Handler(reached []*lower.Symbol) *ir.Instr {
 					continue
 				}
 				for _, clause := range in.Operands() {
-					if _, isType := clause.(*ir.Global); isType {
+					info, isType := clause.(*ir.Global)
+					if isType && info.Name() != forcedUnwind {
 						return in
 					}
 					catchAll = in

@@ -1,6 +1,8 @@
 package checked
 
 import (
+	"slices"
+
 	"irlab/internal/engine"
 	"irlab/internal/engine/libc"
 	"irlab/internal/engine/lower"
@@ -13,6 +15,7 @@ type callSite struct {
 	direct        *lower.Symbol
 	callee        uint32 // the register, if the call is not direct
 	last          *link
+	plain         *link  // last, if the call is direct and may be one for callPlainly
 	tailSteps     uint32 // for a musttail call, those of its block, whose return will not be reached
 }
 
@@ -32,9 +35,11 @@ type link struct {
 	area            *site // for the extra arguments, if fn is variadic
 
 	binding *libc.Binding
-	builtin func(m *Machine, l *link, args []reg)
-	heap    *site  // of the blocks that the library allocates during the call
-	free    uint32 // the call's index in Program.frees, or 0
+	// passesWords says that the library takes the call's scalars as they are, and gives at most one word back.
+	passesWords bool
+	builtin     func(m *Machine, l *link, args []reg)
+	heap        *site  // of the blocks that the library allocates during the call
+	free        uint32 // the call's index in Program.frees, or 0
 }
 
 type linkKey struct {
@@ -65,6 +70,12 @@ func (m *Machine) call() {
 	if l == nil || l.symbol != symbol {
 		l = m.program.link(site, site.op.Call.Sig, symbol)
 		site.last = l
+		if l.exact && site.direct != nil && site.tailSteps == 0 && len(l.fn.locals) == 0 {
+			site.plain = l
+		}
+	}
+	if l.passesWords && m.callLibraryPlainly(l, site) {
+		return
 	}
 	if l.exact {
 		f := m.prepare(l)
@@ -153,6 +164,9 @@ func (l *link) bind(p *Program) {
 			panic(engine.Faultf(engine.BadCall, "%v", err))
 		}
 		l.binding = binding
+		isWide := func(t *ir.Type) bool { return lower.Words(t) > 1 }
+		givesWord := len(l.sig.Results) == 0 || len(l.sig.Results) == 1 && !isWide(l.sig.Results[0].Type)
+		l.passesWords = givesWord && !slices.ContainsFunc(l.argTypes, isWide) && !l.wrongConvention && !p.Lowered.Target.IsNarrow()
 	case p.options.StandIns:
 		l.builtin = standIn
 	default:
@@ -183,7 +197,9 @@ func (m *Machine) convert(dst []reg, t *ir.Type, src []reg, from *ir.Type) {
 // enterWith starts a call whose type may differ from the callee's, or that has extra arguments.
 // A parameter that gets no argument is undefined.
 func (m *Machine) enterWith(l *link, args []reg) {
-	m.checkNoUndef(l, args)
+	if firstUndefined(args) != nil {
+		m.checkNoUndef(l, args)
+	}
 	f := m.prepare(l)
 	rest := args
 	for i, r := range l.fn.Params {
@@ -264,10 +280,13 @@ const maxNesting = 10_000
 
 // invoke calls a function from Go. The results are good until the next call.
 func (m *Machine) invoke(symbol *lower.Symbol, sig *lower.Signature, args []reg) []reg {
-	l := m.program.link(nil, sig, symbol)
+	return m.invokeLinked(m.program.link(nil, sig, symbol), args)
+}
+
+func (m *Machine) invokeLinked(l *link, args []reg) []reg {
 	switch {
 	case l.builtin != nil:
-		panic(engine.Faultf(engine.Unsupported, "@%s can be called only by the program itself", symbol.Name))
+		panic(engine.Faultf(engine.Unsupported, "@%s can be called only by the program itself", l.symbol.Name))
 	case l.fn == nil:
 		return m.callLibrary(l, args)
 	case m.nesting == maxNesting:

@@ -83,6 +83,7 @@ const (
 	opSExt
 	opIndex         // mask is the scale
 	opIndexInBounds // likewise; c is what must be added to the least index to make it 0
+	opIndexKnown    // likewise, from a global or a local, so that c can be the greatest index that is in bounds
 
 	// Promises, and llvm.assume.
 	opInRange  // b and c hold the least value and the size of the range
@@ -209,6 +210,12 @@ func (pc *instr) next() *instr { return pc.plus(int32(instrSize)) }
 func (pc *instr) give(regs unsafe.Pointer, v uint64) *instr {
 	at(regs, pc.d).define(v)
 	return pc.next()
+}
+
+// giveBoth defines the results of an instr and of the next, and returns the one after.
+func (pc *instr) giveBoth(regs unsafe.Pointer, first, second uint64) *instr {
+	at(regs, pc.d).define(first)
+	return pc.next().give(regs, second)
 }
 
 // taken and notTaken return the targets of a jump or a branch.

@@ -1,6 +1,7 @@
 package checked
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -53,6 +54,7 @@ func (p *Program) compiled(s *lower.Symbol) *function {
 	c.add(instr{}, f.source[len(f.source)-1]) // so that the instr after the last can be pointed at
 	if !p.options.generalOnly {
 		fuse(f.code)
+		c.useKnownBounds()
 	}
 	f.size = max(f.size, 1)
 	f.bytes += frameOverhead + uint64(f.size)*uint64(regSize)
@@ -362,6 +364,31 @@ func fuse(code []instr) {
 		case in.op == opAddNSW32 && next.op == opLess && next.mask == 1<<31 && next.a == in.d && next.b != in.d &&
 			code[i+2].op == opBranch && code[i+2].a == next.d:
 			in.op = opCountUp
+		}
+	}
+}
+
+// useKnownBounds spares an index the search for its object, if that is a global or a local.
+func (c *compiler) useKnownBounds() {
+	localSizes := make(map[lower.Reg]uint64, len(c.Locals))
+	for _, l := range c.Locals {
+		localSizes[l.Reg] = l.Size
+	}
+	for i := range c.code {
+		in, op := &c.code[i], c.source[i]
+		if in.op != opIndexInBounds || op.N == 0 {
+			continue
+		}
+		var room uint64 // from the base to the end of its object
+		switch base := op.Args[0]; {
+		case base.Kind == lower.InReg:
+			room = localSizes[base.Reg]
+		case base.Kind == lower.Address && base.Bits == 0 && base.Symbol.Defined && !base.Symbol.IsFunc:
+			room = c.Lowered.Size(base.Symbol)
+		}
+		if room > 0 && room <= lower.MaxObject {
+			in.op = opIndexKnown
+			in.c = uint32(min(room/op.N, in.signBit()-1, math.MaxUint32))
 		}
 	}
 }

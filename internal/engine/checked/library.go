@@ -15,7 +15,6 @@ import (
 
 // callLibrary calls a function of the C library. The results are good until the next call.
 func (m *Machine) callLibrary(l *link, args []reg) []reg {
-	m.poll()
 	first := len(m.libraryArgs)
 	var undefined *reg
 	for i, param := range l.sig.Params {
@@ -37,15 +36,7 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 			m.libraryArgs = append(m.libraryArgs, arg)
 		}
 	}
-	outer, doing := m.calling, m.doing
-	m.calling, m.doing = l, l.binding.Name()
-	m.lib.KeepErrno = l.isIntrinsic
-	r := l.binding.Call(m.lib, m.libraryArgs[first:])
-	m.poll() // a read that was cut short must not be taken for the end of the input
-	m.lib.KeepErrno = false
-	m.calling, m.doing = outer, doing
-	m.libraryArgs = m.libraryArgs[:first]
-
+	r := m.callBinding(l, first)
 	m.results = append(m.results[:0], reg{v: r.Lo}, reg{v: r.Hi})
 	if len(l.sig.Results) == 1 {
 		t := l.sig.Results[0].Type
@@ -67,6 +58,19 @@ func (m *Machine) callLibrary(l *link, args []reg) []reg {
 	return m.results
 }
 
+// callBinding makes a call whose arguments are those of libraryArgs from first on, and removes them.
+func (m *Machine) callBinding(l *link, first int) libc.Value {
+	outer, doing := m.calling, m.doing
+	m.calling, m.doing = l, l.binding.Name()
+	m.lib.KeepErrno = l.isIntrinsic
+	r := l.binding.Call(m.lib, m.libraryArgs[first:])
+	m.poll() // a read that was cut short must not be taken for the end of the input
+	m.lib.KeepErrno = false
+	m.calling, m.doing = outer, doing
+	m.libraryArgs = m.libraryArgs[:first]
+	return r
+}
+
 // A host is a Machine as the C library sees it.
 type host Machine
 
@@ -84,6 +88,12 @@ func (m *Machine) libraryHost() libc.Machine {
 
 func (h *host) Read(p, n uint64) []byte {
 	m := (*Machine)(h)
+	if o := m.slotOf(p); n <= o.size && o.canLoad(p, n) {
+		data, shadow := o.bytes()
+		if o.shadowMask == 0 || firstSet(shadow[p-o.base:][:n]) < 0 {
+			return data[p-o.base:][:n]
+		}
+	}
 	s := m.access(p, n, "read", false)
 	if i := firstSet(s.shadow); i >= 0 {
 		m.undefinedUse(m.causeAt(s.object, s.offset+uint64(i)), fmt.Sprintf("%s reads byte %d of %s, which holds", m.doing, s.offset+uint64(i), s.site.describe()))
@@ -93,14 +103,18 @@ func (h *host) Read(p, n uint64) []byte {
 
 func (h *host) Write(p, n uint64) []byte {
 	s := (*Machine)(h).access(p, n, "write", true)
-	clear(s.shadow)
+	s.define()
 	return s.data
 }
 
 func (h *host) Span(p uint64) []byte {
-	s := (*Machine)(h).access(p, 1, "read", false)
-	data, _ := s.bytes()
-	return data[s.offset:]
+	m := (*Machine)(h)
+	o := m.slotOf(p)
+	if !o.canLoad(p, 1) {
+		m.access(p, 1, "read", false)
+	}
+	data, _ := o.bytes()
+	return data[p-o.base:]
 }
 
 func (h *host) Copy(dst, src, n uint64) { (*Machine)(h).copy(dst, src, n, true) }
@@ -217,9 +231,13 @@ func (h *host) Call(fn uint64, args ...uint64) uint64 {
 		words = append(words, reg{v: v})
 	}
 	symbol := m.functionAt(fn)
-	sig := m.program.callbackType(len(args), symbol)
-	results := m.invoke(symbol, sig, words)
-	if len(sig.Results) == 0 {
+	l := m.lastCallback
+	if l == nil || l.symbol != symbol || len(l.sig.Params) != len(args) {
+		l = m.program.link(nil, m.program.callbackType(len(args), symbol), symbol)
+		m.lastCallback = l
+	}
+	results := m.invokeLinked(l, words)
+	if len(l.sig.Results) == 0 {
 		return 0
 	}
 	if results[0].u != 0 && len(args) >= 2 { // a comparison; what an exit handler returns does not matter

@@ -78,9 +78,10 @@ type Machine struct {
 	fuel    int64    // the steps left before the next look at the limits
 	frame   *frame
 
-	choosing bool // Options.Choose is set, so no fast path may take the usual result of a choice
-	computer *computer
-	spoiled  reg // the bits of a library call's result that have no value, and why
+	choosing   bool      // Options.Choose is set, so no fast path may take the usual result of a choice
+	plainBelow [2]uint64 // see plainLimits
+	computer   *computer
+	spoiled    reg // the bits of a library call's result that have no value, and why
 
 	hasUnknownCaller bool           // see asCallee
 	thrownFrom       []engine.Frame // where the exception that is leaving for that caller was thrown
@@ -116,8 +117,9 @@ type Machine struct {
 	lastJumpID          uint64
 	allocations         uint32
 
-	calling *link  // the innermost library call in progress
-	doing   string // its name, or that of an intrinsic, for messages
+	lastCallback *link  // of the library to the program
+	calling      *link  // the innermost library call in progress
+	doing        string // its name, or that of an intrinsic, for messages
 
 	args, results, scratchRegs []reg
 	libraryArgs                []libc.Value
@@ -142,7 +144,7 @@ func (p *Program) NewMachineOn(gate *libc.Gateway, options engine.Options) *Mach
 	m := &Machine{
 		program: p, options: options, gate: gate, limit: min(options.MemoryLimit(), engine.Headroom()),
 		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {}, wake: func() {},
-		choosing: options.Choose != nil,
+		choosing: options.Choose != nil, plainBelow: plainLimits(options.Choose != nil),
 	}
 	if p.Lowered.Target.IsNarrow() {
 		m.narrow = &addressSpace{next: firstNarrow, dangling: map[uint64]uint64{}}

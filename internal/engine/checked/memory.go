@@ -18,6 +18,17 @@ type span struct {
 	data, shadow []byte
 }
 
+// define makes the bytes defined.
+func (s span) define() {
+	if s.shadowMask == 0 {
+		return
+	}
+	clear(s.shadow)
+	if uint64(len(s.shadow)) == s.size {
+		s.shadowMask = 0
+	}
+}
+
 // access returns n bytes at an address, or stops the run. The verb is "load", "store" or the like.
 func (m *Machine) access(address, n uint64, verb string, writes bool) span {
 	o := m.find(address)
@@ -125,6 +136,7 @@ func (m *Machine) causeAt(o *object, offset uint64) causeID {
 
 // setCauses gives n bytes a cause, which means nothing for those that are defined.
 func (o *object) setCauses(offset, n uint64, id causeID) {
+	o.mayBeUndefined()
 	if o.causes == nil {
 		if id == o.site.cause {
 			return
@@ -236,10 +248,12 @@ func (m *Machine) store(address uint64, value []reg, t *ir.Type) {
 func (m *Machine) fill(address, n uint64, with reg) {
 	s := m.access(address, n, "write", true)
 	fillBytes(s.data, byte(with.v))
-	fillBytes(s.shadow, byte(with.u))
-	if with.u != 0 {
-		s.setCauses(s.offset, n, with.cause)
+	if with.u == 0 {
+		s.define()
+		return
 	}
+	fillBytes(s.shadow, byte(with.u))
+	s.setCauses(s.offset, n, with.cause)
 }
 
 // causesWorthCopying bounds the objects that are given a table of causes only to remember which
@@ -262,6 +276,7 @@ func (m *Machine) copy(dst, src, n uint64, mayOverlap bool) {
 		return
 	}
 	if first := firstSet(from.shadow); first >= 0 {
+		to.mayBeUndefined()
 		switch {
 		case from.object == to.object && to.causes != nil:
 			copy((*to.causes)[to.offset:][:n], (*to.causes)[from.offset:])

@@ -16,7 +16,7 @@ func TestLibraryOnNarrowTargets(t *testing.T) {
 		for _, level := range []string{"-O0", "-O2"} {
 			t.Run(target+level, func(t *testing.T) {
 				enginetest.Slow(t)
-				enginetest.Expect(t, Run, enginetest.Compile(t, "clang-22", enginetest.File(t, "narrow.c"), level, "--target="+target), want)
+				enginetest.Expect(t, Run, enginetest.Compile(t, "clang-22", enginetest.File(t, "narrow.c"), level, "--target="+target, "-nostdlibinc"), want)
 			})
 		}
 	}

@@ -71,12 +71,13 @@ type object struct {
 	storeEnd   uint64
 	size, room uint64         // room is more than size once realloc has made the block grow
 	data       unsafe.Pointer // room bytes, and then as many of shadow
+	shadowMask int8           // 0 if every byte is sure to be defined, and else all ones; see shadowAt
+	hidden     bool           // a stack object whose function is making a tail call
+	narrowBase uint32         // its address on a 32-bit target, once it has one
 	site       *site
 	causes     *[]causeID // of each undefined byte; nil while all are the object's own
 	number     uint32     // of a heap block, in the order of allocation
 	freedBy    uint32     // an index into Program.frees
-	hidden     bool       // a stack object whose function is making a tail call
-	narrowBase uint32     // its address on a 32-bit target, once it has one
 }
 
 func (o *object) bytes() (data, shadow []byte) {
@@ -102,8 +103,12 @@ func (o *object) close() { o.loadEnd, o.storeEnd = o.base, 0 }
 
 func (o *object) kill() { o.loadEnd, o.storeEnd = 0, 0 }
 
+// mayBeUndefined must be called whenever a bit of the shadow is set.
+func (o *object) mayBeUndefined() { o.shadowMask = -1 }
+
 // forget makes every byte undefined.
 func (o *object) forget() {
+	o.mayBeUndefined()
 	_, shadow := o.bytes()
 	fillBytes(shadow, 0xff)
 	if o.causes != nil {

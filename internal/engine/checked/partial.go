@@ -21,8 +21,9 @@ func (m *Machine) shortCut(regs unsafe.Pointer, pc *instr) bool {
 		return m.storePartial(a, at(regs, pc.b), 1<<(op-opStore8), pc)
 	case op >= opIndexLoad8 && op <= opIndexStore64:
 		// Only the access may be hard, and it has its own turn.
-		to, easy := pc.element(a, at(regs, pc.b))
-		if !easy || m.holder(a.v, to) == nil {
+		to, doubt := pc.element(a, at(regs, pc.b))
+		o := m.slotOf(a.v)
+		if doubt != 0 || !o.spans(a.v) || !o.spans(to) {
 			return false
 		}
 		pc.give(regs, to)
@@ -111,11 +112,11 @@ func setWord(p unsafe.Pointer, n, v uint64) {
 }
 
 func (m *Machine) loadPartial(d, address *reg, n uint64, pc *instr) bool {
-	data, shadow := m.readable(address, n, pc)
-	if data == nil {
+	o := m.slotOf(address.v)
+	if !pc.suits(address) || !o.canLoad(address.v, n) {
 		return false
 	}
-	o, u := &m.objects[address.v>>slotShift], word(shadow, n)
+	u := word(o.shadowAt(address.v), n)
 	var first causeID
 	for rest := u; rest != 0; rest &^= 0xff << (bits.TrailingZeros64(rest) &^ 7) {
 		from := m.causeAt(o, address.v-o.base+uint64(bits.TrailingZeros64(rest))/8)
@@ -124,18 +125,17 @@ func (m *Machine) loadPartial(d, address *reg, n uint64, pc *instr) bool {
 		}
 		first = cmp.Or(first, from)
 	}
-	*d = reg{word(data, n) & pc.mask, u & pc.mask, first}
+	*d = reg{word(o.dataAt(address.v), n) & pc.mask, u & pc.mask, first}
 	return true
 }
 
 func (m *Machine) storePartial(address, value *reg, n uint64, pc *instr) bool {
-	data, shadow := m.writable(address, n, pc)
-	if data == nil {
+	o := m.slotOf(address.v)
+	if !pc.suits(address) || !o.canStore(address.v, n) {
 		return false
 	}
-	o := &m.objects[address.v>>slotShift]
-	setWord(data, n, value.v)
-	setWord(shadow, n, value.u)
-	o.setCauses(address.v-o.base, n, value.cause)
+	o.setCauses(address.v-o.base, n, value.cause) // first, since it changes what shadowAt gives
+	setWord(o.dataAt(address.v), n, value.v)
+	setWord(o.shadowAt(address.v), n, value.u)
 	return true
 }

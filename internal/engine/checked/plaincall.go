@@ -1,5 +1,10 @@
 package checked
 
+import (
+	"irlab/internal/engine/libc"
+	"irlab/internal/engine/lower"
+)
+
 // Most calls are direct, pass defined values to a function that keeps nothing in memory, and find an
 // idle frame. These short cuts do for such a call what prepare, enter, leave and pop do for any.
 // They report false, having changed nothing that matters, for anything else.
@@ -7,12 +12,12 @@ package checked
 func (m *Machine) callPlainly(pc *instr) bool {
 	caller := m.frame
 	site := &caller.fn.calls[pc.c]
-	l := site.last
-	if l == nil || !l.exact || site.direct == nil || site.tailSteps > 0 || len(l.fn.locals) > 0 || l.fn.id >= len(m.states) {
+	l := site.plain
+	if l == nil || l.fn.id >= len(m.states) {
 		return false
 	}
-	state := m.states[l.fn.id]
-	if state == nil || state.idle == nil || !m.stackHasRoom(l.fn.bytes) {
+	state, bytes := m.states[l.fn.id], l.fn.bytes
+	if state == nil || state.idle == nil || !m.stackHasRoom(bytes) {
 		return false
 	}
 	f := state.idle
@@ -24,8 +29,8 @@ func (m *Machine) callPlainly(pc *instr) bool {
 		at(f.base, uint32(i)*regSize).define(arg.v)
 	}
 	state.idle = f.parent
-	m.idleBytes -= l.fn.bytes
-	m.stackUsed += l.fn.bytes
+	m.idleBytes -= bytes
+	m.stackUsed += bytes
 	m.depth++
 	f.link = l
 	f.dynamic = len(m.dynamic)
@@ -53,5 +58,27 @@ func (m *Machine) returnPlainly(ret *instr) bool {
 	m.idleBytes += f.fn.bytes
 	f.parent = f.state.idle
 	f.state.idle = f
+	return true
+}
+
+// callLibraryPlainly is callLibrary and deliver, for a link that passesWords.
+func (m *Machine) callLibraryPlainly(l *link, site *callSite) bool {
+	f := m.frame
+	first := len(m.libraryArgs)
+	for _, offset := range site.args {
+		arg := at(f.base, offset)
+		if arg.u != 0 {
+			m.libraryArgs = m.libraryArgs[:first]
+			return false
+		}
+		m.libraryArgs = append(m.libraryArgs, libc.Value{Lo: arg.v})
+	}
+	r := m.callBinding(l, first)
+	if len(site.results) > 0 {
+		mask := lower.WordMask(l.sig.Results[0].Type, 0)
+		at(f.base, site.results[0]).set(&reg{r.Lo & mask, m.spoiled.u & mask, m.spoiled.cause})
+	}
+	m.spoiled.u = 0
+	f.pc = f.pc.next()
 	return true
 }

@@ -98,7 +98,7 @@ func TestTheLoopInlinesItsHelpers(t *testing.T) {
 	if err != nil || !bytes.Contains(report, []byte("can inline (*Machine).pay")) {
 		t.Fatalf("%v\n%.500s", err, report)
 	}
-	for _, line := range regexp.MustCompile(`run\.go.*(considered 'big'|cannot inline \S+able).*`).FindAll(report, -1) {
+	for _, line := range regexp.MustCompile(`run\.go.*(considered 'big'|cannot inline \(\*(object|instr)\)).*`).FindAll(report, -1) {
 		t.Errorf("%s", line)
 	}
 }

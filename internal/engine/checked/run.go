@@ -295,9 +295,16 @@ resume:
 				continue
 			}
 		case opIndexInBounds:
-			to, easy := pc.element(a, at(regs, pc.b))
-			if easy && m.holder(a.v, to) != nil {
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o := m.slotOf(a.v)
+			if doubt == 0 && o.spans(a.v) && o.spans(to) {
 				pc = pc.give(regs, to)
+				continue
+			}
+		case opIndexKnown:
+			b := at(regs, pc.b)
+			if b.u == 0 && b.v <= uint64(pc.c) {
+				pc = pc.give(regs, a.v+b.v*pc.mask)
 				continue
 			}
 		case opInRange:
@@ -306,7 +313,7 @@ resume:
 				continue
 			}
 		case opPointsTo:
-			if p, _ := m.readable(a, pc.mask, pc); p != nil {
+			if pc.suits(a) && m.slotOf(a.v).canLoad(a.v, pc.mask) {
 				pc = pc.give(regs, a.v)
 				continue
 			}
@@ -458,122 +465,114 @@ resume:
 			}
 
 		case opLoad8:
-			if p, shadow := m.readable(a, 1, pc); p != nil && *(*uint8)(shadow) == 0 {
-				pc = pc.give(regs, uint64(*(*uint8)(p))&pc.mask)
+			o := m.slotOf(a.v)
+			if pc.suits(a) && o.canLoad(a.v, 1) && *(*uint8)(o.shadowAt(a.v)) == 0 {
+				pc = pc.give(regs, uint64(*(*uint8)(o.dataAt(a.v)))&pc.mask)
 				continue
 			}
 		case opLoad16:
-			if p, shadow := m.readable(a, 2, pc); p != nil && *(*uint16)(shadow) == 0 {
-				pc = pc.give(regs, uint64(*(*uint16)(p)))
+			o := m.slotOf(a.v)
+			if pc.suits(a) && o.canLoad(a.v, 2) && *(*uint16)(o.shadowAt(a.v)) == 0 {
+				pc = pc.give(regs, uint64(*(*uint16)(o.dataAt(a.v))))
 				continue
 			}
 		case opLoad32:
-			if p, shadow := m.readable(a, 4, pc); p != nil && *(*uint32)(shadow) == 0 {
-				pc = pc.give(regs, uint64(*(*uint32)(p)))
+			o := m.slotOf(a.v)
+			if pc.suits(a) && o.canLoad(a.v, 4) && *(*uint32)(o.shadowAt(a.v)) == 0 {
+				pc = pc.give(regs, uint64(*(*uint32)(o.dataAt(a.v))))
 				continue
 			}
 		case opLoad64:
-			if p, shadow := m.readable(a, 8, pc); p != nil && *(*uint64)(shadow) == 0 {
-				pc = pc.give(regs, *(*uint64)(p))
+			o := m.slotOf(a.v)
+			if pc.suits(a) && o.canLoad(a.v, 8) && *(*uint64)(o.shadowAt(a.v)) == 0 {
+				pc = pc.give(regs, *(*uint64)(o.dataAt(a.v)))
 				continue
 			}
 		case opStore8:
-			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 1, pc); p != nil && b.u == 0 {
-				*(*uint8)(p), *(*uint8)(shadow) = uint8(b.v), 0
+			o, b := m.slotOf(a.v), at(regs, pc.b)
+			if pc.suits(a) && b.u == 0 && o.canStore(a.v, 1) {
+				*(*uint8)(o.dataAt(a.v)), *(*uint8)(o.shadowAt(a.v)) = uint8(b.v), 0
 				pc = pc.next()
 				continue
 			}
 		case opStore16:
-			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 2, pc); p != nil && b.u == 0 {
-				*(*uint16)(p), *(*uint16)(shadow) = uint16(b.v), 0
+			o, b := m.slotOf(a.v), at(regs, pc.b)
+			if pc.suits(a) && b.u == 0 && o.canStore(a.v, 2) {
+				*(*uint16)(o.dataAt(a.v)), *(*uint16)(o.shadowAt(a.v)) = uint16(b.v), 0
 				pc = pc.next()
 				continue
 			}
 		case opStore32:
-			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 4, pc); p != nil && b.u == 0 {
-				*(*uint32)(p), *(*uint32)(shadow) = uint32(b.v), 0
+			o, b := m.slotOf(a.v), at(regs, pc.b)
+			if pc.suits(a) && b.u == 0 && o.canStore(a.v, 4) {
+				*(*uint32)(o.dataAt(a.v)), *(*uint32)(o.shadowAt(a.v)) = uint32(b.v), 0
 				pc = pc.next()
 				continue
 			}
 		case opStore64:
-			b := at(regs, pc.b)
-			if p, shadow := m.writable(a, 8, pc); p != nil && b.u == 0 {
-				*(*uint64)(p), *(*uint64)(shadow) = b.v, 0
+			o, b := m.slotOf(a.v), at(regs, pc.b)
+			if pc.suits(a) && b.u == 0 && o.canStore(a.v, 8) {
+				*(*uint64)(o.dataAt(a.v)), *(*uint64)(o.shadowAt(a.v)) = b.v, 0
 				pc = pc.next()
 				continue
 			}
 		case opIndexLoad8:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if easy && o != nil && pc.next().isAligned(to) && to+1 <= o.loadEnd {
-				if p, shadow := o.at(to); *(*uint8)(shadow) == 0 {
-					pc = pc.give(regs, to).give(regs, uint64(*(*uint8)(p))&pc.next().mask)
-					continue
-				}
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o := m.slotOf(a.v)
+			if doubt|pc.next().misalignment(to) == 0 && o.spans(a.v) && o.spans(to) && to+1 <= o.loadEnd && *(*uint8)(o.shadowAt(to)) == 0 {
+				pc = pc.giveBoth(regs, to, uint64(*(*uint8)(o.dataAt(to)))&pc.next().mask)
+				continue
 			}
 		case opIndexLoad16:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if easy && o != nil && pc.next().isAligned(to) && to+2 <= o.loadEnd {
-				if p, shadow := o.at(to); *(*uint16)(shadow) == 0 {
-					pc = pc.give(regs, to).give(regs, uint64(*(*uint16)(p)))
-					continue
-				}
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o := m.slotOf(a.v)
+			if doubt|pc.next().misalignment(to) == 0 && o.spans(a.v) && o.spans(to) && to+2 <= o.loadEnd && *(*uint16)(o.shadowAt(to)) == 0 {
+				pc = pc.giveBoth(regs, to, uint64(*(*uint16)(o.dataAt(to))))
+				continue
 			}
 		case opIndexLoad32:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if easy && o != nil && pc.next().isAligned(to) && to+4 <= o.loadEnd {
-				if p, shadow := o.at(to); *(*uint32)(shadow) == 0 {
-					pc = pc.give(regs, to).give(regs, uint64(*(*uint32)(p)))
-					continue
-				}
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o := m.slotOf(a.v)
+			if doubt|pc.next().misalignment(to) == 0 && o.spans(a.v) && o.spans(to) && to+4 <= o.loadEnd && *(*uint32)(o.shadowAt(to)) == 0 {
+				pc = pc.giveBoth(regs, to, uint64(*(*uint32)(o.dataAt(to))))
+				continue
 			}
 		case opIndexLoad64:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if easy && o != nil && pc.next().isAligned(to) && to+8 <= o.loadEnd {
-				if p, shadow := o.at(to); *(*uint64)(shadow) == 0 {
-					pc = pc.give(regs, to).give(regs, *(*uint64)(p))
-					continue
-				}
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o := m.slotOf(a.v)
+			if doubt|pc.next().misalignment(to) == 0 && o.spans(a.v) && o.spans(to) && to+8 <= o.loadEnd && *(*uint64)(o.shadowAt(to)) == 0 {
+				pc = pc.giveBoth(regs, to, *(*uint64)(o.dataAt(to)))
+				continue
 			}
 		case opIndexStore8:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+1 <= o.storeEnd && value.u == 0 {
-				p, shadow := o.at(to)
-				*(*uint8)(p), *(*uint8)(shadow) = uint8(value.v), 0
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o, value := m.slotOf(a.v), at(regs, pc.next().b)
+			if doubt|pc.next().misalignment(to)|value.u == 0 && o.spans(a.v) && o.spans(to) && to+1 <= o.storeEnd {
+				*(*uint8)(o.dataAt(to)), *(*uint8)(o.shadowAt(to)) = uint8(value.v), 0
 				pc = pc.give(regs, to).next()
 				continue
 			}
 		case opIndexStore16:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+2 <= o.storeEnd && value.u == 0 {
-				p, shadow := o.at(to)
-				*(*uint16)(p), *(*uint16)(shadow) = uint16(value.v), 0
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o, value := m.slotOf(a.v), at(regs, pc.next().b)
+			if doubt|pc.next().misalignment(to)|value.u == 0 && o.spans(a.v) && o.spans(to) && to+2 <= o.storeEnd {
+				*(*uint16)(o.dataAt(to)), *(*uint16)(o.shadowAt(to)) = uint16(value.v), 0
 				pc = pc.give(regs, to).next()
 				continue
 			}
 		case opIndexStore32:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+4 <= o.storeEnd && value.u == 0 {
-				p, shadow := o.at(to)
-				*(*uint32)(p), *(*uint32)(shadow) = uint32(value.v), 0
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o, value := m.slotOf(a.v), at(regs, pc.next().b)
+			if doubt|pc.next().misalignment(to)|value.u == 0 && o.spans(a.v) && o.spans(to) && to+4 <= o.storeEnd {
+				*(*uint32)(o.dataAt(to)), *(*uint32)(o.shadowAt(to)) = uint32(value.v), 0
 				pc = pc.give(regs, to).next()
 				continue
 			}
 		case opIndexStore64:
-			to, easy := pc.element(a, at(regs, pc.b))
-			o := m.holder(a.v, to)
-			if value := at(regs, pc.next().b); easy && o != nil && pc.next().isAligned(to) && to+8 <= o.storeEnd && value.u == 0 {
-				p, shadow := o.at(to)
-				*(*uint64)(p), *(*uint64)(shadow) = value.v, 0
+			to, doubt := pc.element(a, at(regs, pc.b))
+			o, value := m.slotOf(a.v), at(regs, pc.next().b)
+			if doubt|pc.next().misalignment(to)|value.u == 0 && o.spans(a.v) && o.spans(to) && to+8 <= o.storeEnd {
+				*(*uint64)(o.dataAt(to)), *(*uint64)(o.shadowAt(to)) = value.v, 0
 				pc = pc.give(regs, to).next()
 				continue
 			}
@@ -676,39 +675,63 @@ resume:
 }
 
 // isPlain reports whether the result of a float operation is neither poison nor a matter of choice.
-// Under fast-math flags it must be finite, which shows that the operands were too.
 func (m *Machine) isPlain(r float64, pc *instr) bool {
-	if pc.strict {
-		return finite(r) && !m.choosing
+	return math.Float64bits(r)<<1 < m.plainBelow[bit(pc.strict)&1]
+}
+
+// plainLimits returns what the bits of a plain result are below, once its sign is shifted out: first
+// without fast-math flags, where it may be anything but a NaN, and then with them. There it must be
+// finite, which shows that the operands were too.
+func plainLimits(choosing bool) [2]uint64 {
+	infinity := math.Float64bits(math.Inf(1)) << 1
+	if choosing {
+		return [2]uint64{infinity + 1, 0}
 	}
-	return !math.IsNaN(r)
+	return [2]uint64{infinity + 1, infinity}
 }
 
 // maxEasyIndex keeps the product of an index and a scale from overflowing.
 const maxEasyIndex = 1 << 31
 
-// element does the arithmetic of an opIndexInBounds, and reports whether that cannot have overflowed.
-func (pc *instr) element(base, index *reg) (address uint64, easy bool) {
+// element does the arithmetic of an opIndexInBounds. The doubt is zero if the operands are defined,
+// and the arithmetic cannot have overflowed.
+func (pc *instr) element(base, index *reg) (address, doubt uint64) {
 	n := uint64(signed(index.v, pc.up))
-	return base.v + n*pc.mask, base.u|index.u|(n+uint64(pc.c))/maxEasyIndex == 0
+	return base.v + n*pc.mask, base.u | index.u | (n+uint64(pc.c))/maxEasyIndex
 }
 
-func (pc *instr) isAligned(address uint64) bool { return address&uint64(pc.c) == 0 }
+func (pc *instr) misalignment(address uint64) uint64 { return address & uint64(pc.c) }
 
-// holder returns the object that has two addresses inside it or at its end, or nil.
-func (m *Machine) holder(from, to uint64) *object {
-	if slot := from >> slotShift; slot < uint64(len(m.objects)) {
-		if o := &m.objects[slot]; from-o.base <= o.size && to-o.base <= o.size {
-			return o
-		}
+// suits reports whether an address is defined, and as aligned as an access promises.
+func (pc *instr) suits(address *reg) bool { return address.u|pc.misalignment(address.v) == 0 }
+
+// slotOf is find for the loop. In place of nil it gives the object in slot 0, which has no bytes.
+func (m *Machine) slotOf(address uint64) *object {
+	o := unsafe.SliceData(m.objects)
+	if slot := address >> slotShift; slot < uint64(len(m.objects)) {
+		o = &m.objects[slot]
 	}
-	return nil
+	return o
 }
 
-// at returns where the byte at an address is kept, and its shadow.
-func (o *object) at(address uint64) (data, shadow unsafe.Pointer) {
-	data = unsafe.Add(o.data, address-o.base)
-	return data, unsafe.Add(data, o.room)
+// spans reports whether an address is inside the object or at its end.
+func (o *object) spans(address uint64) bool { return address-o.base <= o.size }
+
+// canLoad and canStore report whether an access to n bytes is plainly in order.
+func (o *object) canLoad(address, n uint64) bool {
+	return address >= o.base && address+(n-1) < o.loadEnd
+}
+
+func (o *object) canStore(address, n uint64) bool {
+	return address >= o.base && address+(n-1) < o.storeEnd
+}
+
+func (o *object) dataAt(address uint64) unsafe.Pointer { return unsafe.Add(o.data, address-o.base) }
+
+// shadowAt returns where the loop finds the shadow of an address. While all of an object is defined,
+// the start of its shadow serves for every address, so that the rest need not be in the processor's cache.
+func (o *object) shadowAt(address uint64) unsafe.Pointer {
+	return unsafe.Add(o.data, o.room+(address-o.base)&uint64(o.shadowMask))
 }
 
 func finite[T float32 | float64](x T) bool { return x*0 == 0 }
@@ -720,26 +743,4 @@ func (m *Machine) pay(terminator *instr) bool {
 	}
 	m.fuel = left
 	return true
-}
-
-// readable returns where n bytes and their shadow are, or nil unless a load of them is plainly in order.
-func (m *Machine) readable(address *reg, n uint64, pc *instr) (data, shadow unsafe.Pointer) {
-	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u|address.v&uint64(pc.c) == 0 {
-		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.loadEnd {
-			data = unsafe.Add(o.data, address.v-o.base)
-			return data, unsafe.Add(data, o.room)
-		}
-	}
-	return nil, nil
-}
-
-// writable is like readable, for a store.
-func (m *Machine) writable(address *reg, n uint64, pc *instr) (data, shadow unsafe.Pointer) {
-	if slot := address.v >> slotShift; slot < uint64(len(m.objects)) && address.u|address.v&uint64(pc.c) == 0 {
-		if o := &m.objects[slot]; address.v >= o.base && address.v+n <= o.storeEnd {
-			data = unsafe.Add(o.data, address.v-o.base)
-			return data, unsafe.Add(data, o.room)
-		}
-	}
-	return nil, nil
 }

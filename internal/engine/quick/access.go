@@ -29,8 +29,6 @@ type pointer struct {
 	base    lower.Value
 	offset  uint64
 
-	indexedBy *lower.Op // the Index by a variable that last set it
-
 	located   int // an i32 local that holds its place in linear memory
 	locatedAt int // the clock when that was set
 }
@@ -157,32 +155,55 @@ func (t *translator) pushFramePointer(offset uint64) {
 	t.code.op(opExtendU)
 }
 
-// index emits an Index, and remembers one that adds a small constant.
+// index emits an Index, and remembers one that adds a small constant. It computes the result twice,
+// as a pointer and as an address in linear memory, and wazero drops whichever is not used.
 func (t *translator) index(op *lower.Op) {
 	base, by := op.Args[0], op.Args[1]
-	t.push(base)
 	if by.Kind != lower.Constant {
+		t.setTwin(op.Dst, func() {
+			t.pushAddress(base, 0)
+			t.pushScaled(op, i32)
+			t.code.op(opAdd)
+		})
+		t.push(base)
 		t.pushScaled(op, i64)
 		t.code.op(sized(opAdd, i64))
-		if t.pop(op.Dst); t.regs[op.Dst].uses == 1 {
-			t.regs[op.Dst].indexedBy = op
-		}
+		t.pop(op.Dst)
 		return
 	}
 	spare := 64 - lower.Bits(by.Type)
-	offset := uint64(int64(by.Bits<<spare)>>spare) * op.N
-	t.apply(opAdd, i64, offset)
-	base, before := t.baseAndOffset(base)
-	t.pop(op.Dst)
-	if offset += before; offset < maxFold && (base.Kind != lower.InReg || base.Reg != op.Dst) {
-		reg := &t.regs[op.Dst]
-		reg.derived, reg.base, reg.offset = true, base, offset
+	added := uint64(int64(by.Bits<<spare)>>spare) * op.N
+	root, offset := t.baseAndOffset(base)
+	offset += added
+	if offset >= maxFold {
+		t.setTwin(op.Dst, func() { t.pushAddress(base, added) })
 	}
+	t.push(base)
+	t.apply(opAdd, i64, added)
+	t.pop(op.Dst)
+	if offset < maxFold && (root.Kind != lower.InReg || root.Reg != op.Dst) {
+		reg := &t.regs[op.Dst]
+		reg.derived, reg.base, reg.offset = true, root, offset
+	}
+}
+
+// setTwin gives a register the twin that compute pushes, unless something else sets that register too.
+func (t *translator) setTwin(r lower.Reg, compute func()) {
+	if t.regs[r].sets != 1 || t.fn.Regs[r].Variable {
+		return
+	}
+	compute()
+	t.regs[r].twin = t.newLocal(i32)
+	t.code.with(opLocalSet, t.regs[r].twin)
 }
 
 // pushScaled pushes what an Index adds to its pointer.
 func (t *translator) pushScaled(op *lower.Op, vt valType) {
-	t.pushInt(op.Args[1], true, vt)
+	if by := op.Args[1]; vt == i32 && by.Kind == lower.InReg && t.regs[by.Reg].twin != 0 {
+		t.code.with(opLocalGet, t.regs[by.Reg].twin)
+	} else {
+		t.pushInt(by, true, vt)
+	}
 	if bits.OnesCount64(op.N) != 1 || op.N >= 1<<32 {
 		t.apply(opMul, vt, op.N)
 	} else if op.N > 1 {
@@ -190,27 +211,23 @@ func (t *translator) pushScaled(op *lower.Op, vt valType) {
 	}
 }
 
-// pushAddress pushes the address in linear memory that a pointer stands for. One that was just made
-// by an Index, for this use alone, is made again in 32 bits; wazero drops the other.
-func (t *translator) pushAddress(v lower.Value) {
+// pushAddress pushes the address in linear memory that a pointer stands for, plus a constant.
+func (t *translator) pushAddress(v lower.Value, plus uint64) {
 	v, offset := t.baseAndOffset(v)
+	offset += plus
 	reg := &register{}
 	if v.Kind == lower.InReg {
 		reg = &t.regs[v.Reg]
 	}
-	changed := func(arg lower.Value) bool { return arg.Kind == lower.InReg && t.regs[arg.Reg].written >= reg.written }
-	switch op := reg.indexedBy; {
+	switch {
 	case v.Kind == lower.Address:
 		t.code.constant(i32, t.m.address(v.Symbol)+v.Bits+offset-nullSize)
 		return
 	case reg.inFrame:
 		t.code.with(opLocalGet, t.frameLocal)
 		offset += reg.offset
-	case op != nil && reg.written > t.began && !slices.ContainsFunc(op.Args, changed):
-		reg.indexedBy = nil
-		t.pushAddress(op.Args[0])
-		t.pushScaled(op, i32)
-		t.code.op(opAdd)
+	case reg.twin != 0:
+		t.code.with(opLocalGet, reg.twin)
 	default:
 		t.pushInt(v, false, i32)
 		offset -= nullSize
@@ -255,12 +272,16 @@ func (t *translator) locate(v lower.Value) place {
 		}
 	}
 	if reg.located == 0 || reg.locatedAt < max(t.began, reg.written) {
+		reg.locatedAt = t.clock
+		t.checks++
+		if reg.twin != 0 {
+			reg.located = reg.twin
+			return place{reg.twin, offset}
+		}
 		if reg.located == 0 {
 			reg.located = t.newLocal(i32)
 		}
-		reg.locatedAt = t.clock
-		t.checks++
-		t.pushAddress(v)
+		t.pushAddress(v, 0)
 		t.code.with(opLocalSet, reg.located)
 	}
 	return place{reg.located, offset}

@@ -87,6 +87,9 @@ func (t *translator) integer(op *lower.Op) bool {
 		t.operands(op.Args, isSignedTest(test))
 		t.code.op(sized(test, vt))
 	case lower.Trunc, lower.ZExt, lower.SExt:
+		if a.Type == ir.I32 && op.Type == ir.I64 {
+			t.setTwin(op.Dst, func() { t.push(a) })
+		}
 		t.pushOnce(a)
 		if t.extend(a.Type, op.Code == lower.SExt, wasmType(op.Type)); op.Code != lower.ZExt {
 			t.clean(op.Type, 0)

@@ -28,13 +28,10 @@ func (t *translator) call(op *lower.Op) {
 		t.popResults(site)
 	case isSetjmp(callee) && len(op.Args) > 0 && site.Sig.Result == ir.I32:
 		t.setjmp(op)
-	case t.isSqrt(op, callee):
-		// Only an argument below zero needs the library, to set errno.
-		t.compareFloats(ir.FloatOGE, op.Args[0], lower.Const(op.Args[0].Type, 0))
-		t.either(site, func() {
-			t.push(op.Args[0])
-			t.code.op(sized(opSqrt, wasmType(op.Args[0].Type)))
-		}, func() { t.hostCall(op, callee) })
+	case mathName(op, callee) == "sqrt":
+		t.sqrt(op, callee)
+	case mathName(op, callee) != "" && t.m.maxSteps == 0: // as for standIn
+		t.elementary(op, callee, mathName(op, callee))
 	default:
 		if p, ok := t.m.constantCall(callee, site.Sig); ok {
 			t.code.constant(i64, p)
@@ -43,11 +40,6 @@ func (t *translator) call(op *lower.Op) {
 		}
 		t.popResults(site)
 	}
-}
-
-func (t *translator) isSqrt(op *lower.Op, callee *lower.Symbol) bool {
-	want := map[string]*ir.Type{"sqrt": ir.Double, "sqrtf": ir.Float}[callee.Name]
-	return !callee.Defined && len(op.Args) == 1 && op.Args[0].Type == want && op.Call.Sig.Result == want
 }
 
 func (t *translator) popResults(site *lower.CallSite) {

@@ -33,9 +33,11 @@ type translator struct {
 const stackLocal = 0
 
 type register struct {
-	local   int // the first of its locals, or 0 if it has none yet
-	uses    int
-	written int // the clock at the last write
+	local int // the first of its locals, or 0 if it has none yet
+	// twin, if not 0, is an i32 local with a pointer's address in linear memory, or an integer's low half.
+	twin       int
+	uses, sets int
+	written    int // the clock at the last write
 	pointer
 }
 
@@ -106,7 +108,7 @@ func (m *machine) translate(f *lower.Func) body {
 	return t.body
 }
 
-// survey counts the uses of each register, sees whether the function calls any other, and refuses values that are too large.
+// survey counts how often each register is used and set, sees whether the function calls any other, and refuses values that are too large.
 func (t *translator) survey() {
 	limit := func(words int) {
 		if words > maxWords {
@@ -116,6 +118,11 @@ func (t *translator) survey() {
 	limit(max(t.params, len(wasmTypes(t.fn.Sig.Results))))
 	for _, r := range t.fn.Regs {
 		limit(lower.Words(r.Type))
+	}
+	set := func(r lower.Reg) {
+		if r != lower.NoReg {
+			t.regs[r].sets++
+		}
 	}
 	use := func(values ...lower.Value) {
 		for _, v := range values {
@@ -129,7 +136,11 @@ func (t *translator) survey() {
 		for i := range b.Ops {
 			op := &b.Ops[i]
 			use(op.Args...)
+			set(op.Dst)
 			if op.Call != nil {
+				for _, r := range op.Call.Results {
+					set(r)
+				}
 				use(op.Call.Callee)
 				limit(max(len(op.Args), len(op.Call.Results)))
 				callee := t.directCallee(op)
@@ -139,6 +150,7 @@ func (t *translator) survey() {
 		for _, e := range b.Edges {
 			for i := range e.Moves {
 				use(e.Moves[i].Args...)
+				set(e.Moves[i].Dst)
 			}
 		}
 	}
@@ -221,7 +233,7 @@ func (t *translator) pop(r lower.Reg) {
 	}
 	t.clock++
 	reg := &t.regs[r]
-	reg.written, reg.derived, reg.indexedBy = t.clock, false, nil
+	reg.written, reg.derived = t.clock, false
 	if reg.uses == 1 && words == 1 && !t.fn.Regs[r].Variable && t.fn.Regs[r].Type != ir.Ptr {
 		t.held = heldValue{r, start, len(t.code)}
 	}

@@ -22,13 +22,8 @@ func (m *machine) standIn(s *lower.Symbol, sig *lower.Signature) *lower.Symbol {
 		return s
 	}
 	if m.library == nil {
-		module, err := asm.ParseString("library.ll", libraryText)
-		if err == nil {
-			m.library, err = lower.New(module, lower.Options{})
-		}
-		if err != nil {
-			panic(err)
-		}
+		m.library = lowerOwn("library.ll", libraryText)
+		module := m.library.Module
 		m.addresses[m.library.Symbol(module.Lookup("quick.lists"))] = m.memory.lists + nullSize
 		m.addresses[m.library.Symbol(module.Lookup("quick.sizes"))] = m.memory.sizes + nullSize
 	}
@@ -38,10 +33,25 @@ func (m *machine) standIn(s *lower.Symbol, sig *lower.Signature) *lower.Symbol {
 	return s
 }
 
-// programOf tells the symbols of library.ll from those of the program.
+// lowerOwn reads one of the engine's own files of IR.
+func lowerOwn(name, text string) *lower.Program {
+	module, err := asm.ParseString(name, text)
+	if err != nil {
+		panic(err)
+	}
+	p, err := lower.New(module, lower.Options{})
+	if err != nil {
+		panic(err)
+	}
+	return p
+}
+
+// programOf tells the symbols of library.ll and math.ll from those of the program.
 func (m *machine) programOf(s *lower.Symbol) *lower.Program {
-	if m.library != nil && s.Index < len(m.library.Symbols) && m.library.Symbols[s.Index] == s {
-		return m.library
+	for _, p := range []*lower.Program{m.library, m.math} {
+		if p != nil && s.Index < len(p.Symbols) && p.Symbols[s.Index] == s {
+			return p
+		}
 	}
 	return m.prog
 }

@@ -36,6 +36,7 @@ var le = binary.LittleEndian
 type machine struct {
 	prog    *lower.Program
 	library *lower.Program // of library.ll, once needed
+	math    *lower.Program // likewise, of math.ll
 	memory  *memory
 	lib     *libc.Lib
 

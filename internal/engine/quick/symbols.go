@@ -93,6 +93,8 @@ func (m *machine) address(s *lower.Symbol) uint64 {
 		p = m.static(d.Size, max(d.Align, 16), ir.Ref(s.IR))
 		copy(m.Span(p), d.Bytes)
 		m.unrelocated = append(m.unrelocated, s)
+	case m.programOf(s) == m.math:
+		p = m.mathTable(s.Name)
 	case !s.Defined && !s.IsFunc:
 		p = m.lib.Global(s.Name)
 	}

@@ -22,7 +22,7 @@ template <class T> void parse(const char *text, ios::fmtflags flags = ios::dec) 
   cout << '/' << in.tellg() << ' ';
 }
 
-static void numbers() {
+static void numerals() {
   for (auto text : {"12 x", "-5", "+0x1fz", "017", "70000", "-99999999999999999999", "1.5e3,", "1e", ".5", "-", "", "1e999", "true", "fals", "1"}) {
     parse<short>(text), parse<int>(text), parse<unsigned>(text), parse<long>(text, ios::hex), parse<long long>(text, {});
     parse<float>(text), parse<double>(text), parse<long double>(text), parse<bool>(text), parse<bool>(text, ios::boolalpha);
@@ -87,7 +87,7 @@ static ifstream opened(const string &name) {
 }
 
 int main() {
-  numbers();
+  numerals();
   stringstream memory;
   text(memory);
   {
