@@ -148,16 +148,6 @@ func (w *lineWriter) endLine() {
 	}
 }
 
-// lookalikes are the characters that slides and word processors put in place of plain ones.
-var lookalikes = []struct{ characters, cause string }{
-	{"\u201c\u201d\u201e\u2018\u2019", "curly quotes; type straight ones"},
-	{"\u00a0\u202f\u2007\u2009", "a no-break space; type a plain one"},
-	{"\u200b\ufeff\u2060", "an invisible zero-width character; type the line afresh"},
-	{"\u2013\u2014\u2212", "a typographic dash; type plain hyphens"},
-	{"\x1b", "a terminal's colour codes; copy the text without them"},
-	{"\u2026", "an ellipsis character; type three dots"},
-}
-
 // explain gives a failure the entry's place if it has none, and names a lookalike character in its line.
 func (c *call) explain(err error) error {
 	e, ok := errors.AsType[*diag.Error](err)
@@ -170,15 +160,9 @@ func (c *call) explain(err error) error {
 	case !e.Pos.IsValid():
 		e.Pos = c.entry.Pos()
 	}
-	if e.Pos.Source != c.entry.Source {
-		return err
-	}
-	line := e.Pos.LineText()
-	for _, l := range lookalikes {
-		kind, _, _ := strings.Cut(l.cause, ";")
-		if strings.ContainsAny(line[:script.CodeEnd(line)], l.characters) && !strings.Contains(e.Error(), kind) {
-			e.Notes = append(e.Notes, "the line has "+l.cause)
-		}
+	if e.Pos.Source == c.entry.Source {
+		line := e.Pos.LineText()
+		script.NameLookalikes(e, line[:script.CodeEnd(line)])
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/host"
 	"irlab/passes/star/quiet"
 )
@@ -37,6 +38,7 @@ var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true,
 // A Script is a student's text, compiled.
 type Script struct {
 	src     *diag.Source
+	margin  int // how many blanks every line begins with
 	program *starlark.Program
 	file    *syntax.File
 }
@@ -45,7 +47,12 @@ type Script struct {
 func Compile(src *diag.Source) (*Script, error) {
 	s := &Script{src: src}
 	var err error
-	s.file, err = dialect.Parse(src.Name, src.Text, 0)
+	var text string
+	text, s.margin = unpaste(src.Text)
+	s.file, err = dialect.Parse(src.Name, text, 0)
+	if err == nil {
+		err = s.requireOneKindOfIndent()
+	}
 	if err == nil {
 		addGuards(s.file)
 		s.program, err = starlark.FileProgram(s.file, (&interpreter{}).predeclared().Has)
@@ -90,6 +97,10 @@ func (s *Script) compileError(err error) error {
 		return err
 	}
 	located := diag.Errorf(s.place(wrong.Pos), "%s", wrong.Msg)
+	script.NameLookalikes(located, located.Pos.LineText())
+	if strings.Contains(wrong.Msg, "indent") && strings.Contains(s.src.Text, "\n\t") && strings.Contains(s.src.Text, "\n ") {
+		return located.WithHint(oneKindOfIndent)
+	}
 	if usesLoad().MatchString(located.Pos.LineText()) {
 		return located.WithHint("load is a keyword of Starlark, so a variable needs another name")
 	}
@@ -108,7 +119,7 @@ func (s *Script) place(pos syntax.Position) diag.Pos {
 	for text := range strings.Lines(s.src.Text) {
 		if line == pos.Line {
 			characters := []rune(text)
-			column := min(max(int(pos.Col)-1, 0), len(characters)-1)
+			column := min(max(int(pos.Col)-1+s.margin, 0), len(characters)-1)
 			return s.src.At(offset + len(string(characters[:column])))
 		}
 		offset += len(text)

@@ -1,6 +1,7 @@
 package instcombine
 
 import (
+	"errors"
 	"maps"
 	"math/big"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"unicode"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/base/script"
 	"irlab/internal/ir"
 )
 
@@ -36,6 +38,10 @@ func parseRules(src *diag.Source) ([]*rule, error) {
 	offset := 0
 	for line := range strings.Lines(src.Text) {
 		some, err := parseLine(src.At(offset), line)
+		if located, ok := errors.AsType[*diag.Error](err); ok {
+			code, _, _ := strings.Cut(line, ";")
+			script.NameLookalikes(located, code)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -51,8 +57,12 @@ func parseRules(src *diag.Source) ([]*rule, error) {
 // parseLine reads one line. With braces, as in "{add,sub} x, 0 => x", it is a rule for each choice.
 func parseLine(start diag.Pos, line string) ([]*rule, error) {
 	line, reason, _ := strings.Cut(line, ";")
-	if strings.TrimSpace(line) == "" {
+	trimmed := strings.TrimSpace(line)
+	if trimmed == "" || strings.HasPrefix(trimmed, "```") { // a fence comes with a paste from Markdown
 		return nil, nil
+	}
+	if strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//") {
+		return nil, diag.Errorf(start, "this is not a rule").WithHint("a comment begins with a semicolon")
 	}
 	name := ""
 	if found := ruleName().FindStringSubmatch(line); found != nil {

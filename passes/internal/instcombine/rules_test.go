@@ -92,6 +92,9 @@ func TestMistakesInRules(t *testing.T) {
 		"add x, 0 => zext (trunc x)":         "does not decide the type",
 		"add x, 0 => x x":                    "no operation named x",
 		"add (x, 0 => x":                     ") is missing",
+		"add\u00a0x, 0 => x":                 "a no-break space",
+		"add x, 0 \u21d2 x":                  "an arrow character",
+		"# mine\nadd x, 0 => x":              "a comment begins with a semicolon",
 		"; only a comment":                   "has no rule",
 		strings.Repeat("(", 1000) + "x => x": "more than 200",
 	} {
@@ -106,7 +109,7 @@ func TestSpellingsOfOneRule(t *testing.T) {
 	for _, text := range []string{
 		"mul i32 x, 8 => shl x, 3",
 		"times-eight:\tMUL I32 %x , 0x8  =>  SHL i32 %x, 3 ; a reason",
-		"i32 x * 8 => x << 3",
+		"```\ni32 x * 8 => x << 3\n```",
 		"mul(i32 x, 8) => shl(x, 3)",
 	} {
 		set, err := load(&diag.Source{Name: "rule", Text: text})
