@@ -20,9 +20,12 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("%s is not installed", what)
 }
 
-// Tool returns the path of an outside program such as "opt-19".
+// Tool returns the path of an outside program such as "opt-19". A short run starts none but Go itself, and skips the test.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
+	if testing.Short() && name != "go" {
+		t.Skipf("a short run does not start %s", name)
+	}
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(t, name)
@@ -77,9 +80,13 @@ func Shared(t testing.TB, name string) string {
 }
 
 // Count returns the number in an environment variable that asks for a longer sweep, or else quick.
+// A short run gets a quarter of that.
 func Count(variable string, quick int) int {
 	if n, err := strconv.Atoi(os.Getenv(variable)); err == nil {
 		return n
+	}
+	if testing.Short() {
+		return (quick + 3) / 4
 	}
 	return quick
 }
