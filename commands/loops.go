@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"irlab/internal/analysis"
+	"irlab/internal/analysis/scev"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/ir/words"
@@ -22,6 +23,7 @@ func loopsCommand() *command {
 		summary: "show the loops as a tree, with their counters and what is invariant",
 		help: "With no argument it shows all functions or, in a large module, the one last worked on. Each loop is named by its header. " +
 			"The trip count is how many times its body runs each time it is entered. " +
+			"A derived induction variable is computed from others by adding, and by multiplying with invariants; a pointer's step is in bytes. " +
 			"An invariant instruction is listed under the innermost loop that it is in; one that LICM must leave there is marked held, and `why` says what holds it.",
 		example: "loops",
 		run:     loops,
@@ -42,6 +44,7 @@ type loopRow struct {
 	Blocks      []string           `json:"blocks"` // those that are in no child
 	Size        int                `json:"size"`   // how many blocks it has, its children's included
 	Inductions  []inductionRow     `json:"inductions"`
+	Derived     []derivedRow       `json:"derived"`
 	TripCount   *big.Int           `json:"trip_count"`
 	MaxTrips    *big.Int           `json:"max_trip_count"`
 	PartialTrip bool               `json:"partial_trip"` // what comes before the test runs once more
@@ -54,6 +57,15 @@ type inductionRow struct {
 	Start    string `json:"start,omitempty"`
 	Step     string `json:"step"`
 	While    string `json:"while,omitempty"`
+}
+
+// A derivedRow is a value that is computed from an induction variable, and changes as regularly.
+type derivedRow struct {
+	Variable string `json:"variable"`
+	Basis    string `json:"basis"`
+	Start    string `json:"start"`
+	Step     string `json:"step"`             // for a pointer, in bytes
+	Growth   string `json:"growth,omitempty"` // what each trip adds to the step
 }
 
 // mostForAllLoops is the most functions that a module may have for `loops` to show more than the current one.
@@ -135,6 +147,7 @@ func (c *call) describeLoops(f *ir.Func, forest *analysis.Forest) ([]loopRow, vi
 		row := newLoopRow(l)
 		if unfinished == nil {
 			row.count(l)
+			row.derive(l)
 			row.Invariant = append(row.Invariant, invariants[i]...)
 		}
 		row.Size = len(row.Blocks)
@@ -171,7 +184,7 @@ func newLoopRow(l *analysis.Loop) loopRow {
 		Function: ir.Ref(l.Header.Func()), Header: blockName(l.Header), Depth: l.Depth, Line: loopLine(l),
 		Latches: blockNames(l.Latches), Exits: blockNames(exits), Blocks: blockNames(l.OwnBlocks()),
 		SharedExits: blockNames(slices.DeleteFunc(exits, func(b *ir.Block) bool { return l.SharedWith(b) == nil })),
-		Inductions:  []inductionRow{}, Invariant: []passes.Invariant{},
+		Inductions:  []inductionRow{}, Derived: []derivedRow{}, Invariant: []passes.Invariant{},
 	}
 	if l.Parent != nil {
 		row.Parent = new(blockName(l.Parent.Header))
@@ -217,6 +230,37 @@ func (row *loopRow) count(l *analysis.Loop) {
 	}
 }
 
+// derive lists the recurrences that are neither basic induction variables nor their next values.
+func (row *loopRow) derive(l *analysis.Loop) {
+	isBasic := map[ir.Value]bool{}
+	for _, iv := range l.Inductions() {
+		isBasic[iv.Var] = true
+		if iv.Var.Op == ir.OpPhi {
+			isBasic[iv.Var.IncomingFrom(l.Latches[0])] = true
+		}
+	}
+	evolution := scev.New(l)
+	for _, in := range evolution.Variables() {
+		if isBasic[in] {
+			continue
+		}
+		r := evolution.Of(in)
+		each := derivedRow{Variable: ir.Ref(in), Basis: ir.Ref(r.Basis), Start: r.FormatStart(), Step: r.Step.Format(r.Type)}
+		if !r.IsAffine() {
+			each.Growth = r.Growth.Format(r.Type)
+		}
+		row.Derived = append(row.Derived, each)
+	}
+}
+
+func (d derivedRow) String() string {
+	text := fmt.Sprintf("%s from %s by %s", d.Variable, d.Start, d.Step)
+	if d.Growth != "" {
+		text += ", a step that grows by " + d.Growth
+	}
+	return text
+}
+
 func (row *loopRow) node() view.TreeNode {
 	node := view.TreeNode{Label: "loop " + row.Header, Note: fmt.Sprintf("depth %d, %s", row.Depth, words.Count(row.Size, "block"))}
 	if row.Line > 0 {
@@ -240,6 +284,9 @@ func (row *loopRow) node() view.TreeNode {
 	detail("shared exits", row.SharedExits...)
 	for _, iv := range row.Inductions {
 		detail("induction variable", iv.String())
+	}
+	for _, d := range row.Derived {
+		detail("derived from "+d.Basis, d.String())
 	}
 	if trips := row.trips(); trips != "" {
 		detail("trip count", trips)

@@ -65,6 +65,8 @@ func TestHazardsKeepTheirBehaviour(t *testing.T) {
 			"cse,function-attrs,cse,dce",
 			"mem2reg,simplifycfg,function-attrs,dce",
 			"mem2reg,dce,sccp,simplifycfg,loop-simplify,function-attrs,dce",
+			"mem2reg,simplifycfg,function-attrs,loop-rotate,licm,loop-unswitch,indvars,loop-deletion,loop-unroll,tailcallelim,reg2mem",
+			"mem2reg,loop-unroll<factor=3>,simplifycfg,function-attrs,adce,dce",
 			wholePipeline,
 			randomPipeline(seed, 12),
 		} {

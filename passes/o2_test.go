@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,10 +24,16 @@ import (
 // frontEndOnly makes clang write what it would hand to its own -O2.
 var frontEndOnly = []string{"-O2", "-fno-strict-aliasing", "-Xclang", "-disable-llvm-passes"}
 
-func applyO2(t testing.TB, text string) *ir.Module {
+// withoutGrowth is clang's own -O2, less the passes that trade size for speed.
+var withoutGrowth = []string{"-O2", "-fno-strict-aliasing", "-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops"}
+
+// oldC lets clang accept what the classic benchmarks are written in.
+var oldC = []string{"-Wno-implicit-int", "-Wno-implicit-function-declaration", "-Wno-incompatible-pointer-types"}
+
+func applyO2(t testing.TB, text string, options ...string) *ir.Module {
 	t.Helper()
 	j := mustParse(t, text)
-	if _, err := passes.Apply(t.Context(), j, passes.Spec{Pass: "O2"}); err != nil {
+	if _, err := passes.Apply(t.Context(), j, passes.Spec{Pass: "O2", Options: options}); err != nil {
 		t.Fatal(err)
 	}
 	if err := verify.Strict(j.Module()); err != nil {
@@ -59,34 +66,53 @@ func cPrograms(t testing.TB) []string {
 	return append(small, larger...)
 }
 
-// againstLLVM returns the instructions that a C program executes after our O2, divided by those
-// after clang's -O2 with no vectorising or unrolling. The two must print the same.
-func againstLLVM(t testing.TB, path string, flags ...string) float64 {
+// againstLLVM returns the instructions that a C program executes after our O2 with some options, divided
+// by those after clang's -O2 with no vectorising or unrolling. They must print the same.
+func againstLLVM(t testing.TB, path string, debug string, variants ...[]string) (ratios []float64) {
 	t.Helper()
 	input, _ := os.ReadFile(strings.TrimSuffix(path, ".c") + ".in") // most have none
-	optimised := enginetest.Compile(t, "clang-19", path, "-O2", "-fno-strict-aliasing", "-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops")
+	optimised := enginetest.Compile(t, "clang-22", path, slices.Concat(oldC, withoutGrowth)...)
 	want, theirs := executed(t, mustParse(t, optimised).Module(), string(input))
-	got, ours := executed(t, applyO2(t, enginetest.Compile(t, "clang-19", path, append(flags, frontEndOnly...)...)), string(input))
-	if got != want {
-		t.Errorf("%s prints\n%s\nwant\n%s", path, got, want)
+	text := enginetest.Compile(t, "clang-22", path, slices.Concat(oldC, frontEndOnly, []string{debug})...)
+	for _, options := range variants {
+		got, ours := executed(t, applyO2(t, text, options...), string(input))
+		if got != want {
+			t.Errorf("%s prints\n%s\nwant\n%s", path, got, want)
+		}
+		ratios = append(ratios, float64(ours)/float64(theirs))
 	}
-	return float64(ours) / float64(theirs)
+	return ratios
 }
 
+// BenchmarkO2AgainstLLVM has the goal of 1.05. IRLAB_PROGRAMS names a folder of other C programs to
+// measure, each one file, with its standard input in NAME.in if it has any.
 func BenchmarkO2AgainstLLVM(b *testing.B) {
+	programs := benchmarkPrograms(b)
+	for b.Loop() {
+		var logs, logsRolled float64
+		for _, path := range programs {
+			ratios := againstLLVM(b, path, "-g0", nil, []string{"no-unroll"})
+			b.ReportMetric(ratios[0], filepath.Base(path))
+			logs += math.Log(ratios[0])
+			logsRolled += math.Log(ratios[1])
+		}
+		b.ReportMetric(math.Exp(logs/float64(len(programs))), "geometric-mean")
+		b.ReportMetric(math.Exp(logsRolled/float64(len(programs))), "geometric-mean-no-unroll")
+	}
+}
+
+func benchmarkPrograms(b *testing.B) []string {
+	if folder := os.Getenv("IRLAB_PROGRAMS"); folder != "" {
+		programs, _ := filepath.Glob(filepath.Join(folder, "*.c"))
+		if len(programs) == 0 {
+			b.Fatalf("%s has no C programs", folder)
+		}
+		return programs
+	}
 	if _, err := os.Stat("/usr/include/stb/stb_image.h"); err != nil {
 		testenv.Missing(b, "libstb-dev")
 	}
-	programs := append(cPrograms(b), enginetest.File(b, "stb.c"))
-	for b.Loop() {
-		logs := 0.0
-		for _, path := range programs {
-			ratio := againstLLVM(b, path)
-			b.ReportMetric(ratio, filepath.Base(path))
-			logs += math.Log(ratio)
-		}
-		b.ReportMetric(math.Exp(logs/float64(len(programs))), "geometric-mean")
-	}
+	return append(cPrograms(b), enginetest.File(b, "stb.c"))
 }
 
 func TestO2OnCPrograms(t *testing.T) {
@@ -94,7 +120,7 @@ func TestO2OnCPrograms(t *testing.T) {
 		t.Skip("it starts clang")
 	}
 	for _, path := range append(cPrograms(t), enginetest.File(t, "language.c")) {
-		againstLLVM(t, path, "-g")
+		againstLLVM(t, path, "-g", nil)
 	}
 }
 
@@ -107,6 +133,8 @@ func TestO2OnCsmith(t *testing.T) {
 	}
 	t.Chdir(t.TempDir()) // csmith leaves a file behind
 	left := testenv.Count("IRLAB_CSMITH", 3)
+	passedOver := 0
+	defer func() { t.Logf("%d programs were passed over", passedOver) }()
 	for seed := testenv.Count("IRLAB_CSMITH_SEED", 1); left > 0; seed++ {
 		testenv.Output(t, "", "csmith", "--seed", strconv.Itoa(seed), "-o", "random.c")
 		// Every other program has !tbaa on its accesses.
@@ -116,6 +144,7 @@ func TestO2OnCsmith(t *testing.T) {
 		options := engine.Options{MaxSteps: 20_000_000}
 		options.Stdout = &want
 		if _, err := checked.Run(t.Context(), mustParse(t, text).Module(), engine.Call{}, options); err != nil {
+			passedOver++
 			continue
 		}
 		left--

@@ -25,7 +25,8 @@ import (
 var supportingPasses = []string{
 	"pre",
 	"loop-simplify", "loop-rotate", "lcssa", "sccp", "cse", "dce", "simplifycfg", "inline<threshold=90>", "function-attrs",
-	"inferattrs", "sroa", "instcombine", "reassociate", "gvn", "dse", "adce", "jump-threading", "sink", "loop-widen", "loop-idiom",
+	"inferattrs", "sroa", "instcombine", "reassociate", "gvn", "dse", "adce", "jump-threading", "sink", "loop-idiom",
+	"simplifycfg<make-switches>", "indvars", "loop-unroll", "loop-unroll<factor=2>", "loop-unswitch", "loop-deletion", "tailcallelim", "reg2mem",
 }
 
 const wholePipeline = "mem2reg,inline<ignore-noinline>,function-attrs,sccp,simplifycfg,loop-rotate,lcssa,licm,cse,dce,simplifycfg"
@@ -95,7 +96,8 @@ func TestTanglesVerifyAfterEveryMove(t *testing.T) {
 		})
 	}
 	for name, n := range total {
-		if n == 0 && !slices.Contains([]string{"sroa", "loop-widen", "loop-idiom", "inferattrs"}, name) { // those need arrays or libc
+		// Those need arrays, libc, counters, invariant conditions or recursion.
+		if n == 0 && !slices.Contains([]string{"sroa", "loop-idiom", "inferattrs", "indvars", "loop-unswitch", "loop-deletion", "tailcallelim"}, name) {
 			t.Errorf("%s never moved", name)
 		}
 	}

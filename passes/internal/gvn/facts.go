@@ -47,7 +47,9 @@ func usesOf(v ir.Value) []ir.Use {
 func (e edge) replace(v ir.Value, with *ir.Const) {
 	var users []*ir.Instr
 	for _, u := range usesOf(v) {
-		if e.cfg.Reachable(u.Block()) && e.cfg.EdgeDominates(e.from, e.to, u.Block()) {
+		// A phi's entry for this very edge is changed only for a condition. A number is as cheap to pass on as it is.
+		isOnEdge := u.User.Op == ir.OpPhi && u.Block() == e.from && u.User.Block() == e.to && v.Type() == ir.I1
+		if isOnEdge && e.from.Terminator().IsCondBr() || e.cfg.Reachable(u.Block()) && e.cfg.EdgeDominates(e.from, e.to, u.Block()) {
 			e.Journal.SetOperand(u.User, u.Index, with)
 			users = append(users, u.User)
 		}

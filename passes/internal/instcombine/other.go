@@ -1,6 +1,8 @@
 package instcombine
 
 import (
+	"math"
+	"math/big"
 	"slices"
 
 	"irlab/internal/ir"
@@ -24,6 +26,16 @@ func (c *combiner) findOther(in *ir.Instr) *rewrite {
 		return c.truncateOnce(in)
 	case ir.OpBr, ir.OpSelect:
 		return dropNot(in)
+	case ir.OpICmp:
+		if r := compareWithoutOffset(in); r != nil {
+			return r
+		}
+	case ir.OpSwitch:
+		return narrowSwitch(in)
+	case ir.OpFMul, ir.OpFAdd:
+		if r := simplifyFloat(in); r != nil {
+			return r
+		}
 	case ir.OpGEP:
 		return c.mergeAddresses(in)
 	case ir.OpExtractValue:
@@ -96,6 +108,71 @@ func dropNot(in *ir.Instr) *rewrite {
 	swapped := in.Clone(not.Operand(0), in.Operand(2), in.Operand(1))
 	swapped.Meta = in.Meta.Keep(func(kind string) bool { return kind != "prof" }) // the weights are by arm
 	return fresh(swapped, "%s only negates %s, so the arms can change places instead", not, not.Operand(0))
+}
+
+// compareWithoutOffset turns "x + 3 < 7" into "x < 4". It is no rule, since it must ask whether the sum has
+// other uses: if that is a counter's next value, the loop passes want the test to stay on it.
+func compareWithoutOffset(test *ir.Instr) *rewrite {
+	sum, ok := test.Operand(0).(*ir.Instr)
+	if !ok || sum.Op != ir.OpAdd || len(sum.Uses()) > 1 {
+		return nil
+	}
+	offset, _ := sum.Operand(1).(*ir.Const)
+	bound, _ := test.Operand(1).(*ir.Const)
+	if offset == nil || bound == nil || offset.Kind != ir.ConstInt || bound.Kind != ir.ConstInt {
+		return nil
+	}
+	difference := new(big.Int).Sub(bound.Signed(), offset.Signed())
+	keepsOrder := test.Pred.IsSigned() && sum.Flags.Has(ir.FlagNSW) && ir.FitsSigned(difference, sum.Type().Bits)
+	if !keepsOrder && test.Pred != ir.IntEQ && test.Pred != ir.IntNE {
+		return nil
+	}
+	moved := test.Clone(sum.Operand(0), ir.NewBigInt(sum.Type(), difference))
+	moved.Flags = 0
+	return fresh(moved, "the %s can be taken from both sides", offset)
+}
+
+// narrowSwitch switches on a value itself and not on its extension, if all the cases fit its type.
+func narrowSwitch(in *ir.Instr) *rewrite {
+	wide, ok := in.Operand(0).(*ir.Instr)
+	if !ok || wide.Op != ir.OpZExt && wide.Op != ir.OpSExt {
+		return nil
+	}
+	operands := slices.Clone(in.Operands())
+	operands[0] = wide.Operand(0)
+	narrow := operands[0].Type()
+	for i := 2; i < len(operands); i += 2 {
+		n := operands[i].(*ir.Const)
+		if wide.Op == ir.OpZExt && !ir.FitsUnsigned(n.Unsigned(), narrow.Bits) || wide.Op == ir.OpSExt && !ir.FitsSigned(n.Signed(), narrow.Bits) {
+			return nil
+		}
+		operands[i] = ir.NewBigInt(narrow, n.Unsigned())
+	}
+	return fresh(in.Clone(operands...), "every case fits an %s, so %s need not be extended", narrow, operands[0])
+}
+
+// simplifyFloat has the few rewrites of floats that change no number. Most laws of algebra do, by rounding.
+func simplifyFloat(in *ir.Instr) *rewrite {
+	for side := range 2 {
+		x, y := in.Operand(side), in.Operand(1-side)
+		negation, _ := y.(*ir.Instr)
+		switch {
+		case in.Op == ir.OpFMul && isFloat(y, 1):
+			return existing(x, "multiplying by 1 changes nothing")
+		case in.Op == ir.OpFMul && isFloat(y, -1):
+			return fresh(ir.NewInstr(ir.OpFNeg, in.Type(), x), "multiplying by -1 only changes the sign")
+		case in.Op == ir.OpFAdd && negation != nil && negation.Op == ir.OpFNeg:
+			difference := ir.NewInstr(ir.OpFSub, in.Type(), x, negation.Operand(0))
+			difference.Flags = in.Flags
+			return fresh(difference, "adding a negation is subtracting")
+		}
+	}
+	return nil
+}
+
+func isFloat(v ir.Value, n float32) bool {
+	return ir.SameValue(v, ir.NewFloatBits(ir.Double, math.Float64bits(float64(n)), 0)) ||
+		ir.SameValue(v, ir.NewFloatBits(ir.Float, uint64(math.Float32bits(n)), 0))
 }
 
 // mergeAddresses makes one getelementptr of two.

@@ -1,4 +1,5 @@
-// Package loopform has the passes that give loops the shape that LICM works best on.
+// Package loopform has the passes that change the shape of loops, one in each file: loop-simplify, loop-rotate,
+// lcssa, loop-idiom, loop-unroll, loop-unswitch and loop-deletion.
 package loopform
 
 import (

@@ -21,6 +21,7 @@ import (
 	"irlab/internal/ir"
 	"irlab/internal/ir/verify"
 	"irlab/internal/ir/words"
+	"irlab/internal/view"
 )
 
 // A Pass is a row of the table of passes.
@@ -62,6 +63,9 @@ type Move struct {
 	// Instrs are the instructions that were moved, changed, made or deleted, the main one first.
 	// Asking why of any of them finds this move.
 	Instrs []*ir.Instr
+	// Picture, if set, draws what a move that edits nothing has done. It is shown in place of the code,
+	// and must not read the module.
+	Picture func() view.View
 }
 
 // An Obstacle is why something was left as it is.
@@ -78,7 +82,8 @@ type Context struct {
 	Module  *ir.Module
 
 	pass    *Pass
-	stage   *Pass // the part of a pipeline that is running, or nil
+	stage   *Pass              // the part of a pipeline that is running, or nil
+	settled map[attempt]uint64 // the version of a function in which a stage has found nothing to do
 	scope   Scope
 	options []string
 	cfg     *analysis.CFG
@@ -117,7 +122,7 @@ func (c *Context) Funcs() iter.Seq[*ir.Func] {
 			if c.stage == nil {
 				c.require(f)
 			}
-			if !yield(f) {
+			if !c.visit(f, yield) {
 				return
 			}
 		}

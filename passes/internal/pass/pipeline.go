@@ -2,7 +2,9 @@ package pass
 
 import (
 	"slices"
+	"strings"
 
+	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 )
 
@@ -36,7 +38,10 @@ func (c *Context) RunStage(stage Stage) (changed bool) {
 
 	c.stage = stage.Pass
 	c.options = slices.Concat(stage.Options, options)
-	c.cfg = nil // what it has proved about loops may rest on flags that the last stage dropped
+	c.cfg = nil                                          // what it has proved about loops may rest on flags that the last stage dropped
+	if c.settled == nil || stage.Pass.CrossesFunctions { // what it learns of a callee may make work in any caller
+		c.settled = map[attempt]uint64{}
+	}
 	stage.Pass.Run(c)
 	c.EndStep()
 
@@ -44,6 +49,31 @@ func (c *Context) RunStage(stage Stage) (changed bool) {
 	c.options = options
 	c.tape.obstacles = slices.Clip(c.tape.obstacles[:obstacles]) // later stages will outdate them
 	return c.tape.steps > steps
+}
+
+// An attempt is a stage at work on one function.
+type attempt struct {
+	pass    *Pass
+	options string
+	f       *ir.Func
+}
+
+// visit gives a function to the pass, and reports whether that wants more. A pipeline comes back to the
+// same passes several times, and spares them the functions that they left alone and that have not changed since.
+func (c *Context) visit(f *ir.Func, yield func(*ir.Func) bool) bool {
+	if c.stage == nil || c.stage.CrossesFunctions {
+		return yield(f)
+	}
+	key := attempt{c.stage, strings.Join(c.options, ";"), f}
+	before := f.Version()
+	if version, tried := c.settled[key]; tried && version == before {
+		return true
+	}
+	more := yield(f)
+	if f.Version() == before {
+		c.settled[key] = before
+	}
+	return more
 }
 
 // titled puts the name of the stage in progress, if there is one, before a step's title.

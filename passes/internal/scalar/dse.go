@@ -18,6 +18,7 @@ import (
 const (
 	countDeadStores = "DSE_Dead"
 	countIdleStores = "DSE_Unchanged"
+	countDeadBlocks = "DSE_Allocations"
 
 	// mostDSESteps is how many accesses and blocks are looked at after one store. It keeps the pass linear.
 	mostDSESteps = 300
@@ -27,12 +28,13 @@ const (
 var DSE = &pass.Pass{
 	Name:     "dse",
 	Summary:  "delete stores whose values nothing can read",
-	Counters: []string{countDeadStores, countIdleStores},
+	Counters: []string{countDeadStores, countIdleStores, countDeadBlocks},
 	Idle:     "there is no store",
 	Run: func(c *pass.Context) {
 		for f := range c.Funcs() {
 			c.Step(f, words.Say("delete the dead stores of %s", f))
 			newStoreJudge(c.CFG(f)).deleteDead(c)
+			deleteUnusedBlocks(c, f)
 		}
 	},
 	Explain: func(c *pass.Context, in *ir.Instr) []pass.Obstacle {
@@ -91,6 +93,31 @@ func (s *storeJudge) deleteDead(c *pass.Context) {
 			c.Count(counter, 1)
 			c.Moved(pass.Move{Kind: "delete", What: words.Whole(in), From: b, Why: why, Instrs: append([]*ir.Instr{in}, unused...)})
 		}
+	}
+}
+
+// deleteUnusedBlocks deletes each malloc or calloc that is left with no use but to be freed.
+func deleteUnusedBlocks(c *pass.Context, f *ir.Func) {
+	calls := func(in *ir.Instr, name string) bool {
+		return in.Op == ir.OpCall && library.Called(in) == library.Named(name)
+	}
+	for _, in := range slices.Collect(f.Instrs()) {
+		if in.Block() == nil || !calls(in, "malloc") && !calls(in, "calloc") {
+			continue
+		}
+		if slices.ContainsFunc(in.Uses(), func(u ir.Use) bool { return !calls(u.User, "free") || len(u.User.Uses()) > 0 }) {
+			continue
+		}
+		from := in.Block()
+		gone := []*ir.Instr{in}
+		for _, u := range ir.SortedUses(in) {
+			gone = append(gone, u.User)
+		}
+		for _, each := range slices.Compact(gone) {
+			c.Journal.Erase(each)
+		}
+		c.Count(countDeadBlocks, 1)
+		c.Moved(pass.Move{Kind: "delete", What: words.Whole(in), From: from, Why: words.Say("nothing is done with the block but to free it"), Instrs: gone})
 	}
 }
 

@@ -25,6 +25,7 @@ var Pass = &pass.Pass{
 	Name:     "simplifycfg",
 	Summary:  "delete unreachable blocks, fold branches, merge and bypass blocks, and turn small ifs into selects",
 	Counters: []string{countDead, countBranches, countMerged, countBypassed, countSelects, countPhis},
+	Options:  []pass.Option{{Name: MakeSwitches, Help: "also turn tests of one value against several constants into a switch"}},
 	Idle:     "every block can be reached, no branch is decided already, and no block can be merged or bypassed",
 	Run: func(c *pass.Context) {
 		pinned := surgery.Pinned(c.Module)
@@ -85,7 +86,7 @@ func (s *simplifier) round(n int) bool {
 
 func (s *simplifier) simplify(b *ir.Block) bool {
 	return s.deleteOrphan(b) || s.foldPhis(b) || s.foldBranch(b) || s.dropUnwind(b) || s.mergeNext(b) ||
-		s.makeSelects(b) || s.thread(b) || s.bypass(b)
+		s.makeSelects(b) || s.thread(b) || s.bypass(b) || s.makeSwitch(b)
 }
 
 func (s *simplifier) revisit(blocks ...*ir.Block) {

@@ -222,3 +222,13 @@ func Taken(end *ir.Instr, cond ir.Value) *ir.Block {
 	}
 	return operands[1].(*ir.Block)
 }
+
+// FirstPlace returns the first instruction of b that another may be put before: the one after its
+// phis and its exception pad. It is nil for a catchswitch, which fills its block.
+func FirstPlace(b *ir.Block) *ir.Instr {
+	in := b.FirstNonPhi()
+	if in.IsPad() {
+		return in.Next()
+	}
+	return in
+}

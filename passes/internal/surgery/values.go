@@ -79,3 +79,31 @@ func CallIntrinsic(j *ir.Journal, info *intrinsic.Info, args ...ir.Value) *ir.In
 	call.Elem = sig
 	return call
 }
+
+// IsWellDefined reports whether v is known to be neither undef nor poison, and so needs no freeze.
+func IsWellDefined(v ir.Value) bool {
+	const depth = 4
+	return isWellDefined(v, depth)
+}
+
+func isWellDefined(v ir.Value, depth int) bool {
+	switch v := v.(type) {
+	case ir.GlobalValue:
+		return true
+	case *ir.Const:
+		return v.Kind == ir.ConstInt || v.Kind == ir.ConstFloat || v.Kind == ir.ConstNull
+	case *ir.Param:
+		return v.Attrs().Has("noundef")
+	case *ir.Instr:
+		switch v.Op {
+		case ir.OpFreeze, ir.OpAlloca:
+			return true
+		case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpICmp, ir.OpSelect, ir.OpTrunc, ir.OpZExt, ir.OpSExt:
+			// Without flags, these make no poison of their own.
+			isDoubtful := func(operand ir.Value) bool { return !isWellDefined(operand, depth-1) }
+			return depth > 0 && v.Flags&ir.PoisonFlags == 0 && !slices.ContainsFunc(v.Operands(), isDoubtful)
+		}
+		return v.Meta.Get("noundef") != nil || v.CallAttrs().Result.Has("noundef")
+	}
+	return false
+}
