@@ -18,16 +18,29 @@ func (c *call) describeSteps(from, to *session.Progress, limit int) ([]*passes.S
 	var views []view.Step
 	var panes *stepPanes
 	steps := c.session.Retell(from, to, limit, func(s *session.Step, after bool) {
-		if after {
+		hasPanes := s.Words.Picture == nil
+		if after && hasPanes {
 			views[len(views)-1].After = panes.after(c.journal())
+		}
+		if after {
 			return
 		}
-		panes = newStepPanes(s)
 		v := stepView(to.Name(), s.Words)
-		v.Before = panes.before()
+		if hasPanes {
+			panes = newStepPanes(s)
+			v.Before = panes.before()
+		}
 		views = append(views, v)
 	})
 	return steps, views
+}
+
+// pictureOf returns a step's own picture, or nil.
+func pictureOf(s *passes.Step) view.View {
+	if s.Picture == nil {
+		return nil
+	}
+	return s.Picture()
 }
 
 func stepView(pass string, s *passes.Step) view.Step {
@@ -43,9 +56,16 @@ func stepView(pass string, s *passes.Step) view.Step {
 
 func (c *call) stepPages(title string, from, to *session.Progress, limit int) view.Pages {
 	pages := view.Pages{Title: title}
-	_, views := c.describeSteps(from, to, limit)
-	for _, v := range views {
-		pages.Pages = append(pages.Pages, view.Page{View: v})
+	steps, views := c.describeSteps(from, to, limit)
+	for i, v := range views {
+		page := view.Page{View: v}
+		// Pictures are large, so a whole pass has them only when its steps are asked for.
+		if steps[i].Picture != nil && c.has("steps") && i < mostPages {
+			page.Title = v.Title
+			v.Title = ""
+			page.View = view.Group{v, pictureOf(steps[i])}
+		}
+		pages.Pages = append(pages.Pages, page)
 	}
 	return pages
 }

@@ -62,7 +62,7 @@ func stepPass(c *call) error {
 	switch {
 	case len(views) > 0:
 		c.session.State.Focus = to.Step.Func
-		return report(c, r, view.Group{views[0], numberingNote(steps)})
+		return report(c, r, view.Group{views[0], pictureOf(steps[0]), numberingNote(steps)})
 	case r.Changed:
 		return report(c, r, finished(r.Pass, to.Steps))
 	}

@@ -37,6 +37,7 @@ func rows() []*command {
 		layoutCommand(),
 		loopsCommand(),
 		originCommand(),
+		regallocCommand(),
 		showCommand(),
 		typesCommand(),
 		usesCommand(),

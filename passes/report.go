@@ -5,6 +5,7 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/view"
 	"irlab/passes/internal/licm"
 	"irlab/passes/internal/pass"
 )
@@ -16,6 +17,8 @@ type Step struct {
 	Func   string `json:"function"`
 	Title  string `json:"title"`
 	Moves  []Move `json:"moves"`
+	// Picture, if set, is shown in place of the code before and after. A saved session does not keep it.
+	Picture func() view.View `json:"-"`
 }
 
 // A Move is one change, after which the module verifies and runs.
@@ -68,6 +71,7 @@ func (d Deed) Describe() *Step {
 	for _, e := range d.moves {
 		m := e.Move
 		s.Moves = append(s.Moves, Move{m.Kind, m.What.String(), blockRef(m.From), blockRef(m.To), m.Why.String()})
+		s.Picture = m.Picture
 	}
 	return s
 }

@@ -9,10 +9,11 @@ import (
 	"irlab/passes/internal/licm"
 	"irlab/passes/internal/mem2reg"
 	"irlab/passes/internal/pass"
+	"irlab/passes/regalloc"
 	"irlab/passes/star"
 )
 
-var table = slices.Concat([]*pass.Pass{mem2reg.Pass, licm.Pass}, supporting, []*pass.Pass{o2})
+var table = slices.Concat([]*pass.Pass{mem2reg.Pass, licm.Pass}, supporting, []*pass.Pass{o2, regalloc.Pass})
 
 // Info describes a pass, or one of its options.
 type Info struct {

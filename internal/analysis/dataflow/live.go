@@ -98,3 +98,17 @@ func LiveVariables(g *analysis.CFG) Analysis[Set] {
 		},
 	}.Analysis()
 }
+
+// LiveOut solves [Live], and returns a function that gives the values that are live at the end of a
+// reachable block, in the order of the text.
+func LiveOut(g *analysis.CFG) func(b *ir.Block) []ir.Value {
+	numbered := ssaValues(g.Func)
+	solver := solve(liveness(numbered), g)
+	return func(b *ir.Block) []ir.Value {
+		var live []ir.Value
+		for i := range solver.Out(b).Members() {
+			live = append(live, numbered.values[i])
+		}
+		return live
+	}
+}
