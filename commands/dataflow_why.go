@@ -29,7 +29,8 @@ func (c *call) whyFact() (answered bool, err error) {
 	}
 	subject, points, err := c.factAskedAbout(args, spec)
 	if err != nil {
-		return true, err
+		// A lone word may be a loop, a line or a deleted value, which the passes can tell of.
+		return len(c.args) > 1, err
 	}
 	run, err := solve(c.ctx, spec, subject.Func())
 	if err != nil {
