@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"irlab/internal/base/diag"
-	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/internal/view"
@@ -152,7 +151,7 @@ func (c *call) passText(pipeline arg, name string) (*diag.Source, error) {
 	h, path := c.find(name)
 	src, err := h.ReadText(path)
 	if err != nil {
-		return nil, pipeline.errorf("cannot read %s: %v", name, host.Cause(err))
+		return nil, pipeline.locate(err)
 	}
 	return src, nil
 }

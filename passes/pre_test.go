@@ -1,6 +1,7 @@
 package passes_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"irlab/internal/analysis"
 	"irlab/internal/analysis/dataflow"
 	"irlab/internal/base/testenv"
+	"irlab/internal/engine"
+	"irlab/internal/engine/checked"
 	"irlab/internal/ir"
 	"irlab/internal/ir/loopgen"
 	"irlab/passes"
@@ -17,24 +20,55 @@ import (
 // The programs guard their divisions by calls that exit and by loops that never end, and their twin
 // computations differ in flags.
 func TestPREAddsNoFault(t *testing.T) {
-	sound, moves := 0, 0
+	if testing.Short() {
+		t.Skip("it runs 300 programs")
+	}
+	inputs := [][2]int64{{1, 0}, {-100, 0}, {100, 100}, {-100, 100}}
+	compared := 0
 	for seed := range uint64(testenv.Count("IRLAB_PRE", 300)) {
 		j := mustParse(t, loopgen.Arithmetic(seed))
 		walkThrough(t, j, "mem2reg", passes.ToEnd)
-		want := behaviour(t, j.Module(), 20000)
-		made := walkThrough(t, j, "pre", passes.OneMove)["pre"]
-		if strings.Trim(strings.TrimSuffix(want, "(runs on)"), "-0123456789\n") != "" {
-			continue // the program itself has undefined behaviour
+		var before []string
+		for _, input := range inputs {
+			before = append(before, outcome(t, j.Module(), input))
 		}
-		sound++
-		moves += made
-		if got := behaviour(t, j.Module(), 20000); got != want {
-			t.Fatalf("seed %d: got\n%s\nwant\n%s", seed, got, want)
+		if walkThrough(t, j, "pre", passes.OneMove)["pre"] == 0 {
+			continue
+		}
+		for i, want := range before {
+			if want == undefined {
+				continue
+			}
+			compared++
+			if got := outcome(t, j.Module(), inputs[i]); got != want {
+				t.Fatalf("seed %d, input %v: got %q, want %q", seed, inputs[i], got, want)
+			}
 		}
 	}
-	if sound < 50 || moves < 200 {
-		t.Errorf("only %d programs and %d moves were tried", sound, moves)
+	if compared < 300 {
+		t.Errorf("only %d runs were compared", compared)
 	}
+}
+
+const undefined = "undefined"
+
+// outcome runs @f, and returns what it prints and gives. Poison as the result counts as undefined too.
+func outcome(t *testing.T, m *ir.Module, input [2]int64) string {
+	var out strings.Builder
+	options := engine.Options{MaxSteps: 5000}
+	options.Stdout = &out
+	call := engine.Call{Func: m.Func("f"), Args: []ir.Value{ir.NewInt(ir.I8, input[0]), ir.NewInt(ir.I8, input[1])}}
+	result, err := checked.Run(t.Context(), m, call, options)
+	fault, _ := errors.AsType[*engine.Fault](err)
+	switch {
+	case fault != nil && fault.Kind == engine.StepLimit:
+		return out.String() + "(runs on)"
+	case err != nil, !result.Exited && result.Value.Text() == "poison":
+		return undefined
+	case result.Exited:
+		return out.String() + "(exits)"
+	}
+	return out.String() + result.Value.Text()
 }
 
 func TestPRELengthensNoPathAndLeavesNothingAvailable(t *testing.T) {

@@ -63,8 +63,12 @@ func observe(t *testing.T, frame debug.Frame, v ir.Value) (bits sem.BitVec, ok b
 }
 
 func TestFactsHoldWhenTheProgramRuns(t *testing.T) {
+	count := 300
+	if testing.Short() {
+		count = 40
+	}
 	total := map[string]int{}
-	for seed, f := range programs(t, 150) {
+	for seed, f := range programs(t, count) {
 		g := analysis.NewCFG(f)
 		order := dataflow.Orders[seed/2%len(dataflow.Orders)]
 		auditors := map[string]auditor{

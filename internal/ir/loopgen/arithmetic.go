@@ -7,7 +7,7 @@ import (
 )
 
 const arithmeticPrelude = `@g = global i8 5
-@fuel = global i32 0
+@fuel = global i32 25
 @format = constant [4 x i8] c"%d\0A\00"
 declare i32 @printf(ptr, ...)
 declare void @exit(i32)
@@ -48,10 +48,9 @@ func Arithmetic(seed uint64) string {
 	g := &arithmetic{Rand: rand.New(rand.NewPCG(seed, 3))}
 	g.WriteString(arithmeticPrelude)
 	g.blocks = 3 + g.IntN(10)
-	// A few expressions of the arguments turn up again and again, so that some are redundant.
-	for range 3 {
-		g.favourites = append(g.favourites, [2]string{g.pick("add mul sdiv urem"), "i8 " + g.pick("%x %y") + ", " + g.pick("%x %y")})
-	}
+	// Two expressions of the arguments turn up again and again, so that some are redundant.
+	g.division = g.pick("sdiv udiv srem urem") + " i8 %x, %y"
+	g.favourite = g.pick("add sub mul")
 	g.line("define i8 @f(i8 %%x, i8 %%y) {\nentry:")
 	for _, variable := range []string{"%a", "%b", "%c"} {
 		g.line("%s = alloca i8\nstore i8 %s, ptr %[1]s", variable, g.pick("%x 0 1 "+g.constant()))
@@ -80,7 +79,8 @@ type arithmetic struct {
 	strings.Builder
 	*rand.Rand
 	names, blocks int
-	favourites    [][2]string // an opcode and its operands
+	division      string // of %x by %y
+	favourite     string // another opcode for those two
 }
 
 func (g *arithmetic) line(format string, args ...any) { fmt.Fprintf(g, format+"\n", args...) }
@@ -134,9 +134,10 @@ func (g *arithmetic) withFlags(opcode string) string {
 
 func (g *arithmetic) expression() string {
 	switch g.IntN(14) {
-	case 0, 1, 2, 3:
-		favourite := g.favourites[g.IntN(len(g.favourites))]
-		computed := g.let("%s %s", g.withFlags(favourite[0]), favourite[1])
+	case 0:
+		return g.let("%s", g.division)
+	case 1, 2, 3:
+		computed := g.let("%s i8 %%x, %%y", g.withFlags(g.favourite))
 		return g.pick(computed + " " + g.let("xor i8 %s, 1", computed))
 	case 4:
 		return g.let("select i1 %s, i8 %s, i8 %s", g.condition(), g.value(), g.value())
@@ -160,7 +161,8 @@ func (g *arithmetic) statement() {
 	case 0:
 		g.line("call void @touch(i8 %s)", g.expression())
 	case 1:
-		g.line("call void @guard(i8 %s)", g.pick("%x %y"))
+		g.line("call void @guard(i8 %%y)")
+		g.let("%s", g.division)
 	case 2, 3: // a counter
 		variable := g.place()
 		g.line("store i8 %s, ptr %s", g.let("%s i8 %s, %s", g.withFlags("add"), g.let("load i8, ptr %s", variable), g.pick("1 2 -1")), variable)
@@ -177,9 +179,11 @@ func (g *arithmetic) terminator(b int) {
 		g.line("br %s", ahead())
 	case 1:
 		g.line("switch i8 %s, %s [ i8 0, %s i8 1, %s i8 -128, %s ]", g.value(), ahead(), ahead(), ahead(), ahead())
-	case 2: // it runs for ever if an argument is zero
+	case 2: // the division is safe, since the loop runs for ever if the divisor is zero
 		g.line("br label %%wait%d\nwait%[1]d:", b)
-		g.line("br i1 %s, label %%wait%d, %s", g.let("icmp eq i8 %s, 0", g.pick("%x %y")), b, ahead())
+		g.line("br i1 %s, label %%wait%d, label %%safe%[2]d\nsafe%[2]d:", g.let("icmp eq i8 %%y, 0"), b)
+		g.let("%s", g.division)
+		g.line("br %s", ahead())
 	case 3, 4:
 		g.line("br i1 %s, %s, %s", g.let("call i1 @again()"), behind(), ahead())
 	case 5, 6:
