@@ -125,7 +125,8 @@ func TestO2OnCPrograms(t *testing.T) {
 }
 
 // TestO2OnCsmith runs each program before and after. IRLAB_CSMITH says how many to try, and
-// IRLAB_CSMITH_SEED where to start. Those that run for long are passed over, and so are the few that
+// IRLAB_CSMITH_SEED where to start. IRLAB_CSMITH_FUNCTIONS bounds their size: csmith's own bound is 10,
+// which takes several times as long. Those that run for long are passed over, and so are the few that
 // are undefined from the start, by a misaligned pointer into a packed struct.
 func TestO2OnCsmith(t *testing.T) {
 	if testing.Short() {
@@ -133,15 +134,16 @@ func TestO2OnCsmith(t *testing.T) {
 	}
 	t.Chdir(t.TempDir()) // csmith leaves a file behind
 	left := testenv.Count("IRLAB_CSMITH", 3)
+	functions := strconv.Itoa(testenv.Count("IRLAB_CSMITH_FUNCTIONS", 3))
 	passedOver := 0
 	defer func() { t.Logf("%d programs were passed over", passedOver) }()
 	for seed := testenv.Count("IRLAB_CSMITH_SEED", 1); left > 0; seed++ {
-		testenv.Output(t, "", "csmith", "--seed", strconv.Itoa(seed), "-o", "random.c")
+		testenv.Output(t, "", "csmith", "--seed", strconv.Itoa(seed), "--max-funcs", functions, "-o", "random.c")
 		// Every other program has !tbaa on its accesses.
 		aliasing := []string{"-fno-strict-aliasing", "-fstrict-aliasing"}[seed%2]
 		text := enginetest.Compile(t, "clang-19", "random.c", "-O2", aliasing, "-Xclang", "-disable-llvm-passes", "-I/usr/include/csmith")
 		var want strings.Builder
-		options := engine.Options{MaxSteps: 20_000_000}
+		options := engine.Options{MaxSteps: 5_000_000}
 		options.Stdout = &want
 		if _, err := checked.Run(t.Context(), mustParse(t, text).Module(), engine.Call{}, options); err != nil {
 			passedOver++

@@ -134,7 +134,8 @@ func (b *body) unswitch(branch *ir.Instr) {
 func (b *body) ruleOut(branch *ir.Instr) {
 	if branch.Op == ir.OpSwitch {
 		rest := branch.Clone(slices.Delete(slices.Clone(branch.Operands()), 2, 4)...)
-		rest.Meta = rest.Meta.Keep(func(kind string) bool { return kind != "prof" }) // the weights are by case
+		// The weights are by case, and the case that goes may be the back edge.
+		rest.Meta = rest.Meta.Keep(func(kind string) bool { return kind != "prof" && !surgery.IsLoopMeta(kind) })
 		if len(rest.Operands()) == 2 {
 			rest = surgery.Like(ir.NewBr(rest.Operand(1).(*ir.Block)), branch)
 		}
