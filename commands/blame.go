@@ -3,6 +3,7 @@ package commands
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
@@ -107,7 +108,8 @@ func (c *call) blameStep(from, to *session.Progress, test blame.Test) (*blameRep
 		r.Step = guilty.Step
 		r.Title = guilty.String()
 		if guilty.Step > 1 {
-			r.advice = fmt.Sprintf("on the original, `step %s --to %d` goes there; `irlab reduce` shrinks the case", r.Pass, r.Step)
+			pipeline := strings.Join(append([]string{r.Pass}, to.Spec().Options...), " --")
+			r.advice = fmt.Sprintf("from just before the pipeline, `step %s --to %d` goes there; `irlab reduce` shrinks the case", pipeline, r.Step)
 		}
 		before = guilty.Parts(guilty.Before)
 		after = guilty.Parts(guilty.After)

@@ -77,5 +77,8 @@ func TestRealMiscompilation(t *testing.T) {
 		"check", ";! the output differs", ";~ at step 11: instcombine on @masked",
 		"back",
 		"check --trials 50",
+		"open levels.c",
+		"pass llvm:default<O2> -unroll-threshold=0",
+		"check", ";! the output differs", ";~ `step llvm:default<O2> --unroll-threshold=0 --to 11` goes there",
 	})
 }
