@@ -116,6 +116,9 @@ func (r *reduction) run(ctx context.Context, file string, clangFlags []string, s
 	original := dialect.Exported(m)
 	r.began = r.host.Now()
 	start, function, err := kept.begin(ctx, original)
+	if ctx.Err() != nil {
+		return exit{statusInterrupted, errors.New("interrupted while the failure was still being looked for, so nothing is written")}
+	}
 	if err != nil {
 		return err
 	}

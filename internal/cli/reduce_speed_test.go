@@ -62,7 +62,7 @@ func BenchmarkReduce(b *testing.B) {
 	for _, planted := range []struct{ name, source, pipeline, edit string }{
 		{"sext-for-zext", stbLibrary(b, "perlin"), "mem2reg,exec:./planted.sh", "s/zext i8/sext i8/"},
 		{"off-by-one", contents(b, "bench/search.c"), "mem2reg,exec:./planted.sh", "s/icmp slt/icmp sle/"},
-		{"after-O1", stbLibrary(b, "rect_pack"), "llvm:default<O1>,exec:./planted.sh", "s/llvm.smax/llvm.umax/"},
+		{"after-O1", stbLibrary(b, "rect_pack"), "llvm:default<O1>,exec:./planted.sh", "s/sdiv/udiv/"},
 		{"licm-aliasing", stbLibrary(b, "rect_pack"), "mem2reg,loop-rotate,licm<unsound-same-pointer>", ""},
 	} {
 		dir := folderWith(b, map[string]string{

@@ -76,3 +76,29 @@ func TestReduce(t *testing.T) {
 		t.Errorf("with a pass that is right: status %d\n%s", status, output)
 	}
 }
+
+// The test program presses Ctrl-C: on its first run, or once it has accepted some smaller modules.
+func TestReduceKeepsItsBestWhenInterrupted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many programs")
+	}
+	const press = "kill -INT $PPID; while :; do :; done"
+	for _, c := range []struct {
+		script, says string
+		writes       bool
+	}{
+		{press, "nothing is written", false},
+		{"read n < runs; echo $((n + 1)) > runs; [ $n -lt 6 ] || { " + press + "; }", "small.ll has the smallest module so far", true},
+	} {
+		original := contents(t, "commands/testdata/bridge/work.ll")
+		dir := folderWith(t, map[string]string{"work.ll": original, "test.sh": c.script, "runs": "0\n"})
+		got := spawn(t, dir, "", "reduce", "work.ll", "--test", testenv.Tool(t, "sh"), "--test-arg", "./test.sh", "-o", "small.ll")
+		small, err := os.ReadFile(filepath.Join(dir, "small.ll"))
+		if got.status != statusInterrupted || !strings.Contains(got.stderr, c.says) || (err == nil) != c.writes {
+			t.Errorf("%s: %+v, and the output: %v", c.script, got, err)
+		}
+		if _, err := asm.ParseString("small.ll", string(small)); err != nil || len(small) >= len(original) {
+			t.Errorf("%v in\n%s", err, small)
+		}
+	}
+}
