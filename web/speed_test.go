@@ -1,3 +1,5 @@
+//go:build unix
+
 package web
 
 import (
@@ -5,6 +7,7 @@ import (
 	"math"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -52,16 +55,22 @@ func bareSite(b *testing.B) string {
 	return filepath.Join(dir, "site")
 }
 
-// installedSeconds returns the least of three times that a program takes on the checked engine here.
+// installedSeconds returns the least of three processor times that a program takes on the checked engine here.
 func installedSeconds(b *testing.B, path string) float64 {
 	lab := commands.New(commands.Options{})
 	play := func(text string) { check(b, lab.PlayAll(b.Context(), &diag.Source{Text: text}, commands.Console{})) }
 	play(commands.OpeningCommand(path))
 	least := math.Inf(1)
 	for range 3 {
-		start := time.Now()
+		start := processorSeconds(b)
 		play("run")
-		least = min(least, time.Since(start).Seconds())
+		least = min(least, processorSeconds(b)-start)
 	}
 	return least
+}
+
+func processorSeconds(b *testing.B) float64 {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }

@@ -1,4 +1,5 @@
 // Prints, as JSON, the seconds that speed_test.go compares. Each is the least of three tries.
+// A page's loading is timed by the clock, and a program's run by the processor time of the page's processes.
 // The arguments are the address of a bare JupyterLite, and the files of some programs.
 import assert from "node:assert/strict";
 import { inBrowser, Student } from "./browser.js";
@@ -11,18 +12,17 @@ async function least(measure) {
 }
 
 /**
- * Runs a cell, and returns the page's clock before and after.
+ * Runs a cell, and returns the page's clock afterwards.
  * @param {Student} student
  * @param {string} code
  */
 async function execute(student, code) {
-  const { start, end, status } = await student.page.evaluate(async (code) => {
-    const start = performance.now();
+  const { end, status } = await student.page.evaluate(async (code) => {
     const reply = await window.panel().sessionContext.session?.kernel?.requestExecute({ code }).done;
-    return { start, end: performance.now(), status: reply?.content.status };
+    return { end: performance.now(), status: reply?.content.status };
   }, code);
   assert.equal(status, "ok", code);
-  return { start, end };
+  return end;
 }
 
 await inBrowser(async (student, url) => {
@@ -48,8 +48,15 @@ await inBrowser(async (student, url) => {
   });
   const firstResult = await cold(async (visitor) => {
     await openNotebook(visitor);
-    return (await execute(visitor, "define i32 @f() {\n  ret i32 42\n}\nrun @f()\n;= i32 42")).end;
+    return execute(visitor, "define i32 @f() {\n  ret i32 42\n}\nrun @f()\n;= i32 42");
   });
+
+  const chromium = await student.page.context().browser()?.newBrowserCDPSession();
+  assert.ok(chromium);
+  const processorTime = async () => {
+    const { processInfo } = await chromium.send("SystemInfo.getProcessInfo");
+    return processInfo.reduce((sum, { type, cpuTime }) => sum + (type === "renderer" ? 1000 * cpuTime : 0), 0);
+  };
 
   await openNotebook(student);
   const runs = [];
@@ -57,8 +64,9 @@ await inBrowser(async (student, url) => {
     await execute(student, `open ${program}`);
     runs.push(
       await least(async () => {
-        const { start, end } = await execute(student, "run");
-        return end - start;
+        const start = await processorTime();
+        await execute(student, "run");
+        return (await processorTime()) - start;
       }),
     );
   }
