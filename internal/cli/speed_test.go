@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,7 +48,8 @@ func process(b *testing.B, name string, args ...string) func() cost {
 	}
 }
 
-func compare(b *testing.B, name string, ours, peer func() cost) {
+// compare reports and returns the ratio of times. It is 0 if -bench leaves the name out.
+func compare(b *testing.B, name string, ours, peer func() cost) (ratio float64) {
 	b.Run(name, func(b *testing.B) {
 		var ms, megabytes [2][]float64
 		for b.Loop() {
@@ -60,11 +62,30 @@ func compare(b *testing.B, name string, ours, peer func() cost) {
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(median(ms[0]), "ms")
 		b.ReportMetric(median(ms[1]), "peer-ms")
-		b.ReportMetric(median(ms[0])/median(ms[1]), "time-ratio")
+		ratio = median(ms[0]) / median(ms[1])
+		b.ReportMetric(ratio, "time-ratio")
 		if median(megabytes[1]) > 0 {
 			b.ReportMetric(median(megabytes[0]), "MB")
 			b.ReportMetric(median(megabytes[0])/median(megabytes[1]), "memory-ratio")
 		}
+	})
+	return ratio
+}
+
+// summarise reports the geometric mean of some ratios, and the worst.
+func summarise(b *testing.B, ratios []float64) {
+	ratios = slices.DeleteFunc(ratios, func(ratio float64) bool { return ratio == 0 })
+	if len(ratios) == 0 {
+		return
+	}
+	var logs float64
+	for _, ratio := range ratios {
+		logs += math.Log(ratio)
+	}
+	b.Run("all", func(b *testing.B) {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(math.Exp(logs/float64(len(ratios))), "geometric-mean")
+		b.ReportMetric(slices.Max(ratios), "worst-ratio")
 	})
 }
 
@@ -107,11 +128,11 @@ func compileKernel(b *testing.B, file, name string, flags ...string) string {
 }
 
 // race compares two commands that must print the same. Running them for that also fills the native engine's cache.
-func race(b *testing.B, name string, ours, peer []string) {
+func race(b *testing.B, name string, ours, peer []string) (ratio float64) {
 	if got, want := testenv.Output(b, "", ours[0], ours[1:]...), testenv.Output(b, "", peer[0], peer[1:]...); got != want {
 		b.Fatalf("%s prints %q, want %q", name, got, want)
 	}
-	compare(b, name, process(b, ours[0], ours[1:]...), process(b, peer[0], peer[1:]...))
+	return compare(b, name, process(b, ours[0], ours[1:]...), process(b, peer[0], peer[1:]...))
 }
 
 func BenchmarkChecked(b *testing.B) {
@@ -126,14 +147,17 @@ const compiledKernels = "calls matrix sort sieve heap bytecode bodies strings wa
 
 func BenchmarkCheckedAgainstMemcheck(b *testing.B) {
 	irlab := buildIrlab(b)
+	var ratios []float64
 	for name := range strings.FieldsSeq(compiledKernels) {
 		path, native := compileKernel(b, "speed_compiled.c", name, "-S", "-emit-llvm"), compileKernel(b, "speed_compiled.c", name, "-lm")
-		race(b, name, []string{irlab, "run", path}, []string{"valgrind", "-q", native})
+		ratios = append(ratios, race(b, name, []string{irlab, "run", path}, []string{"valgrind", "-q", native}))
 	}
+	summarise(b, ratios)
 }
 
 func BenchmarkQuick(b *testing.B) {
 	irlab := buildIrlab(b)
+	var ratios []float64
 	for _, level := range []string{"-O0", "-O2"} {
 		paths := []string{compileKernel(b, "language.c", "language", level, "-S", "-emit-llvm"), compileKernel(b, "stb.c", "stb", level, "-S", "-emit-llvm")}
 		for name := range strings.FieldsSeq(compiledKernels) {
@@ -141,20 +165,24 @@ func BenchmarkQuick(b *testing.B) {
 		}
 		for _, path := range paths {
 			name := strings.TrimSuffix(filepath.Base(path), ".ll") + level
-			race(b, name, []string{irlab, "run", "--engine", "quick", path}, []string{"lli-22", "-O0", path})
+			ratios = append(ratios, race(b, name, []string{irlab, "run", "--engine", "quick", path}, []string{"lli-22", "-O0", path}))
 		}
 	}
+	summarise(b, ratios)
 }
 
 func BenchmarkNative(b *testing.B) {
 	irlab := buildIrlab(b)
 	b.Setenv("IRLAB_CACHE", b.TempDir())
+	var ratios []float64
 	for name := range strings.FieldsSeq(compiledKernels) {
 		peer := []string{compileKernel(b, "speed_compiled.c", name, "-O2", "-lm")}
 		for _, level := range []string{"-O0", "-O2"} {
-			race(b, name+level, []string{irlab, "run", "--engine", "native", compileKernel(b, "speed_compiled.c", name, level, "-S", "-emit-llvm")}, peer)
+			path := compileKernel(b, "speed_compiled.c", name, level, "-S", "-emit-llvm")
+			ratios = append(ratios, race(b, name+level, []string{irlab, "run", "--engine", "native", path}, peer))
 		}
 	}
+	summarise(b, ratios)
 }
 
 func play(b *testing.B, lab *commands.Lab, text string) {

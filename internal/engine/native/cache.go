@@ -96,9 +96,14 @@ var isOurs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^
 
 // get returns what a tape compiles to, and compiles it only if the cache lacks that.
 func (c *Cache) get(ctx context.Context, lib *gccjit.Library, tape *gccjit.Tape, kind Output, code string) (*cached, error) {
+	return c.getFor(ctx, lib, tape.Bytes(), func() (*gccjit.Tape, error) { return tape, nil }, kind, code)
+}
+
+// getFor is get for code that source stands for, so that its tape is made only if the cache lacks it.
+func (c *Cache) getFor(ctx context.Context, lib *gccjit.Library, source []byte, record func() (*gccjit.Tape, error), kind Output, code string) (*cached, error) {
 	h := sha256.New()
 	fmt.Fprintln(h, cacheFormat, lib.Identity, kind)
-	h.Write(tape.Bytes())
+	h.Write(source)
 	key := fmt.Sprintf("%x", h.Sum(nil)[:16])
 	path := filepath.Join(c.Dir, key+objectSuffix)
 	if kind == gccjit.Executable {
@@ -108,6 +113,10 @@ func (c *Cache) get(ctx context.Context, lib *gccjit.Library, tape *gccjit.Tape,
 		_ = c.host.Touch(path)        // at worst it is dropped early
 		_ = c.host.Chmod(path, 0o700) // a copied cache may have lost the right to execute
 		return &cached{path, data}, nil
+	}
+	tape, err := record()
+	if err != nil {
+		return nil, err
 	}
 	product, err := lib.Compile(ctx, tape, kind)
 	if err != nil {

@@ -107,11 +107,7 @@ func (j *job) prepare(m *ir.Module, call engine.Call) (err error) {
 }
 
 func (j *job) attempt(ctx context.Context, cache *Cache, start time.Time) error {
-	tape, err := loaderTape()
-	if err != nil {
-		return err
-	}
-	loader, err := cache.get(ctx, j.library, tape, gccjit.Executable, "")
+	loader, err := cache.getFor(ctx, j.library, []byte(loaderSource), loaderTape, gccjit.Executable, "")
 	if err != nil {
 		return err
 	}
