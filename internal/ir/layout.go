@@ -230,15 +230,15 @@ type ScaledIndex struct {
 func (l *Layout) GEPOffset(gep *Instr) (offset int64, variable []ScaledIndex) {
 	t := gep.Elem
 	for i, index := range gep.operands[1:] {
+		outer := t
 		if i > 0 {
-			outer := t
 			var field int
 			if t, field = StepInto(outer, index); outer.Kind == StructKind {
 				offset += int64(l.Struct(outer).Offsets[field])
 				continue
 			}
 		}
-		scale := int64(l.Size(t))
+		scale := int64(l.Stride(outer, t))
 		if n, ok := IntValue(index); ok {
 			offset += n * scale
 		} else {
@@ -246,4 +246,13 @@ func (l *Layout) GEPOffset(gep *Instr) (offset int64, variable []ScaledIndex) {
 		}
 	}
 	return offset, variable
+}
+
+// Stride returns how far a getelementptr moves for each t, when an index steps from outer into t.
+// For its first index the two are the same. The lanes of a vector have no padding, whatever their alignment.
+func (l *Layout) Stride(outer, t *Type) uint64 {
+	if outer != t && outer.IsVector() {
+		return l.StoreSize(t)
+	}
+	return l.Size(t)
 }

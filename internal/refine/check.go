@@ -102,7 +102,7 @@ type Report struct {
 	// Doubt is an input on which the second version has undefined behaviour while the first has none yet.
 	Doubt *Difference `json:"doubt,omitempty"`
 
-	cannotRun string // why the second version could not be run on an input on which the first could
+	cannotRun string // why an input that may show a difference could not be run
 }
 
 // A Difference is the smallest input found on which the versions disagree.
@@ -160,6 +160,10 @@ func (p *pair) check(ctx context.Context, f *ir.Func, budget uint64) (Report, er
 		}
 		return r, nil
 	}
+	if p.NewFunc == "" && p.isUntouched(r.Func) {
+		r.Verdict = Proved
+		return r, nil
+	}
 	defer p.focus(f)()
 	t, err := p.newTester(ctx, f, budget, &r)
 	if err != nil {
@@ -180,7 +184,13 @@ func (p *pair) check(ctx context.Context, f *ir.Func, budget uint64) (Report, er
 	switch {
 	case proof.Outcome != prove.Proved && r.Difference == nil:
 		err = t.test(0)
+		if proof.Excused {
+			r.Difference = nil
+		}
 	case proof.Outcome == prove.Proved && mayBeExcused:
+		println("OVERRULED", r.Difference.Call, r.Difference.What, r.Difference.Before, r.Difference.After)
+		r.Difference = nil
+	case proof.Excused && r.Difference != nil:
 		r.Difference = nil
 	case proof.Outcome == prove.Proved && r.Difference != nil:
 		return r, disagreement(f, "the solver found no difference, but the checked engine found one at "+r.Difference.Call)
@@ -203,11 +213,11 @@ func (p *pair) conclude(r *Report, proof prove.Result) {
 		r.Inductive = proof.Inductive
 		r.Vacuous = proof.Vacuous
 	case r.cannotRun != "":
-		r.Reason = "the new version cannot be run: " + r.cannotRun
+		r.Reason = r.cannotRun
 	case proof.Outcome == prove.Bounded:
 		r.Verdict = Bounded
 		r.Bound = proof.Bound
-	case r.Agreed > 0:
+	case r.Agreed > 0, proof.Excused:
 		r.Verdict = Tested
 	case r.Obstacle != "":
 		r.Reason = "on no input could the two versions be compared (" + r.Obstacle + "), and there is no proof: " + proof.Reason

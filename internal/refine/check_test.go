@@ -1,6 +1,7 @@
 package refine
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -10,6 +11,7 @@ const prelude = `
 @slot = global ptr null
 @format = constant [4 x i8] c"%d\0A\00"
 @outside = external global i32
+@_ZTIl = external constant ptr
 declare i32 @printf(ptr, ...)
 declare ptr @malloc(i64)
 declare void @abort()
@@ -66,6 +68,15 @@ var cases = []struct{ name, signature, before, after, want string }{
 	{"range relied on", "i1 @f()", "%v = load i32, ptr @g, !range !{i32 1, i32 5}; %c = icmp eq i32 %v, 0; ret i1 %c", "ret i1 false", "same"},
 	{"range of an argument", "i32 @f(i32 %x)", "call i32 @pure(i32 noundef range(i32 0, 9) %x); ret i32 %x", "%r = and i32 %x, 15; ret i32 %r", "same"},
 	{"range of a result", "i32 @f(i32 %x)", "%r = call i32 @llvm.abs.i32(i32 %x, i1 false); ret i32 %r", "%r = call range(i32 0, 9) i32 @llvm.abs.i32(i32 %x, i1 false); ret i32 %r", "@f(9): the result differs"},
+	{"padding", "void @f(ptr %p)", "store { i8, i32 } zeroinitializer, ptr %p; ret void", "store i64 0, ptr %p, align 4; ret void", "same"},
+	{"lane of a vector", "ptr @f(ptr %p)", "%q = getelementptr <2 x i24>, ptr %p, i64 0, i64 1; ret ptr %q", "%q = getelementptr i8, ptr %p, i64 3; ret ptr %q", "same"},
+	{"provenance", "ptr @f(ptr %p, ptr %q)", "%i = ptrtoint ptr %p to i64; %j = ptrtoint ptr %q to i64; %d = sub i64 %j, %i; %r = getelementptr i8, ptr %p, i64 %d; ret ptr %r",
+		"ret ptr %q", "a pointer has another provenance"},
+	{"one address", "i1 @f(i64 %n)", "%p = getelementptr i8, ptr @g, i64 %n; %c = icmp eq ptr %p, null; ret i1 %c", "ret i1 false", "the result differs"},
+	{"cleanup", "void @f() personality ptr @look", "invoke void @look() to label %fine unwind label %pad; fine:; ret void; pad:; %e = landingpad { ptr, i32 } cleanup; store i32 1, ptr @g; resume { ptr, i32 } %e",
+		"call void @look(); ret void", "memory differs"},
+	{"handler", "i32 @f(i32 %x) personality ptr @look", "invoke void @look() to label %fine unwind label %pad; fine:; ret i32 0; pad:; landingpad { ptr, i32 } catch ptr @_ZTIl; %y = xor i32 %x, 987654; %c = icmp eq i32 %y, 0; %r = zext i1 %c to i32; ret i32 %r",
+		"invoke void @look() to label %fine unwind label %pad; fine:; ret i32 0; pad:; landingpad { ptr, i32 } catch ptr @_ZTIl; ret i32 0", "@f(987654): the result differs"},
 	{"jmp_buf", "void @f(ptr %p)", "call i32 @pure(i32 1); call i32 @setjmp(ptr %p); ret void", "call i32 @setjmp(ptr %p); ret void", "undecided"},
 	{"endless original", "void @f(i32 %x)", "br label %l; l:; br label %l", "%q = udiv i32 1, %x; br label %l; l:; br label %l", "doubt @f(0)"},
 }
@@ -137,5 +148,76 @@ func TestWholeProgramChecksCallers(t *testing.T) {
 		if err != nil || reports[0].Func != "@f" || summary(reports[0]) != want {
 			t.Errorf("with %s: got %+v, %v", result, reports, err)
 		}
+	}
+}
+
+// TestOtherTargets has a fault that testing finds, one that only the solver does, and a right change, each with pointers in memory.
+func TestOtherTargets(t *testing.T) {
+	const function = `
+@a = global i32 0
+@b = global i32 0
+@slots = global [2 x ptr] zeroinitializer
+declare ptr @malloc(i32)
+define i32 @f(ptr %list) {
+  %block = call ptr @malloc(i32 4)
+  store ptr %block, ptr @slots
+  %second = getelementptr ptr, ptr @slots, i32 1
+  store ptr @a, ptr %second
+  %link = getelementptr ptr, ptr %list, i32 1
+  %next = load ptr, ptr %link
+  %v = load i32, ptr %next
+  %w = xor i32 %v, 123456789
+  %rare = icmp eq i32 %w, 0
+  %r = select i1 %rare, i32 7, i32 %v
+  ret i32 %r
+}`
+	for triple, layout := range map[string]string{
+		"i386-unknown-linux-gnu": "e-m:e-p:32:32-i128:128-f64:32:64-f80:32-n8:16:32-S128",
+		"wasm32-unknown-unknown": "e-m:e-p:32:32-i64:64-n32:64-S128",
+		"riscv32-unknown-elf":    "e-m:e-p:32:32-i64:64-n32-S128",
+		"powerpc-unknown-linux":  "E-m:e-p:32:32-i64:64-n32",
+	} {
+		before := fmt.Sprintf("target triple = %q\ntarget datalayout = %q\n%s", triple, layout, function)
+		for _, c := range []struct{ old, new, want string }{
+			{"store ptr @a", "store ptr @b", "leaves ptr @b in @slots+4"},
+			{"i32 7, i32 %v", "i32 8, i32 %v", "returns i32 8"},
+			{"xor i32 %v, 123456789", "sub i32 %v, 123456789", "proved"},
+		} {
+			reports, err := Modules(t.Context(), before, strings.Replace(before, c.old, c.new, 1), Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := string(reports[0].Verdict)
+			if d := reports[0].Difference; d != nil {
+				got = d.After
+			}
+			if got != c.want || got == "proved" && reports[0].Agreed == 0 {
+				t.Errorf("%s, with %s: got %q, want %q: %+v", triple, c.new, got, c.want, reports[0])
+			}
+		}
+	}
+}
+
+// TestALateTrip has a loop that goes wrong only once it has gone round 64 times.
+func TestALateTrip(t *testing.T) {
+	const before = `define i32 @f(ptr %a, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %more, %loop ]
+  %index = and i32 %i, -1
+  %at = getelementptr i32, ptr %a, i32 %index
+  %v = load i32, ptr %at
+  %more = add i32 %sum, %v
+  %next = add i32 %i, 1
+  %go = icmp slt i32 %next, %n
+  br i1 %go, label %loop, label %done
+done:
+  ret i32 %more
+}`
+	reports, err := Modules(t.Context(), before, strings.Replace(before, "%i, -1", "%i, 63", 1), Options{Steps: 500_000})
+	if want := "@f(buffer(%a), 65): the result differs"; err != nil || summary(reports[0]) != want {
+		t.Errorf("got %+v, %v; want %s", reports, err, want)
 	}
 }

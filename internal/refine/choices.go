@@ -5,7 +5,9 @@ import (
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/refine/prove"
 	"irlab/internal/sem"
+	"irlab/internal/sem/softfloat"
 )
 
 // Where LLVM allows the original several results, a new version that gives any of them is right.
@@ -92,6 +94,27 @@ func isApproximate(in *ir.Instr) bool {
 	return op != nil && op.IsApproximate() || in.IsCall() && in.Flags&(ir.FlagAFn|ir.FlagReassoc) != 0
 }
 
+// beyondEngine names a part of the original's meaning that the engine leaves out, or gives "".
+func (t *tester) beyondEngine() string {
+	roundings := map[softfloat.Mode]bool{}
+	for in := range t.before.focused {
+		op, _ := sem.Of(in)
+		switch {
+		case in.IsCall() && len(in.More().Bundles) > 0 && !in.CallsIntrinsic("llvm.assume"):
+			return "the original has an operand bundle, which the engine ignores"
+		case op == nil:
+		case slices.ContainsFunc(op.Operands, func(t *ir.Type) bool { return prove.MayFlush(in.Func(), t) }):
+			return "the original may flush denormals to zero, which the engine does not"
+		case in.IsCall() && !op.DynamicRounding && op.Rounding != softfloat.NearestEven:
+			roundings[op.Rounding] = true
+		}
+	}
+	if len(roundings) > 1 {
+		return "the original promises several rounding modes, and is undefined unless each is the real one"
+	}
+	return ""
+}
+
 func (o *outcome) givesPoison() bool {
 	for _, part := range o.result.Value.Parts {
 		if part.Poison {
@@ -106,7 +129,7 @@ func (t *tester) mayBeExcused() bool {
 	hasUncheckedAttributes := func(f *ir.Func) bool {
 		all := analysis.Reads | analysis.Writes
 		return analysis.DeclaredEffects(f.Attrs.Fn) != analysis.Effects{Args: all, Hidden: all, Other: all} ||
-			slices.ContainsFunc(f.Params(), func(p *ir.Param) bool { return p.Type().IsPtr() && len(p.Attrs()) > 0 })
+			slices.ContainsFunc(f.Params(), func(p *ir.Param) bool { return p.Type().IsPtr() && len(p.Attrs()) > 0 || p.Attrs().Has("returned") })
 	}
 	isUnchecked := func(in *ir.Instr) bool {
 		op, _ := sem.Of(in)

@@ -9,7 +9,6 @@ import (
 
 	"irlab/internal/engine"
 	"irlab/internal/engine/checked"
-	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
 )
 
@@ -31,6 +30,8 @@ func (o *outcome) ending() string {
 	}
 	return "returns " + o.result.Value.String()
 }
+
+func (o *outcome) hasThrown() bool { return o.fault != nil && o.fault.Kind == engine.Thrown }
 
 // A comparison sets two runs side by side.
 type comparison struct {
@@ -60,6 +61,7 @@ func (pl *plan) compare(old, now *outcome) *Difference {
 		d.Before += fmt.Sprintf(" after %d instructions", old.steps)
 		return d
 	case (old.fault == nil) != (now.fault == nil), old.fault != nil && old.fault.Kind != now.fault.Kind,
+		old.hasThrown() && old.fault.Message != now.fault.Message,
 		old.result.Exited != now.result.Exited, old.result.Exited && old.result.Status != now.result.Status:
 		return endings("it ends differently")
 	}
@@ -82,7 +84,7 @@ func (pl *plan) compare(old, now *outcome) *Difference {
 			return d
 		}
 	}
-	if !returned && !old.unwound || pl.isProgram() { // then nobody is left to look at memory
+	if !returned && !old.unwound && !old.hasThrown() || pl.isProgram() { // then nobody is left to look at memory
 		return nil
 	}
 	c.queueRoots(func(string) bool { return true })
@@ -260,17 +262,15 @@ const (
 )
 
 func (c *comparison) compareObjects(a, b checked.Object) *Difference {
-	le := binary.LittleEndian
+	const word = 8
 	for at, size := uint64(0), uint64(min(len(a.Bytes), len(b.Bytes))); at < size; at++ {
-		start, t := at, (*ir.Type)(nil)
-		if at%8 == 0 && at+8 <= size {
-			word := le.Uint64(a.Bytes[at:])
-			if le.Uint64(a.Undefined[at:]) == 0 && word>>32 != 0 && c.old.isMovable(word) {
-				t = ir.Ptr
-			} else if word == le.Uint64(b.Bytes[at:]) && le.Uint64(b.Undefined[at:]) == 0 {
-				at += 7
-				continue
-			}
+		start := at
+		var t *ir.Type
+		if address, ok := c.old.pointerAt(a, at); ok && at+c.old.pointerSize() <= size && c.old.isMovable(address) {
+			t = ir.Ptr
+		} else if at%word == 0 && at+word <= size && !c.old.isNarrow() && isSameWord(a, b, at) {
+			at += word - 1
+			continue
 		}
 		if t == nil {
 			isPoisoned := b.Undefined[at] != 0 && c.now.memory.IsPoison(b.Address+at) && !c.old.memory.IsPoison(a.Address+at)
@@ -280,13 +280,21 @@ func (c *comparison) compareObjects(a, b checked.Object) *Difference {
 			start, t = c.scalarAround(a, at)
 		}
 		x, y := c.old.read(a, start, t), c.now.read(b, start, t)
-		if !c.refines(x, y, t) {
+		// With 32 bits, a number that both versions leave may look like a pointer.
+		isSameNumber := t.IsPtr() && c.old.isNarrow() && c.refines(c.old.read(a, start, ir.I32), c.now.read(b, start, ir.I32), ir.I32)
+		if !c.refines(x, y, t) && !isSameNumber {
 			place := a.Place(a.Address + start)
 			return &Difference{What: memoryDiffers, Before: fmt.Sprintf("%s %s %s in %s", c.verb, t, x.Text(t), place), After: fmt.Sprintf("%s %s %s in %s", c.verb, t, y.Text(t), place)}
 		}
-		at = start + uint64(lower.Bits(t)/8) - 1
+		at = start + c.old.module.Layout().Size(t) - 1
 	}
 	return nil
+}
+
+// isSameWord reports whether b has eight defined bytes at an offset, and they are a's.
+func isSameWord(a, b checked.Object, at uint64) bool {
+	le := binary.LittleEndian
+	return le.Uint64(a.Bytes[at:]) == le.Uint64(b.Bytes[at:]) && le.Uint64(b.Undefined[at:]) == 0
 }
 
 // scalarAround returns the start and type of the scalar that holds a byte, as far as that is known.
@@ -312,29 +320,4 @@ func (c *comparison) scalarAround(o checked.Object, at uint64) (start uint64, t 
 		return at, ir.I8
 	}
 	return start, t
-}
-
-func (o *outcome) read(from checked.Object, offset uint64, t *ir.Type) engine.Scalar {
-	s := scalarAt(from, offset, t)
-	for i := range uint64(lower.Bits(t) / 8) {
-		s.Poison = s.Poison || s.Undefined != nil && o.memory.IsPoison(from.Address+offset+i)
-	}
-	if target, ok := o.memory.Object(s.Bits[0]); ok && t.IsPtr() {
-		s.Place = target.Place(s.Bits[0])
-	}
-	return s
-}
-
-// scalarAt reads a pointer or a plain number.
-func scalarAt(o checked.Object, offset uint64, t *ir.Type) engine.Scalar {
-	word := func(data []byte) uint64 {
-		var padded [8]byte
-		copy(padded[:lower.Bits(t)/8], data[offset:])
-		return binary.LittleEndian.Uint64(padded[:])
-	}
-	s := engine.Scalar{Bits: []uint64{word(o.Bytes)}}
-	if undefined := word(o.Undefined); undefined != 0 {
-		s.Undefined = []uint64{undefined}
-	}
-	return s
 }

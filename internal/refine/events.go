@@ -14,8 +14,11 @@ import (
 // An event is something that the world outside can see: a call of a stand-in that may have an effect, or a volatile access.
 type event struct {
 	isCall bool
-	name   string   // the function, or the kind of access
-	parts  []string // the arguments, and then what the callee can see
+	// mayMove says that the call does nothing but change memory that the module can see, so that its place among the events is not fixed.
+	mayMove bool
+	name    string   // the function, or the kind of access
+	parts   []string // the arguments, and then what the callee can see
+	passed  int      // how many of the parts are arguments
 
 	// When a solver's input is replayed, all that the callee can reach is kept.
 	args     []engine.Value
@@ -28,15 +31,14 @@ type event struct {
 // unknown stands in an event for a value that is undefined, which any other refines.
 const unknown = "?"
 
+func (e event) arguments() []string { return e.parts[:e.passed] }
+
 func (e event) String() string {
-	seen := slices.IndexFunc(e.parts, func(part string) bool { return strings.HasPrefix(part, "seeing ") })
-	switch {
-	case !e.isCall:
+	if !e.isCall {
 		return fmt.Sprintf("makes a volatile %s (%s)", e.name, strings.Join(e.parts, ", "))
-	case seen < 0:
-		return fmt.Sprintf("calls %s(%s)", e.name, strings.Join(e.parts, ", "))
 	}
-	return fmt.Sprintf("calls %s(%s), %s", e.name, strings.Join(e.parts[:seen], ", "), strings.Join(e.parts[seen:], ", "))
+	call := fmt.Sprintf("calls %s(%s)", e.name, strings.Join(e.arguments(), ", "))
+	return strings.Join(append([]string{call}, e.parts[e.passed:]...), ", ")
 }
 
 // shownOutside words a scalar in a way that is the same in both versions.
@@ -63,14 +65,11 @@ func (o *outcome) noteVolatile(in *ir.Instr) {
 	} else {
 		e.name += " of " + in.AccessType().String()
 	}
-	for frame := range o.machine.Frames() {
-		for _, operand := range operands {
-			v, _ := frame.Value(operand)
-			for i, t := range slices.Collect(engine.ScalarTypes(operand.Type()))[:len(v.Parts)] {
-				e.parts = append(e.parts, o.shownOutside(v.Parts[i], t))
-			}
+	for _, operand := range operands {
+		v, _ := o.innermost().Value(operand)
+		for i, t := range slices.Collect(engine.ScalarTypes(operand.Type()))[:len(v.Parts)] {
+			e.parts = append(e.parts, o.shownOutside(v.Parts[i], t))
 		}
-		break
 	}
 	if len(o.events) < mostEvents {
 		o.events = append(o.events, e)
@@ -79,6 +78,14 @@ func (o *outcome) noteVolatile(in *ir.Instr) {
 
 // compareEvents returns the first way in which what the world sees of two runs differs, or nil.
 func (pl *plan) compareEvents(old, now *outcome) *Difference {
+	canMove := func(e event) bool { return e.mayMove }
+	for _, y := range now.events {
+		if y.mayMove && !slices.ContainsFunc(old.events, func(x event) bool { return x.mayMove && x.allows(y, len(y.arguments())) }) {
+			return &Difference{What: "a call out of the module differs", Before: "makes no such call", After: y.String()}
+		}
+	}
+	old = old.withEvents(slices.DeleteFunc(slices.Clone(old.events), canMove))
+	now = now.withEvents(slices.DeleteFunc(slices.Clone(now.events), canMove))
 	for i := range max(len(old.events), len(now.events)) {
 		kind, none := "volatile access", "makes no such access"
 		show := func(o *outcome) string {
@@ -98,7 +105,7 @@ func (pl *plan) compareEvents(old, now *outcome) *Difference {
 			return &Difference{What: what, Before: show(old), After: show(now)}
 		}
 		x, y := old.events[i], now.events[i]
-		if x.name != y.name || !slices.EqualFunc(x.parts, y.parts, func(a, b string) bool { return a == b || a == unknown }) {
+		if !x.allows(y, max(len(x.parts), len(y.parts))) {
 			return &Difference{What: what, Before: show(old), After: show(now)}
 		}
 		if d := pl.compareSights(old, now, x, y); d != nil {
@@ -107,6 +114,16 @@ func (pl *plan) compareEvents(old, now *outcome) *Difference {
 		}
 	}
 	return nil
+}
+
+// allows reports whether an event of the new version refines e, in its first n parts.
+func (e event) allows(other event, n int) bool {
+	first := func(e event) []string { return e.parts[:min(n, len(e.parts))] }
+	return e.name == other.name && slices.EqualFunc(first(e), first(other), func(a, b string) bool { return a == b || a == unknown })
+}
+
+func (o *outcome) withEvents(events []event) *outcome {
+	return &outcome{version: o.version, machine: o.machine, addresses: o.addresses, events: events}
 }
 
 // compareSights compares all that the callee could see at two calls.

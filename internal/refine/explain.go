@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"irlab/internal/engine"
-	"irlab/internal/engine/checked"
 	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
@@ -86,10 +85,7 @@ func (t *tester) trace(v *version) (steps []traced, fault *engine.Fault) {
 		if o.machine.Depth() != depth || next.Func() != o.f || next.Op == ir.OpPhi || next.Op == ir.OpDebug || len(steps) >= mostTraced {
 			return
 		}
-		var frame checked.Frame
-		for frame = range o.machine.Frames() {
-			break
-		}
+		frame := o.innermost()
 		last := len(steps) - 1
 		if last >= 0 && steps[last].in.Type() != ir.Void {
 			steps[last].value, _ = frame.Value(steps[last].in)

@@ -146,8 +146,9 @@ type cannotRun struct{ error }
 // running does some work with both versions ready to run. That changes them, so no proof is made meanwhile.
 func (p *pair) running(work func() error) error {
 	defer p.mark()()
+	triple := p.before.tripleToRun()
 	for _, v := range p.versions() {
-		if err := v.prepare(); err != nil {
+		if err := v.prepare(triple); err != nil {
 			return cannotRun{err}
 		}
 	}
@@ -159,7 +160,8 @@ func isCannotRun(err error) bool {
 	return ok
 }
 
-func (v *version) prepare() (err error) {
+func (v *version) prepare(triple string) (err error) {
+	v.retarget(triple)
 	if err := v.defineVariables(); err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"irlab/internal/engine"
 	"irlab/internal/engine/checked"
-	"irlab/internal/engine/lower"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
 	"irlab/internal/sem"
@@ -19,7 +18,8 @@ import (
 // mostPasted is the most bytes of one object that are written out.
 const mostPasted = 1 << 14
 
-// pasteable returns the lines that run the new version on the failing input, or nil if that is too large.
+// pasteable returns the lines that run the new version on the failing input, or nil if that is
+// too large, or needs what `run` cannot be given.
 func (t *tester) pasteable() []string {
 	t.cutBuffers()
 	w := &writer{tester: t, names: map[uint64]string{}}
@@ -46,7 +46,8 @@ func (t *tester) pasteable() []string {
 		},
 	})
 	o.close()
-	if w.isTooLarge || call == "" {
+	isOtherWorld := t.after.module.Triple == pointerListTriple || t.script != nil && (t.script.replacesConstant || t.script.Placed)
+	if w.isTooLarge || call == "" || isOtherWorld {
 		return nil
 	}
 	for len(choices) > 0 && choices[len(choices)-1] == "_" {
@@ -103,15 +104,22 @@ func (w *writer) call(o *outcome) string {
 	var plain, typed []string
 	for _, arg := range w.argumentsOf(w.failing, func(each *slot, v value) engine.Scalar { return o.resolve(v).scalar(each.typ) }) {
 		text := w.constant(arg.Type, &arg.Parts)
-		plain = append(plain, text)
 		typed = append(typed, arg.Type.String()+" "+text)
+		if len(plain) >= len(o.f.Params()) { // an extra argument needs its type
+			text = typed[len(plain)]
+		}
+		plain = append(plain, text)
 	}
 	if len(stores) == 0 {
 		return fmt.Sprintf("%s(%s)", ir.Ref(o.f), strings.Join(plain, ", "))
 	}
 	name := "@" + w.freshName("counterexample")
 	result := o.f.Result().String()
-	call := fmt.Sprintf("call %s %s(%s)", strings.TrimSpace(o.f.Attrs.Conv+" "+result), ir.Ref(o.f), strings.Join(typed, ", "))
+	calleeType := result
+	if o.f.Sig.Variadic {
+		calleeType = o.f.Sig.String()
+	}
+	call := fmt.Sprintf("call %s %s(%s)", strings.TrimSpace(o.f.Attrs.Conv+" "+calleeType), ir.Ref(o.f), strings.Join(typed, ", "))
 	ending := []string{"  %result = " + call, "  ret " + result + " %result"}
 	if o.f.Result() == ir.Void {
 		ending = []string{"  " + call, "  ret void"}
@@ -254,14 +262,15 @@ func (w *writer) contents(o checked.Object, start, end int, elem *ir.Type) strin
 		if at+t.Bits/8 > end || at%(t.Bits/8) != 0 {
 			t = ir.I8
 		}
-		if words := pointersIn(checked.Object{Bytes: o.Bytes[at:min(at+8, end)]}); at%8 == 0 && len(words) == 1 && w.outcome.isFixed(words[0]) {
+		address, isPointer := w.outcome.pointerAt(o, uint64(at))
+		if isPointer && at+int(w.outcome.pointerSize()) <= end && w.outcome.isFixed(address) {
 			t = ir.Ptr
 		}
-		s := scalarAt(o, uint64(at), t)
+		s := w.outcome.scalarAt(o, uint64(at), t)
 		s.Poison = w.outcome.machine.IsPoison(o.Address + uint64(at))
 		types = append(types, t.String())
 		members = append(members, t.String()+" "+w.scalar(t, s))
-		at += lower.Bits(t) / 8
+		at += int(w.after.module.Layout().Size(t))
 	}
 	isZero := len(bytes.Trim(o.Bytes[start:end], "\x00"))+len(bytes.Trim(o.Undefined[start:end], "\x00")) == 0
 	switch {
@@ -276,8 +285,13 @@ func (w *writer) contents(o checked.Object, start, end int, elem *ir.Type) strin
 }
 
 // standInDefinitions gives a body to each function that was called but is only declared. It does
-// what the stand-in did the first time: it returns that number, or it exits.
+// what the stand-in did the first time: it returns that number, throws or exits.
 func (w *writer) standInDefinitions(o *outcome) (lines []string) {
+	declare := func(ref, line string) {
+		if w.after.symbols[ref] == nil && !slices.Contains(lines, line) {
+			lines = append([]string{line}, lines...)
+		}
+	}
 	for _, first := range o.firstAnswers {
 		f := first.callee
 		if ir.Ref(f) == callback || ir.Ref(f) == otherCallback {
@@ -286,10 +300,18 @@ func (w *writer) standInDefinitions(o *outcome) (lines []string) {
 		signature := strings.Replace(f.Sig.String(), " (", " "+ir.Ref(f)+"(", 1)
 		lines = append(lines, "define "+strings.TrimSpace(f.Attrs.Conv+" "+signature)+" {")
 		switch {
-		case first.answer.Type == nil:
-			if w.after.symbols["@exit"] == nil && !slices.Contains(lines, declareExit) {
-				lines = append([]string{declareExit}, lines...)
+		case first.threw && w.canThrow():
+			info := "@_ZTIi"
+			if w.script != nil && w.script.Thrown != nil {
+				info = asm.Operand(w.script.Thrown)
 			}
+			declare(info, info+" = external constant ptr")
+			declare("@__cxa_allocate_exception", "declare ptr @__cxa_allocate_exception(i64)")
+			declare("@__cxa_throw", "declare void @__cxa_throw(ptr, ptr, ptr)")
+			lines = append(lines, "  %thrown = call ptr @__cxa_allocate_exception(i64 64)", "  store [8 x i64] zeroinitializer, ptr %thrown",
+				"  call void @__cxa_throw(ptr %thrown, ptr "+info+", ptr null)", "  unreachable")
+		case first.answer.Type == nil:
+			declare("@exit", "declare void @exit(i32)")
 			lines = append(lines, "  call void @exit(i32 0)", "  unreachable")
 		case f.Result() == ir.Void:
 			lines = append(lines, "  ret void")
@@ -302,5 +324,3 @@ func (w *writer) standInDefinitions(o *outcome) (lines []string) {
 	}
 	return lines
 }
-
-const declareExit = "declare void @exit(i32)"

@@ -19,6 +19,7 @@ const (
 	mostSlots   = 48 // in memory
 	mostFields  = 8  // of one object
 	mostDepth   = 3  // of buffers that point to buffers
+	mostExtras  = 4  // for a variadic function
 	mostReached = 200
 )
 
@@ -56,6 +57,8 @@ const (
 	fieldSlot                    // a scalar in memory
 	fillSlot                     // what an object holds otherwise
 	standInSlot                  // what the functions that are only declared do
+	extraSlot                    // an argument for the ... of a variadic function
+	extrasSlot                   // how many of those are passed
 	lengthSlot                   // whether the buffers are long
 )
 
@@ -131,13 +134,41 @@ func (p *pair) newPlan(f *ir.Func) (*plan, error) {
 		}
 	}
 	pl.offerFieldAliases(shared)
+	if f.Sig.Variadic {
+		pl.offerExtras()
+	}
 	if pl.mayWalkFar(code) {
 		pl.slots = append(pl.slots, &slot{kind: lengthSlot, choices: []value{{}, {lo: longBuffer}}})
 	}
 	if callsUnknown {
-		pl.slots = append(pl.slots, &slot{kind: standInSlot, choices: []value{{lo: observes}, {lo: writes}, {lo: exits}}})
+		behaviours := []value{{lo: observes}, {lo: writes}, {lo: exits}}
+		if p.hasHandlers() {
+			behaviours = append(behaviours, value{lo: throwsFirst}, value{lo: throwsSecond})
+		}
+		pl.slots = append(pl.slots, &slot{kind: standInSlot, choices: behaviours})
 	}
 	return pl, nil
+}
+
+// offerExtras gives a variadic function a few more numbers, of the types that its va_args name, or else i32.
+func (pl *plan) offerExtras() {
+	var types []*ir.Type
+	for in := range pl.f.Instrs() {
+		if in.Op == ir.OpVAArg && isPlainNumber(in.Type()) {
+			types = append(types, in.Type())
+		}
+	}
+	if types == nil {
+		types = []*ir.Type{ir.I32}
+	}
+	count := &slot{kind: extrasSlot, choices: []value{{}}}
+	pl.slots = append(pl.slots, count)
+	for i := range mostExtras {
+		s := &slot{kind: extraSlot, typ: types[min(i, len(types)-1)]}
+		pl.offerNumbers(s, nil)
+		pl.slots = append(pl.slots, s)
+		count.choices = append(count.choices, value{lo: uint64(i + 1)})
+	}
 }
 
 // mayWalkFar reports whether the code accesses a buffer at an offset that is not a constant.
@@ -286,7 +317,9 @@ func (pl *plan) addContents(o *object, bases []ir.Value, depth int) {
 		t := a.in.Type()
 		if !a.exact && t.IsPtr() && !o.isGlobal { // a table of pointers
 			for i := range int64(mostFields / 2) {
-				offsets, loads[8*i] = append(offsets, 8*i), append(loads[8*i], a.in)
+				offset := i * int64(layout.Size(t))
+				offsets = append(offsets, offset)
+				loads[offset] = append(loads[offset], a.in)
 			}
 		} else if a.exact && a.offset >= 0 && uint64(a.offset)+layout.Size(t) <= o.size && (t.IsPtr() || isPlainNumber(t)) {
 			offsets, loads[a.offset] = append(offsets, a.offset), append(loads[a.offset], a.in)
@@ -319,7 +352,7 @@ func placeName(o *object, offset uint64) string {
 	if offset == 0 {
 		return o.name
 	}
-	return fmt.Sprintf("%s+%d", o.name, offset)
+	return fmt.Sprintf("%s%+d", o.name, int64(offset))
 }
 
 // offerAliases lets a pointer argument be null, or point into what the function also reaches another way.

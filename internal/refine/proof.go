@@ -76,8 +76,7 @@ func (p *pair) isSettled(ctx context.Context, ref string) bool {
 	if f == nil || f.IsDeclaration() || ref == p.Func && p.NewFunc != "" {
 		return false
 	}
-	hasChanged := func(ref string) bool { return p.before.symbols[ref] == nil || !p.isUnchanged(p.before.symbols[ref]) }
-	p.settled[ref] = !slices.ContainsFunc(p.reachable(ref), hasChanged)
+	p.settled[ref] = p.isUntouched(ref)
 	if !p.settled[ref] && p.unfit(f) == "" {
 		// While this proof is under way the function counts as unsettled, so no two proofs rest on each other.
 		result, err := p.attempt(ctx, f, prove.Options{Inputs: p.inputsOfCallees(), ForEveryTrip: true})
@@ -85,6 +84,12 @@ func (p *pair) isSettled(ctx context.Context, ref string) bool {
 		p.proofs[ref] = result
 	}
 	return p.settled[ref]
+}
+
+// isUntouched reports whether a function, and all that it leads to, is the same in both versions.
+func (p *pair) isUntouched(ref string) bool {
+	hasChanged := func(ref string) bool { return p.before.symbols[ref] == nil || !p.isUnchanged(p.before.symbols[ref]) }
+	return !hasChanged(ref) && !slices.ContainsFunc(p.reachable(ref), hasChanged)
 }
 
 // inputsOfCallees is what a function may be given by its callers, which may make poison of their own.
@@ -102,7 +107,7 @@ func (t *tester) prove() (prove.Result, error) {
 		return t.proofs[ref], nil
 	}
 	var failure error
-	o := prove.Options{Inputs: t.Inputs, Unroll: t.Unroll}
+	o := prove.Options{Inputs: t.Inputs, Unroll: t.Unroll, Suspected: t.report.Difference != nil}
 	o.Confirm = func(c *prove.Counterexample) bool {
 		var confirmed bool
 		confirmed, failure = t.replay(c)

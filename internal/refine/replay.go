@@ -2,12 +2,11 @@ package refine
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"slices"
 
+	"irlab/internal/analysis"
 	"irlab/internal/engine"
-	"irlab/internal/engine/checked"
 	"irlab/internal/engine/libc"
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
@@ -21,8 +20,10 @@ import (
 type script struct {
 	*prove.Counterexample
 	objects   map[*prove.Object]*object
-	exclusive map[string]bool // the names of the buffers of noalias and byval parameters
+	exclusive map[string]bool // the names of the buffers of noalias and byval parameters, and of noalias results
 	isPartial bool            // some of the input could not be set up
+
+	replacesConstant bool // no store could give the input
 }
 
 // isForAllChoices reports whether the solver has shown that no choice of the original's matches the new version.
@@ -32,14 +33,14 @@ func (s *script) isForAllChoices() bool {
 
 // replay reports whether the engine shows the versions to differ on a solver's input, and if so puts that in the report.
 func (t *tester) replay(c *prove.Counterexample) (confirmed bool, err error) {
-	if t.report.Difference != nil {
+	if t.report.Difference != nil { // from an earlier bound, or another method
 		return true, nil
 	}
 	if t.report.Skipped != "" {
-		t.report.cannotRun = "the solver has found a difference, but " + t.report.Skipped
+		t.report.cannotRun = "the solver has found a difference, which the engine cannot replay: " + t.report.Skipped
 		return false, nil
 	}
-	if t.isProgram() { // it has one input, which has been tried
+	if t.isProgram() { // a program has one input, which has been tried
 		return false, nil
 	}
 	defer t.listStandIns()
@@ -51,6 +52,7 @@ func (t *tester) replay(c *prove.Counterexample) (confirmed bool, err error) {
 	}()
 	err = t.running(func() error {
 		in := t.adopt(c)
+		t.noteAddresses(in)
 		j := t.judge(in, shortRun)
 		if j.kind == agreed {
 			j = t.judgeUnseen(in)
@@ -61,7 +63,7 @@ func (t *tester) replay(c *prove.Counterexample) (confirmed bool, err error) {
 			t.limit = shortRun
 			t.fail(in, j)
 		case j.kind == unrunnable:
-			t.report.cannotRun = cmp.Or(t.report.cannotRun, j.why)
+			t.report.cannotRun = cmp.Or(t.report.cannotRun, "the new version cannot be run: "+j.why)
 		case j.kind == agreed && c.Exact && t.isArithmetic():
 			call, _ := t.describe(in)
 			return disagreement(t.f, "the solver found a difference at "+call+", but the checked engine found none there")
@@ -69,6 +71,17 @@ func (t *tester) replay(c *prove.Counterexample) (confirmed bool, err error) {
 		return t.ctx.Err()
 	})
 	return confirmed, err
+}
+
+// noteAddresses tells the solver where the engine puts the objects of its counterexample.
+func (t *tester) noteAddresses(in input) {
+	t.run(t.before, in, manner{limit: 1, ready: func(o *outcome) {
+		for _, theirs := range t.script.Objects {
+			if ours := t.script.objects[theirs]; ours != nil {
+				theirs.Address = o.machine.Stored(o.addresses[ours])
+			}
+		}
+	}}).close()
 }
 
 // isArithmetic reports whether both versions only compute, so that solver and engine have one meaning for all that they do.
@@ -89,9 +102,10 @@ func (s *script) usesUndef() bool {
 	return slices.ContainsFunc(s.Arguments, hasUndef) || slices.ContainsFunc(s.Runs[:], func(t prove.Trace) bool { return slices.ContainsFunc(t.Choices, isUndef) })
 }
 
-// judgeUnseen handles the two kinds of failure that the engine cannot see by itself. It does not
-// hold code to every attribute, and it knows which bits depend on undef but not what values they can
-// have together. It still confirms that the run gets to where the solver says.
+// judgeUnseen handles the three kinds of failure that the engine cannot see by itself. It does not
+// hold code to every attribute. It knows which bits depend on undef, but not what values they can
+// have together. And it takes two pointers with one address for the same. It still confirms that the
+// run gets to where the solver says.
 func (t *tester) judgeUnseen(in input) judgement {
 	c := t.script
 	reached := c.At == nil
@@ -100,6 +114,7 @@ func (t *tester) judgeUnseen(in input) judgement {
 	now := t.run(t.after, in, manner{limit: patienceAfter(old), watch: func(_ *outcome, next *ir.Instr) { reached = reached || next == c.At }})
 	defer now.close()
 	d := &Difference{Before: old.ending(), After: now.ending()}
+	base, otherBase := c.otherProvenance()
 	switch {
 	case !c.Exact || c.isPartial || old.strayed || now.strayed || !reached:
 		return judgement{}
@@ -117,10 +132,37 @@ func (t *tester) judgeUnseen(in input) judgement {
 	case c.usesUndef():
 		d.What = "the new version depends more on undef"
 		d.Notes = []string{"each use of undef may see another value, and the new version can so do what the original cannot"}
+	case base != nil:
+		d.What = "a pointer has another provenance"
+		d.Before = "gives out a pointer that is based on " + base.name
+		d.After = "gives out a pointer that is based on " + otherBase.name
+		d.Notes = []string{"the two have one address, but a pointer may be used only in the object that it is based on"}
 	default:
 		return judgement{}
 	}
 	return judgement{kind: differs, difference: d, chose: true}
+}
+
+// otherProvenance returns the objects of the first pointer that the versions give out, as a result
+// or as an argument, in which they differ. It returns nils if there is none.
+func (s *script) otherProvenance() (before, after *object) {
+	var given [2][]prove.Scalar
+	for side, trace := range s.Runs {
+		for _, call := range trace.Calls {
+			given[side] = append(given[side], call.Pointers...)
+		}
+		given[side] = append(given[side], trace.Result...)
+	}
+	if len(given[prove.Source]) != len(given[prove.Target]) || s.Kind != prove.OtherResult && s.Kind != prove.OtherEvents {
+		return nil, nil
+	}
+	for i, pointer := range given[prove.Source] {
+		before, after = s.objects[pointer.Object], s.objects[given[prove.Target][i].Object]
+		if before != nil && after != nil && before != after {
+			return before, after
+		}
+	}
+	return nil, nil
 }
 
 func placeNote(in *ir.Instr) string {
@@ -153,6 +195,11 @@ func (t *tester) adopt(c *prove.Counterexample) input {
 	pl.arguments = len(pl.slots)
 	for _, o := range c.Objects {
 		pl.adoptObject(o, fmt.Sprint("#", len(pl.objects)), surveyed)
+	}
+	for _, call := range c.Runs[prove.Source].Calls {
+		if call.At.IsCall() && call.At.Type().IsPtr() && analysis.ReturnsFresh(call.At) && s.objects[call.Result[0].Object] != nil {
+			s.exclusive[s.objects[call.Result[0].Object].name] = true
+		}
 	}
 	for g := range t.before.module.Globals() { // so that a snapshot has them all
 		if t.shared(ir.Ref(g)) != nil {
@@ -191,12 +238,20 @@ func (pl *plan) adoptObject(o *prove.Object, pointer string, surveyed *plan) {
 func (pl *plan) adoptContents(o *prove.Object) {
 	s := pl.script
 	own := s.objects[o]
-	if len(o.Contents) == 0 || o.Kind == prove.Global && o.ReadOnly {
+	g, _ := o.Made[prove.Source].(*ir.Global)
+	mayBeReplaced := g != nil && g.Constant && g.IsInterposable() // by the linker, with other contents
+	if len(o.Contents) == 0 || o.Kind == prove.Global && o.ReadOnly && !mayBeReplaced {
 		return
 	}
-	if own == nil || own.isGlobal && pl.shared(own.name) == nil {
+	s.replacesConstant = s.replacesConstant || mayBeReplaced
+	if own == nil || own.isGlobal && pl.shared(own.name) == nil && !mayBeReplaced {
 		s.isPartial = true
 		return
+	}
+	startsAsZeros := !own.isGlobal
+	if g != nil {
+		init, ok := g.Init.(*ir.Const)
+		startsAsZeros = ok && init.IsZero()
 	}
 	cells := slices.Clone(o.Contents)
 	slices.SortStableFunc(cells, func(x, y prove.Cell) int { return cmp.Compare(x.Offset, y.Offset) })
@@ -208,7 +263,7 @@ func (pl *plan) adoptContents(o *prove.Object) {
 		switch {
 		case cell.Object != nil:
 			t = ir.Ptr
-		case slices.ContainsFunc(cells, isCovered), !own.isGlobal && !cell.Poison && cell.Bits.Sign() == 0:
+		case slices.ContainsFunc(cells, isCovered), startsAsZeros && !cell.Poison && cell.Bits.Sign() == 0:
 			continue
 		case own.elem.IsFloat() && own.elem.Bits == t.Bits:
 			t = own.elem
@@ -240,6 +295,11 @@ func (pl *plan) describeObjects(reachable map[*object]bool) (where []string) {
 				line += ", and is read-only"
 			}
 			where = append(where, line)
+		}
+	}
+	for _, o := range pl.script.Objects {
+		if pl.script.Placed && o.Address != 0 {
+			where = append(where, fmt.Sprintf("%s is at the address %d", pl.script.objects[o].name, o.Address))
 		}
 	}
 	for _, call := range pl.script.Runs[prove.Target].Calls {
@@ -291,7 +351,7 @@ func (c *cues) choose(at *ir.Instr, kind sem.Choice, width int) (sem.BitVec, boo
 }
 
 // follow does what the script has the call in hand do. It reports false if the script has no such call.
-func (w *standIns) follow(result *ir.Type) (engine.Value, bool) {
+func (w *standIns) follow(callee *ir.Func, result *ir.Type) (engine.Value, bool) {
 	o := w.outcome
 	at := o.machine.Stack()[0].Instr
 	i := slices.IndexFunc(w.cues.calls, func(call prove.Call) bool { return call.At == at })
@@ -303,20 +363,29 @@ func (w *standIns) follow(result *ir.Type) (engine.Value, bool) {
 	w.cues.calls = slices.Delete(w.cues.calls, i, i+1)
 	for _, cell := range call.Writes {
 		address, ok := w.addressOf(cell.In)
-		content, isKnown := w.resolve(ir.Int(8*cell.Size), cell.Scalar)
+		t := ir.Int(8 * cell.Size)
+		if cell.Object != nil {
+			t = ir.Ptr
+		}
+		content, isKnown := w.resolve(t, cell.Scalar)
 		if ok && isKnown && !o.at(address).ReadOnly {
-			o.put(address+cell.Offset, uint64(cell.Size), content)
+			o.put(address+cell.Offset, t, content)
 		} else {
 			o.strayed = o.strayed || !cell.In.ReadOnly
 		}
 	}
-	if call.Halts || call.Unwinds {
-		o.unwound = call.Unwinds
+	if call.Unwinds {
+		w.throw(callee, w.script.Thrown)
+	}
+	if call.Halts {
 		panic(&libc.Exit{Immediate: true})
 	}
 	answer := engine.Value{Type: result}
 	for i, t := range sem.Scalars(result) {
 		v, isKnown := w.resolve(t, call.Result[i])
+		if fresh := w.script.objects[call.Result[i].Object]; fresh != nil && analysis.ReturnsFresh(at) {
+			v, isKnown = o.resolve(w.script.valueOf(t, call.Result[i])), true
+		}
 		o.strayed = o.strayed || !isKnown
 		answer.Parts = append(answer.Parts, v.scalar(t))
 	}
@@ -357,19 +426,13 @@ func (w *standIns) addressOf(wanted *prove.Object) (uint64, bool) {
 		if isMade || own != nil && found.Address == o.addresses[own] {
 			return found.Address, true
 		}
-		work = append(work, pointersIn(found)...)
-	}
-	return 0, false
-}
-
-// pointersIn returns the aligned words of an object that are large enough to be addresses.
-func pointersIn(o checked.Object) (words []uint64) {
-	for at := 0; at+8 <= len(o.Bytes); at += 8 {
-		if word := binary.LittleEndian.Uint64(o.Bytes[at:]); word>>32 != 0 {
-			words = append(words, word)
+		for offset := range uint64(len(found.Bytes)) {
+			if address, ok := o.pointerAt(found, offset); ok {
+				work = append(work, address)
+			}
 		}
 	}
-	return words
+	return 0, false
 }
 
 // valueOf returns a result that the solver expects.

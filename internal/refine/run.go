@@ -32,9 +32,11 @@ type outcome struct {
 	stdout, stderr strings.Builder
 	events         []event
 	firstAnswers   []firstAnswer
+	standInCalls   int
 	broken         string // how the run went against the function's own attributes
 	unwound        bool   // a stand-in has thrown
-	strayed        bool   // it did not go as its script has it
+	storing        paddedStore
+	strayed        bool // it did not go as its script has it
 }
 
 // A memory is a machine's, or a copy of that.
@@ -46,7 +48,7 @@ type memory interface {
 
 // ended reports whether the run came to a defined end.
 func (o *outcome) ended() bool {
-	return o.fault == nil || o.fault.Kind == engine.Aborted || o.fault.Kind == engine.Trapped
+	return o.fault == nil || o.fault.Kind == engine.Aborted || o.fault.Kind == engine.Trapped || o.fault.Kind == engine.Thrown
 }
 
 func (o *outcome) close() { _ = o.machine.Close() } // nothing can have been written
@@ -65,7 +67,9 @@ type manner struct {
 }
 
 // isSeenOutside reports whether an instruction is an access that the world outside may notice.
-func isSeenOutside(in *ir.Instr) bool { return analysis.IsVolatile(in) }
+func isSeenOutside(in *ir.Instr) bool {
+	return analysis.IsVolatile(in) || in.CallsIntrinsic("llvm.sideeffect")
+}
 
 // run runs one version on an input.
 func (t *tester) run(v *version, in input, how manner) *outcome {
@@ -85,7 +89,7 @@ func (t *tester) run(v *version, in input, how manner) *outcome {
 		}
 	}
 	program := v.program
-	if how.watch != nil || t.hasVolatile {
+	if how.watch != nil || t.hasVolatile || v == t.before && len(t.paddings) > 0 {
 		program = v.watched()
 	}
 	o.machine = cmp.Or(how.program, program).NewMachine(engine.Options{
@@ -95,6 +99,7 @@ func (t *tester) run(v *version, in input, how manner) *outcome {
 	o.memory = o.machine
 	o.machine.OnStandIn = world.call
 	o.machine.OnStep = func(next *ir.Instr) {
+		o.markPadding(next, t.paddings)
 		if isSeenOutside(next) {
 			o.noteVolatile(next)
 		}
@@ -103,8 +108,11 @@ func (t *tester) run(v *version, in input, how manner) *outcome {
 		}
 	}
 	t.makeBuffers(o, in)
+	if v.isNarrow() {
+		t.nameAddresses(o)
+	}
 	for range how.shift {
-		o.machine.NewBuffer("padding", nil)
+		o.machine.Stored(o.machine.NewBuffer("padding", nil))
 	}
 	err := t.call(o, in, world, how)
 	o.fault, _ = errors.AsType[*engine.Fault](err)
@@ -211,23 +219,8 @@ func (t *tester) arrange(o *outcome, in input, world *standIns) (err error) {
 			fill(memory.Bytes, each.object.elem, in[i].lo)
 			clear(memory.Undefined)
 		case each.kind == fieldSlot:
-			o.put(memory.Address+each.offset, t.before.module.Layout().Size(each.typ), o.resolve(in[i]))
+			o.put(memory.Address+each.offset, each.typ, o.resolve(in[i]))
 		}
 	}
 	return nil
-}
-
-// put writes a number of at most eight bytes, as far as it lies within its object.
-func (o *outcome) put(address, size uint64, v value) {
-	memory := o.at(address)
-	offset := address - memory.Address
-	if offset >= uint64(len(memory.Bytes)) {
-		return
-	}
-	end := min(offset+size, uint64(len(memory.Bytes)))
-	putBits(memory.Bytes[offset:end], v.lo)
-	clear(memory.Undefined[offset:end])
-	if v.poison {
-		o.machine.Poison(address, end-offset)
-	}
 }

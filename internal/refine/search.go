@@ -28,6 +28,7 @@ type tester struct {
 	ctx         context.Context
 	report      *Report
 	hasVolatile bool
+	paddings    map[*ir.Instr][]byte // of the original's stores
 	standIns    map[string]bool
 
 	tried         int    // made-up inputs
@@ -40,6 +41,12 @@ type tester struct {
 func (p *pair) newTester(ctx context.Context, f *ir.Func, budget uint64, r *Report) (*tester, error) {
 	t := &tester{plan: &plan{pair: p, f: f}, ctx: ctx, report: r, standIns: map[string]bool{}}
 	t.hasVolatile = p.before.has(isSeenOutside) || p.after.has(isSeenOutside)
+	t.paddings = map[*ir.Instr][]byte{}
+	for in := range p.before.focused {
+		if padding := p.before.paddingOf(in); padding != nil {
+			t.paddings[in] = padding
+		}
+	}
 	t.budget = min(budget, mostSteps) * uint64(max(p.Trials/DefaultTrials, 1))
 	t.limit = min(t.budget, longRun)
 	err := p.running(func() (err error) {
@@ -137,7 +144,7 @@ func (t *tester) try(in input, limit uint64) uint64 {
 			r.Doubt = t.described(in, j)
 		}
 		if j.kind == unrunnable && r.cannotRun == "" {
-			r.cannotRun = j.why + ", in " + t.described(in, judgement{difference: &Difference{}}).Call
+			r.cannotRun = "the new version cannot be run: " + j.why + ", in " + t.described(in, judgement{difference: &Difference{}}).Call
 		}
 	case differs:
 		t.limit = limit
@@ -212,6 +219,9 @@ func (t *tester) judge(in input, limit uint64) judgement {
 	}
 	if d.What == memoryDiffers && t.setsJump {
 		return judgement{kind: undecided, why: "memory differs, but setjmp saves the place of its call there"}
+	}
+	if why := t.beyondEngine(); why != "" {
+		return judgement{kind: undecided, why: "the runs differ, but " + why}
 	}
 	// Where allocas and heap blocks lie, or what the clock says, is no fault of the change.
 	for _, shift := range []int{1, 6} {

@@ -10,6 +10,7 @@ import (
 	"irlab/internal/engine/checked"
 	"irlab/internal/engine/libc"
 	"irlab/internal/ir"
+	"irlab/internal/refine/prove"
 	"irlab/internal/sem"
 	"irlab/internal/sem/softfloat"
 )
@@ -19,7 +20,12 @@ const (
 	observes = iota
 	writes
 	exits
+	throwsFirst // the first call that may throw does so
+	throwsSecond
 )
+
+// stepsPerStandIn is how many instructions take about as long as one call of a stand-in.
+const stepsPerStandIn = 100
 
 // standIns plays the functions that are only declared, during one run. Whatever they do within
 // their attributes, a correct transformation has had to allow for.
@@ -27,16 +33,19 @@ type standIns struct {
 	*tester
 	outcome   *outcome
 	behaviour uint64
+	calls     uint64   // so far, of those whose order is fixed
+	spared    uint64   // of those, the calls that might have thrown
 	scratch   uint64   // what they return pointers to
 	cues      *cues    // if the input is a solver's
 	known     []uint64 // the pointers that they have been given to keep
 	passed    []uint64 // the pointers among the arguments of the call in hand
 }
 
-// A firstAnswer is what a stand-in returned the first time that it was called. It has no type if it exited.
+// A firstAnswer is what a stand-in returned the first time that it was called. It has no type if it did not return.
 type firstAnswer struct {
 	callee *ir.Func
 	answer engine.Value
+	threw  bool
 }
 
 func (p *pair) isStandIn(f *ir.Func) bool {
@@ -62,6 +71,11 @@ func promisesIn(m *ir.Module) map[string]*ir.CallAttrs {
 	}
 	for f := range m.Funcs() {
 		add(ir.Ref(f), &f.Attrs)
+		for i := range f.Sig.Fields {
+			if prove.OnlyReads(f, i) {
+				add(ir.Ref(f), &ir.CallAttrs{Params: append(make([]ir.Attrs, i), ir.Attrs{{Name: "readonly"}, {Name: "nocapture"}})})
+			}
+		}
 		for in := range f.Instrs() {
 			if callee := in.Callee(); callee != nil && callee.IsDeclaration() {
 				add(ir.Ref(callee), in.CallAttrs())
@@ -137,6 +151,15 @@ func (w *standIns) numberIn(o checked.Object) (t *ir.Type) {
 func (w *standIns) call(callee *ir.Func, args []engine.Value, result *ir.Type) engine.Value {
 	o := w.outcome
 	w.standIns[ir.Ref(callee)] = true
+	w.spent += stepsPerStandIn
+	o.standInCalls++
+	if o.standInCalls > mostEvents && o.version == w.before || o.standInCalls > 10*mostEvents {
+		panic(engine.Faultf(engine.StepLimit, "too many calls of functions that are only declared"))
+	}
+	hasType := func(arg engine.Value, t *ir.Type) bool { return arg.Type == t }
+	if o.version == w.before && !callee.Sig.Variadic && (result != callee.Result() || !slices.EqualFunc(args, callee.Sig.Fields, hasType)) {
+		panic(engine.Faultf(engine.BadCall, "%s is called with another type than it has", ir.Ref(callee)))
+	}
 	first := len(o.firstAnswers)
 	if !slices.ContainsFunc(o.firstAnswers, func(a firstAnswer) bool { return a.callee == callee }) {
 		o.firstAnswers = append(o.firstAnswers, firstAnswer{callee: callee})
@@ -155,7 +178,10 @@ func (w *standIns) play(callee *ir.Func, args []engine.Value, result *ir.Type) e
 		attrs = cmp.Or(w.promises[callback], attrs)
 	}
 	effects := analysis.DeclaredEffects(attrs.Fn)
-	e := event{isCall: true, name: ir.Ref(callee)}
+	e := event{isCall: true, name: ir.Ref(callee), mayMove: effects.Hidden == 0 && attrs.Fn.Has("willreturn")}
+	// What such a call does must depend on what it sees alone, which a script does not keep to.
+	isScripted := w.cues != nil && !(e.mayMove && effects.Any()&analysis.Writes != 0)
+	o.strayed = o.strayed || w.cues != nil && !isScripted && w.script.Kind == prove.OtherEvents
 	sum := uint64(0)
 	see := func(label string, s engine.Scalar, t *ir.Type) {
 		text := o.shownOutside(s, t)
@@ -175,7 +201,8 @@ func (w *standIns) play(callee *ir.Func, args []engine.Value, result *ir.Type) e
 			}
 		}
 	}
-	if w.cues != nil {
+	e.passed = len(e.parts)
+	if isScripted {
 		w.look(&e, attrs, args, effects)
 	}
 	for _, c := range w.cells(attrs, args, effects) {
@@ -184,30 +211,71 @@ func (w *standIns) play(callee *ir.Func, args []engine.Value, result *ir.Type) e
 		if offset > uint64(len(object.Bytes)) || offset+size > uint64(len(object.Bytes)) {
 			continue
 		}
-		s, label := scalarAt(object, offset, c.typ), "seeing "
+		s, label := o.scalarAt(object, offset, c.typ), "seeing "
 		if object.Kind != checked.Stack && !c.isCopy { // whose name a pass may change
 			label += object.Place(c.address) + " = "
 		}
 		if c.mode&analysis.Reads != 0 {
 			see(label, s, c.typ)
 		}
-		if c.mode&analysis.Writes != 0 && !object.ReadOnly && w.cues == nil && (w.behaviour == writes || object.Kind == checked.Stack) {
+		if c.mode&analysis.Writes != 0 && !object.ReadOnly && !isScripted && (w.behaviour == writes || object.Kind == checked.Stack || w.cues != nil) {
 			w.write(object, offset, s, c)
 		}
 	}
-	if effects.Any()&analysis.Writes != 0 { // other calls may be merged or dropped
+	// A call that writes nothing may be merged or dropped, and so may an allocator's. One that cannot
+	// read what it writes does nothing new when it is repeated at once.
+	isBlind := effects.Hidden == analysis.Writes && (effects.Args|effects.Other)&analysis.Writes == 0
+	isRepeat := isBlind && len(o.events) > 0 && o.events[len(o.events)-1].String() == e.String()
+	if effects.Any()&analysis.Writes != 0 && !attrs.Fn.Has("allockind") && !isRepeat {
 		o.events = append(o.events, e)
-		sum = uint64(len(o.events))
+		if !e.mayMove {
+			w.calls++
+			sum = w.calls
+		}
 	}
-	if w.cues != nil {
-		if answer, ok := w.follow(result); ok {
+	if isScripted && !isRepeat {
+		if answer, ok := w.follow(callee, result); ok {
 			return w.returned(attrs, args, answer)
+		}
+	}
+	if w.behaviour >= throwsFirst && !attrs.Fn.Has("nounwind") && !e.mayMove && effects.Any()&analysis.Writes != 0 {
+		w.spared++
+		if w.spared == w.behaviour-throwsFirst+1 {
+			w.throw(callee, nil)
 		}
 	}
 	if attrs.Fn.Has("noreturn") || w.behaviour == exits && !attrs.Fn.Has("willreturn") && effects.Any()&analysis.Writes != 0 {
 		panic(&libc.Exit{Immediate: true})
 	}
 	return w.returned(attrs, args, w.answer(attrs, result, sum))
+}
+
+// canThrow reports whether the engine has exceptions for the target.
+func (p *pair) canThrow() bool {
+	return p.before.program.Lowered.Target.Lookup("__cxa_throw") != nil
+}
+
+// hasHandlers reports whether it matters to the code in focus that a callee throws, and does not just exit.
+func (p *pair) hasHandlers() bool {
+	isPad := func(in *ir.Instr) bool { return in.Op == ir.OpLandingPad }
+	return p.canThrow() && (p.before.has(isPad) || p.after.has(isPad))
+}
+
+// throw ends a call with an exception. Its type is that of a type_info, or int if that is nil.
+func (w *standIns) throw(callee *ir.Func, info ir.Value) {
+	o := w.outcome
+	if last := &o.firstAnswers[len(o.firstAnswers)-1]; last.callee == callee && last.answer.Type == nil {
+		last.threw = true
+	}
+	if !w.hasHandlers() {
+		o.unwound = true
+		panic(&libc.Exit{Immediate: true})
+	}
+	var address uint64
+	if g, ok := info.(*ir.Global); ok && o.symbols[ir.Ref(g)] != nil {
+		address, _ = o.machine.AddressOf(o.symbols[ir.Ref(g)]) // without one, an int is thrown
+	}
+	o.machine.Throw(address)
 }
 
 // look keeps, in an event, all that the callee can see.

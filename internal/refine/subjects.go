@@ -78,10 +78,17 @@ func (p *pair) isUnchanged(g ir.GlobalValue) bool {
 		known = ok && p.sameTypes && prove.SameCode(f, other)
 	case *ir.Global:
 		v, ok := g.(*ir.Global)
-		known = ok && prove.SameVariable(v, other, p.before.module.Layout())
+		known = ok && prove.SameVariable(v, other, p.before.module.Layout()) && p.alignment(other) >= p.alignment(v)
 	}
 	p.unchanged[g] = known
 	return known
+}
+
+func (p *pair) alignment(g *ir.Global) uint64 {
+	if g.Align != 0 || !g.ValueType.IsSized() {
+		return g.Align
+	}
+	return p.before.module.Layout().Align(g.ValueType)
 }
 
 // haveSameTypes reports whether two modules have one data layout, and agree on each named type that both have.
@@ -155,6 +162,12 @@ func (v *version) mentions(g ir.GlobalValue) []mention {
 		for in := range g.Instrs() {
 			for i, operand := range in.Operands() {
 				note(operand, i == 0 && in.IsCall())
+			}
+			if callees := in.Meta.Get("callees"); callees != nil {
+				for _, field := range callees.Fields {
+					callee, _ := field.Value.(ir.MDValue)
+					note(callee.Value, false)
+				}
 			}
 		}
 	}

@@ -252,6 +252,11 @@ func (pl *plan) argumentsOf(in input, scalar func(*slot, value) engine.Scalar) [
 		}
 		args = append(args, arg)
 	}
+	if at := slices.IndexFunc(pl.slots, func(s *slot) bool { return s.kind == extrasSlot }); at >= 0 {
+		for i := at + 1; i <= at+int(in[at].lo); i++ {
+			args = append(args, engine.Value{Type: pl.slots[i].typ, Parts: []engine.Scalar{scalar(pl.slots[i], in[i])}})
+		}
+	}
 	return args
 }
 
@@ -266,8 +271,12 @@ func shown(s *slot, v value) engine.Scalar {
 // describe words an input: the call, and what is set in the memory that the function can reach.
 func (pl *plan) describe(in input) (call string, where []string) {
 	var args []string
-	for _, arg := range pl.argumentsOf(in, shown) {
-		args = append(args, arg.Text())
+	for i, arg := range pl.argumentsOf(in, shown) {
+		if i < len(pl.f.Params()) {
+			args = append(args, arg.Text())
+		} else {
+			args = append(args, arg.String())
+		}
 	}
 	reachable := map[*object]bool{}
 	for grown := true; grown; {
@@ -306,6 +315,10 @@ func (pl *plan) describe(in input) (call string, where []string) {
 			where = append(where, "each function that is only declared adds 1 to the numbers that it may write")
 		case s.kind == standInSlot && v.lo == exits:
 			where = append(where, "each function that is only declared calls exit(0), if it may")
+		case s.kind == standInSlot && v.lo == throwsFirst:
+			where = append(where, "the first call of a function that is only declared throws an int, if it may")
+		case s.kind == standInSlot && v.lo == throwsSecond:
+			where = append(where, "of the calls of functions that are only declared and may throw, the second throws an int")
 		}
 	}
 	return fmt.Sprintf("%s(%s)", ir.Ref(pl.f), strings.Join(args, ", ")), where

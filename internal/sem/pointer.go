@@ -62,7 +62,7 @@ func elementPointer(c *context, a []term) term {
 		if i > 0 {
 			t, field = ir.StepInto(outer, c.instr.Operand(i+1))
 		}
-		count, size := index, base.number(int64(c.layout.Size(t)))
+		count, size := index, base.number(int64(c.layout.Stride(outer, t)))
 		if i > 0 && outer.Kind == ir.StructKind {
 			count, size = base.number(int64(c.layout.Struct(outer).Offsets[field])), base.number(1)
 		}

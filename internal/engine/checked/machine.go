@@ -89,7 +89,7 @@ type Machine struct {
 	// OnStep is called before each instruction if the program has Options.Debug. It may inspect the
 	// machine, and end the run by panicking with an *exec.Fault.
 	OnStep func(next *ir.Instr)
-	// OnStandIn gives the result of a call; see Options.StandIns. It may panic with a *libc.Exit.
+	// OnStandIn gives the result of a call; see Options.StandIns. It may panic with a *libc.Exit, or call Throw.
 	OnStandIn func(callee *ir.Func, args []engine.Value, result *ir.Type) engine.Value
 	// OnAlloc and OnFree, if not nil, are called when a heap block has been made or freed.
 	OnAlloc, OnFree func(address uint64)

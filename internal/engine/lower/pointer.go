@@ -99,7 +99,7 @@ func (l *lowerer) steps(gep *ir.Instr) []step {
 		if i > 0 && outer.Kind == ir.StructKind {
 			steps = append(steps, step{l.list(Const(ir.I64, l.Layout.Struct(outer).Offsets[field])), 1})
 		} else {
-			steps = append(steps, step{l.values(l.beforeWidening(index)), l.Layout.Size(t)})
+			steps = append(steps, step{l.values(l.beforeWidening(index)), l.Layout.Stride(outer, t)})
 		}
 	}
 	return steps

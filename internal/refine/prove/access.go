@@ -3,6 +3,7 @@ package prove
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
@@ -12,15 +13,60 @@ import (
 // This file has loads and stores: when they are allowed, and how values lie in bytes.
 
 func (e *encoding) placeOf(pointer lane) place {
-	return place{e.blockOf(pointer.provenance), pointer.bits}
+	block := e.blockOf(pointer.provenance)
+	return place{block, e.Distance(e.baseOf(block), pointer.bits)}
+}
+
+func (e *encoding) addressOf(at place) term { return e.Add(e.baseOf(at.block), at.offset) }
+
+// placed takes the bits of a pointer about which nothing is known for its offset, and gives it the
+// address to match. That leaves it as free as it was, and spares the solver a subtraction at each access.
+func (e *encoding) placed(pointer lane) lane {
+	pointer.bits = e.addressOf(place{e.blockOf(pointer.provenance), pointer.bits})
+	return pointer
 }
 
 func (e *encoding) bytes(n uint64) term { return e.Uint(e.pointerWidth, n) }
 
 // isInside returns the condition that some bytes lie within their block.
 func (e *encoding) isInside(at place, size term) term {
-	offset := e.Sub(at.address, e.baseOf(at.block))
-	return e.All(e.Not(e.isHuge(offset)), e.Not(e.isHuge(size)), e.Ule(e.Add(offset, size), e.sizeOf(at.block)))
+	base, whole := e.baseOf(at.block), e.sizeOf(at.block)
+	offset := at.offset
+	if whole.Const() != nil && size.Const() != nil {
+		return e.And(e.Ule(size, whole), e.isAtMost(offset, e.Sub(whole, size), base, whole))
+	}
+	return e.And(e.isAtMost(offset, whole, base, whole), e.Ule(size, e.Sub(whole, offset)))
+}
+
+// isAtMost returns the condition that an offset into an object is at most a limit, which is within the object.
+//
+// A SAT solver is slow to see that what is before a pointer and what is after it add up to the
+// object. So the condition says that neither is negative, which needs no such sum, and what does
+// follow from the sum is added as an axiom.
+func (e *encoding) isAtMost(offset, limit, base, size term) term {
+	isDynamic := func(o *object) bool {
+		return o.dynamic != nil && (o.dynamic == size || size.Const() == nil && !e.isPlainSize(size))
+	}
+	if offset.Const() != nil && limit.Const() != nil || slices.ContainsFunc(e.all, isDynamic) {
+		return e.Ule(offset, limit)
+	}
+	left := e.Sub(limit, offset)
+	isWithin := e.Ule(offset, limit)
+	if limit.Const() == nil {
+		isWithin = e.Not(e.Or(e.isHuge(offset), e.isHuge(left)))
+	}
+	if key := [3]term{offset, limit, base}; !e.bounded[key] && (limit == size || e.Ule(limit, size) == e.True) {
+		e.bounded[key] = true
+		address := e.Add(base, offset)
+		e.assume(e.Implies(isWithin, e.All(e.isPossibleSize(offset), e.isPossibleSize(left), e.Ule(base, address), e.Ule(address, e.Add(base, size)))))
+	}
+	return isWithin
+}
+
+// isPlainSize reports whether a size is that of one block, and not a choice among several.
+func (e *encoding) isPlainSize(size term) bool {
+	condition, _, _ := size.Branches()
+	return condition == nil
 }
 
 // access records the undefined behaviour of reading or writing through a pointer. It returns the
@@ -28,7 +74,7 @@ func (e *encoding) isInside(at place, size term) term {
 func (r *run) access(pointer lane, size term, align uint64, mode analysis.Mode) (isDead term) {
 	at := r.placeOf(pointer)
 	touches := r.IsNonZero(size)
-	r.undefinedIf(r.And(touches, r.Not(r.isAligned(at.address, align))), fmt.Sprintf("the address is not a multiple of %d, as align promises", align))
+	r.undefinedIf(r.And(touches, r.Not(r.isAligned(pointer.bits, align))), fmt.Sprintf("the address is not a multiple of %d, as align promises", align))
 	r.undefinedIf(r.And(touches, r.Not(r.isInside(at, size))), "the access is outside its object")
 	isDead = r.And(touches, r.Not(r.isAlive(r.memory, at.block)))
 	if mode&analysis.Writes != 0 {
@@ -134,7 +180,7 @@ func (r *run) decode(t *ir.Type, c chunk) value {
 	case t.IsVector():
 		return r.compute(sem.New("bitcast", t, ir.Int(r.width(t))), []value{{l}})
 	case t.IsPtr():
-		isInteger := r.Eq(c.provenance, r.Uint(provenanceWidth, exposed))
+		isInteger := r.isInteger(c)
 		l.provenance = c.provenance
 		if isInteger != r.False {
 			l.provenance = r.Ite(isInteger, r.ownerOf(l.bits), c.provenance)
@@ -163,6 +209,8 @@ func (r *run) load(in *ir.Instr, address value) value {
 	if t.IsInt() && t.Bits%8 != 0 {
 		// What such a load gives is defined only if a store of the same type came before.
 		r.claim("a load of "+t.String(), []term{pointer.bits})
+		isOther := func(stored *ir.Type) bool { return stored != t && t.Bits > 8 }
+		r.doubtIf(r.Bool(slices.ContainsFunc(r.oddStores, isOther)), "it may load as "+t.String()+" what it stored as another type")
 	}
 	v := r.peek(r.memory, r.placeOf(pointer), t, r.alignOf(in))
 	for i := range v {
@@ -184,21 +232,41 @@ func (r *run) store(in *ir.Instr, v, address value) {
 	if t.IsInt() && t.Bits%8 != 0 {
 		r.claim("a load of "+t.String(), []term{pointer.bits})
 	}
-	if r.side == Source && sem.NumScalars(t) == 1 && size > 1 {
-		r.assumeWhole(at, int(size))
+	if !t.IsAggregate() && r.width(t)%8 != 0 {
+		r.oddStores = append(r.oddStores, t)
+	}
+	if r.side == Source {
+		r.assumeWhole(at, t)
 	}
 	r.put(at, t, v, r.alignOf(in))
 }
 
 // assumeWhole assumes that a scalar which the source overwrites was not partly poison when the run
 // began. LLVM assumes so too, whenever it loads a cell before a loop and stores it back afterwards.
-func (r *run) assumeWhole(at place, size int) {
+func (r *run) assumeWhole(at place, t *ir.Type) {
 	start := r.memory
 	for start.previous != nil {
 		start = start.previous
 	}
-	poison := r.read(start, at, size, 1).poison
-	r.assumed = r.And(r.assumed, r.Or(r.Eq(poison, r.Uint(size, 0)), r.Eq(poison, r.Int(size, -1))))
+	r.assumed = r.And(r.assumed, r.isWhole(start, at, t))
+}
+
+// assumeLeftWhole also assumes that no call so far has made it partly poison.
+func (r *run) assumeLeftWhole(at place, t *ir.Type) {
+	r.assumeWhole(at, t)
+	for _, v := range r.events {
+		r.assumed = r.And(r.assumed, r.Implies(r.isWhole(v.memory, at, t), r.isWhole(v.after, at, t)))
+	}
+}
+
+// isWhole returns the condition that all the bytes of a scalar are poison, or none is.
+func (e *encoding) isWhole(m *memory, at place, t *ir.Type) term {
+	size := int(e.layout.StoreSize(t))
+	if sem.NumScalars(t) != 1 || size == 1 {
+		return e.True
+	}
+	poison := e.read(m, at, size, 1).poison
+	return e.Or(e.Eq(poison, e.Uint(size, 0)), e.Eq(poison, e.Int(size, -1)))
 }
 
 // put writes a value at a place, whether or not a store is allowed there.
@@ -243,15 +311,14 @@ func (e *encoding) fetch(m *memory, at place, size int, align uint64) chunk {
 		if !o.readOnly || o.kind != Global {
 			continue
 		}
-		offset := e.Sub(at.address, e.baseOf(e.blockNumber(o)))
 		contents := e.contentsOf(o)
-		if contents == nil || offset.Const() == nil && len(contents) > mostTable {
+		if contents == nil || at.offset.Const() == nil && len(contents) > mostTable {
 			e.inexact = true
 			continue
 		}
 		otherwise := result
 		result = func() chunk {
-			inTable := func() chunk { return e.lookUp(contents, offset, size, int(min(align, o.align))) }
+			inTable := func() chunk { return e.lookUp(contents, at.offset, size, int(min(align, o.align))) }
 			return e.chunkIf(e.Eq(at.block, e.blockNumber(o)), inTable, otherwise)
 		}
 	}

@@ -90,7 +90,7 @@ func attributeLists(call *ir.Instr, callee *ir.Func) []*ir.CallAttrs {
 
 func mayKeep(call *ir.Instr, i int) bool {
 	captures, _ := call.ArgAttr(i, "captures")
-	return captures.Arg != "none" && !analysis.ArgHas(call, i, "nocapture") && !analysis.ArgHas(call, i, "byval")
+	return !OnlyReads(call.Callee(), i) && captures.Arg != "none" && !analysis.ArgHas(call, i, "nocapture") && !analysis.ArgHas(call, i, "byval")
 }
 
 // allowedBy returns the ways of accessing memory that the attributes of a parameter leave.
@@ -113,10 +113,9 @@ type contract struct {
 	others                                               []string
 }
 
-func (r *run) contractOf(call *ir.Instr) contract {
+func (r *run) contractOf(call *ir.Instr, callee *ir.Func) contract {
 	// A function of the module is treated as unknown only if its new version refines the old. Both
 	// calls may then be taken for calls of the new one.
-	callee := call.Callee()
 	if callee != nil && !callee.IsDeclaration() {
 		callee = r.symbol(Target, callee).(*ir.Func)
 	}
@@ -128,7 +127,7 @@ func (r *run) contractOf(call *ir.Instr) contract {
 	c.nounwind = has("nounwind") || !analysis.MayUnwind(call)
 	c.willreturn = has("willreturn") || !analysis.MayNotReturn(call)
 	c.nofree = has("nofree") || r.f.Attrs.Fn.Has("nofree") && r.funcs[Source].Attrs.Fn.Has("nofree")
-	if callee != nil {
+	if callee != nil && len(call.More().Bundles) == 0 {
 		declared := analysis.DeclaredEffects(callee.Attrs.Fn)
 		c.effects = analysis.Effects{Args: c.effects.Args & declared.Args, Hidden: c.effects.Hidden & declared.Hidden, Other: c.effects.Other & declared.Other}
 	}
@@ -140,6 +139,9 @@ func (r *run) contractOf(call *ir.Instr) contract {
 		allowed := allowedBy(func(a string) bool {
 			return analysis.ArgHas(call, i, a) || callee != nil && callee.Attrs.Param(i).Has(a)
 		})
+		if OnlyReads(callee, i) {
+			allowed &^= analysis.Writes
+		}
 		c.modes = append(c.modes, c.effects.Args&allowed)
 		for _, promise := range promisesIn(each(lists, func(l *ir.CallAttrs) ir.Attrs { return l.Param(i) }), valueAttributes, abiAttributes, memoryAttributes) {
 			c.others = append(c.others, fmt.Sprintf("%s on argument %d", promise, i+1))
@@ -198,15 +200,15 @@ func (r *run) touch(pointer lane, when term, modes analysis.Mode, isDefinite boo
 			if mode == analysis.Writes && isDefinite {
 				r.undefinedIf(r.And(when, condition), why)
 			} else {
-				r.breakIf(verbs[mode]+what, r.And(when, condition), why, isDefinite || isPlainlyUnknown(r.at))
+				r.breakIf(verbs[mode]+what, r.And(when, condition), why, isDefinite || r.isToBlame())
 			}
 		}
 		if modes&mode == 0 {
 			continue
 		}
 		if effects.Args&effects.Other&mode == 0 {
-			isSeen := r.Not(r.isOneOf(block, func(o *object) bool { return o.kind == Stack || o.kind == Heap }))
-			if mode == analysis.Reads {
+			isSeen := r.Not(r.isOneOf(block, isOwn))
+			if mode == analysis.Reads || !isDefinite {
 				isSeen = r.And(isSeen, r.Not(r.isOneOf(block, func(o *object) bool { return o.readOnly })))
 			}
 			isArgument := r.IsNonZero(r.parameterOf(pointer.provenance))
@@ -241,11 +243,25 @@ func (r *run) capture(pointer lane, when term, verb string) {
 	for _, p := range r.f.Params() {
 		if pointer.provenance != nil && capturesOf(p) == "none" {
 			why := fmt.Sprintf("it %s a pointer that is based on %s, though that is marked captures(none)", verb, ir.Ref(p))
-			isCertain := verb != "passes on" || isPlainlyUnknown(r.at)
-			r.breakIf(fmt.Sprint("captures ", p.Index()), r.All(when, r.Not(pointer.poison), r.isBasedOn(pointer, p)), why, isCertain)
+			isCertain := verb != "compares" && (verb != "passes on" || isPlainlyUnknown(r.at))
+			// Poison tells nothing of a pointer, but the source is given the benefit of the doubt.
+			tells := r.Or(r.Not(pointer.poison), r.Bool(r.side == Source && isCertain))
+			r.breakIf(fmt.Sprint("captures ", p.Index(), verb == "compares"), r.All(when, tells, r.isBasedOn(pointer, p)), why, isCertain)
 		}
 	}
 }
+
+// compared holds a comparison of two pointers to the same attributes. It tells something of an
+// address, unless both are based on one parameter. LLVM has not always counted that as a capture.
+func (r *run) compared(x, y lane) {
+	areApart := r.Ne(r.parameterOf(x.provenance), r.parameterOf(y.provenance))
+	r.capture(x, areApart, "compares")
+	r.capture(y, areApart, "compares")
+}
+
+// isToBlame reports whether what the call in hand may do counts as what it does. The world may pick
+// a callee that makes the target break a promise, or one that lets the source keep it.
+func (r *run) isToBlame() bool { return r.side == Target && isPlainlyUnknown(r.at) }
 
 func (r *run) mayFree(when term, pointers []lane, isCertain bool) {
 	if r.f.Attrs.Fn.Has("nofree") {
@@ -267,7 +283,8 @@ func (r *run) synchronise(isCertain bool) {
 }
 
 // holdToFunction holds what a callee may do to the attributes of the function that calls it.
-func (r *run) holdToFunction(v *event, isCertain bool) {
+func (r *run) holdToFunction(v *event) {
+	isCertain := r.isToBlame()
 	r.touchHidden(v.effects.Hidden, isCertain)
 	if v.effects.Other&^analysis.DeclaredEffects(r.f.Attrs.Fn).Other != 0 {
 		r.breakIf("other", r.True, "the callee may use memory in a way that the function's memory(...) rules out", isCertain)
@@ -303,6 +320,9 @@ func (p *problem) compareHeaders() {
 	source, target := p.funcs[Source], p.funcs[Target]
 	if source.Sig.String() != target.Sig.String() || source.Attrs.Conv != target.Attrs.Conv {
 		refuse("its type or calling convention has changed")
+	}
+	if floatMode(source.Attrs.Fn) != floatMode(target.Attrs.Fn) {
+		refuse("its mode of floating point has changed")
 	}
 	compare := func(before, after ir.Attrs, sets ...map[string]bool) {
 		if abiIn(before) != abiIn(after) {
@@ -368,6 +388,19 @@ func (r *run) claimAttributes(call *ir.Instr, args []value) {
 	}
 }
 
+// claimLessMemory deals with a call of a known function that promises less use of memory than the function makes.
+func (r *run) claimLessMemory(call *ir.Instr) {
+	attrs := call.CallAttrs()
+	promised, declared := analysis.DeclaredEffects(attrs.Fn), analysis.DeclaredEffects(call.Callee().Attrs.Fn)
+	promisesLess := declared.Args&^promised.Args != 0
+	for i := range call.Args() {
+		promisesLess = promisesLess || allowedBy(call.Callee().Attrs.Param(i).Has)&^allowedBy(attrs.Param(i).Has) != 0
+	}
+	if promisesLess {
+		r.claim("attributes about memory on a call of "+ir.Ref(call.Callee())+" {"+attributesOf(attrs), nil)
+	}
+}
+
 // remarks are the kinds of metadata that change no behaviour.
 var remarks = wordSet(`dbg DIAssignID prof unpredictable annotation nontemporal nosanitize srcloc heapallocsite pcsections`)
 
@@ -387,7 +420,7 @@ func (r *run) noteMetadata(in *ir.Instr, pointer lane, size uint64) {
 	isTyped := false
 	for _, m := range in.Meta {
 		switch {
-		case remarks[m.Kind], valueAttributes[m.Kind]:
+		case remarks[m.Kind], valueAttributes[m.Kind], m.Kind == "callees":
 			continue
 		case m.Kind == "tbaa", m.Kind == "alias.scope", m.Kind == "noalias":
 			isTyped = true
@@ -408,7 +441,7 @@ func (r *run) noteMetadata(in *ir.Instr, pointer lane, size uint64) {
 			continue
 		}
 		overlap := r.All(old.reach, r.Eq(now.block, old.block),
-			r.Or(r.Ult(r.Sub(now.address, old.address), r.bytes(old.size)), r.Ult(r.Sub(old.address, now.address), r.bytes(size))))
+			r.Or(r.Ult(r.Sub(now.offset, old.offset), r.bytes(old.size)), r.Ult(r.Sub(old.offset, now.offset), r.bytes(size))))
 		tag, oldTag := in.Meta.Get("tbaa"), old.in.Meta.Get("tbaa")
 		isScoped := in.Meta.Get("noalias") != nil || old.in.Meta.Get("noalias") != nil
 		if haveUnrelatedTypes(tag, oldTag) {

@@ -42,10 +42,14 @@ func (f *frame) call(in *ir.Instr) value {
 	case callee != nil && callee.Sig.String() != in.Elem.String():
 		refuse("a call whose type differs from the function's is not modelled")
 	case f.callKnown(in, args, &result):
+		f.claimLessMemory(in)
 	case callee != nil && f.looksInto(callee):
 		result = f.inline(in, args)
 	default:
 		result = f.callOutside(in, args)
+	}
+	if analysis.CallHas(in, "noreturn") {
+		f.undefinedIf(f.True, "the call returns, though it is marked noreturn")
 	}
 	if f.reach == f.False {
 		return nil
@@ -81,6 +85,8 @@ func (f *frame) callKnown(in *ir.Instr, args []value, result *value) bool {
 		f.copyBytes(in, args)
 	case in.CallsIntrinsic("llvm.memset") && len(args) == 4 && in.Args()[1].Type() == ir.I8 && in.Args()[3].Type() == ir.I1:
 		f.fillBytes(in, args)
+	case in.CallsIntrinsic("llvm.eh.typeid.for"):
+		*result = value{{bits: f.typeID(args[0][0]), poison: args[0][0].poison}}
 	case frees(in):
 		f.free(args[0])
 	case allocatorOf(in) != "" && (!f.inductive || f.cut && f.fixed[in] != nil):
@@ -132,10 +138,11 @@ func (r *run) copyBytes(in *ir.Instr, args []value) {
 	from, isDead := r.bulk(args[1], size, analysis.Reads)
 	r.giveUpIf(isDead, "a copy from a dead stack slot is not modelled")
 	if !in.CallsIntrinsic("llvm.memmove") {
-		overlap := r.Or(r.Ult(r.Sub(to.address, from.address), size), r.Ult(r.Sub(from.address, to.address), size))
-		r.undefinedIf(r.All(r.Eq(to.block, from.block), r.Ne(to.address, from.address), overlap), "the two places of a memcpy overlap")
+		overlap := r.Or(r.Ult(r.Sub(to.offset, from.offset), size), r.Ult(r.Sub(from.offset, to.offset), size))
+		r.undefinedIf(r.All(r.Eq(to.block, from.block), r.Ne(to.offset, from.offset), overlap), "the two places of a memcpy overlap")
 	}
 	r.memory = r.after(change{kind: copied, previous: r.memory, at: to, from: from, size: size})
+	r.copies = append(r.copies, r.memory)
 }
 
 func (r *run) fillBytes(_ *ir.Instr, args []value) {
@@ -153,11 +160,14 @@ const mallocAlignment = 16
 
 func (f *frame) malloc(in *ir.Instr, args []value) value {
 	size := f.length(args[0])
-	overflows := f.isHuge(size)
+	overflows := f.Not(f.isPossibleSize(size))
 	contents := f.uninitialised(1)
 	if allocatorOf(in) == "calloc" {
 		size, overflows = f.product(size, f.length(args[1]))
 		contents = f.plain(f.Uint(8, 0))
+	}
+	if overflows == f.True {
+		return f.constant(ir.Zero(ir.Ptr))
 	}
 	o := f.objectOf(in, Heap, size, mallocAlignment)
 	f.touchHidden(analysis.Reads|analysis.Writes, true)
@@ -172,8 +182,8 @@ func (e *encoding) runsOut(o *object) term { return e.Var(fmt.Sprint("no memory 
 func (r *run) free(v value) {
 	pointer := r.decisive(v, "the pointer")
 	at := r.placeOf(pointer)
-	isBlock := r.IsNonZero(at.address)
-	isValid := r.All(r.isOnHeap(at.block), r.isAlive(r.memory, at.block), r.Eq(at.address, r.baseOf(at.block)))
+	isBlock := r.IsNonZero(pointer.bits)
+	isValid := r.All(r.isOnHeap(at.block), r.isAlive(r.memory, at.block), r.Not(r.IsNonZero(at.offset)))
 	r.undefinedIf(r.And(isBlock, r.Not(isValid)), "the pointer is not one that may be freed")
 	r.touch(pointer, isBlock, analysis.Writes, true)
 	r.touchHidden(analysis.Reads|analysis.Writes, true)
@@ -257,9 +267,6 @@ func (f *frame) inline(call *ir.Instr, args []value) value {
 	f.at = call
 	for _, o := range inner.stack {
 		f.setAlive(f.blockNumber(o), f.False)
-	}
-	if analysis.CallHas(call, "noreturn") {
-		f.undefinedIf(f.True, "the call returns, though it is marked noreturn")
 	}
 	return all.result
 }

@@ -11,8 +11,9 @@
 //   - value.go, operation.go and float.go compute values, with undef and the other choices.
 //   - object.go, memory.go and access.go are the model of memory.
 //   - call.go, outside.go and attributes.go cover calls, and what attributes promise.
+//   - unwind.go takes exceptions to their landing pads.
 //   - induction.go and invariant.go prove loops for every trip count.
-//   - counterexample.go reads an input out of the solver's model.
+//   - refute.go and shrink.go look for a small input, and counterexample.go reads it out of the solver's model.
 //
 // Whatever is not modelled is never guessed at. Reaching it counts as a failure of the proof.
 package prove

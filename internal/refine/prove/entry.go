@@ -19,12 +19,13 @@ func (p *problem) newEncoding(ctx context.Context, m method) *encoding {
 	e.axioms = e.True
 	e.assumed = e.True
 	e.doubtful = e.False
+	e.losesPointer = e.False
 	e.domain = &domain{Builder: e.Builder}
 	e.evaluator = sem.NewEvaluator[term](e.domain, p.layout)
 	null := &object{isSized: true, readOnly: true}
 	e.objects = objects{
 		all: []*object{null}, byID: map[uint64]*object{0: null}, globals: map[string]*object{}, fixed: map[ir.Value]*object{},
-		properties: map[string]map[term]term{}, separated: map[[3]term]bool{},
+		properties: map[string]map[term]term{}, separated: map[[3]term]bool{}, bounded: map[[3]term]bool{},
 	}
 	e.memories = memories{history: map[change]*memory{}, reads: map[reading]chunk{}, lives: map[*memory]map[term]term{}, clobbers: map[string]*clobber{}}
 	e.newRun(Source)
@@ -43,11 +44,6 @@ func (e *encoding) argument(p *ir.Param) value {
 			refuse("the attribute %s is not modelled", name)
 		}
 	}
-	for _, name := range []string{"initializes", "dead_on_return", "dead_on_unwind"} {
-		if attrs.Has(name) {
-			e.runs[Source].doubtIf(e.True, "the attribute "+name+" is not modelled")
-		}
-	}
 	return e.lanes(p.Type(), func(i int, scalar *ir.Type) lane {
 		name := laneName(p, i)
 		l := lane{bits: e.Var(name, e.width(scalar)), poison: e.False}
@@ -57,22 +53,24 @@ func (e *encoding) argument(p *ir.Param) value {
 		if !scalar.IsPtr() {
 			return l
 		}
+		byval, isCopy := attrs.Find("byval")
 		block := e.ZExt(e.Var(name+" block", outerWidth), blockWidth)
-		switch byval, isCopy := attrs.Find("byval"); {
+		switch {
 		case isCopy:
+			e.checkSize(e.layout.Size(byval.Type))
 			o := e.parameterObject(p, object{kind: Stack, size: e.layout.Size(byval.Type), isSized: true, align: e.byvalAlignment(p, byval.Type)})
-			l = e.pointerTo(o)
 			block = e.blockNumber(o)
+			l.bits = e.bytes(0)
 		case attrs.Has("noalias") && p.Type().IsPtr():
 			block = e.blockNumber(e.parameterObject(p, object{kind: Exclusive, align: 1}))
-		default:
-			e.assume(e.Or(e.IsNonZero(l.bits), e.Not(e.IsNonZero(block))))
+		default: // null points to nothing
+			e.assume(e.Implies(e.IsNonZero(block), e.IsNonZero(e.addressOf(place{block, l.bits}))))
 		}
 		if attrs.Has("dereferenceable") || attrs.Has("dereferenceable_or_null") || attrs.Has("sret") {
 			e.pinned = append(e.pinned, block)
 		}
 		l.provenance = e.Concat(e.Uint(provenanceWidth-blockWidth, e.tagOf(p)), block)
-		return l
+		return e.placed(l)
 	})
 }
 
@@ -134,7 +132,7 @@ func (r *run) enter() *frame {
 			}
 			undef := lane{bits: r.sharedUndef(fmt.Sprint("argument ", i, j), l.bits.Width()), poison: r.False}
 			if l.provenance != nil {
-				undef.provenance = r.Uint(provenanceWidth, 0)
+				undef.provenance = r.Uint(provenanceWidth, r.tagOf(p)<<blockWidth)
 			}
 			v[j] = r.either(isUndef, value{undef}, value{l})[0]
 		}

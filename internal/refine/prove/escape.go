@@ -50,7 +50,7 @@ func onlyLooks(u ir.Use) bool {
 		return u.Index == 1
 	case ir.OpCmpXchg, ir.OpAtomicRMW:
 		return u.Index == 0
-	case ir.OpCall:
+	case ir.OpCall, ir.OpInvoke:
 		isHarmless := in.CallsIntrinsic("llvm.assume") || in.CallsIntrinsic("llvm.objectsize") || frees(in)
 		return isHarmless || u.Index >= 1 && u.Index <= len(in.Args()) && !mayKeep(in, u.Index-1)
 	}

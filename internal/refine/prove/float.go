@@ -3,6 +3,7 @@ package prove
 import (
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 
 	"irlab/internal/ir"
@@ -93,22 +94,46 @@ func floatFormula(op sem.FloatOp) func(result string, args []string) string {
 	}
 }
 
-// needDefaultFloats refuses a function that may flush denormals to zero, or that changes the rounding.
-func (r *run) needDefaultFloats() {
+// needDefaultFloats refuses an operation that may flush denormals to zero, or in a function that changes the rounding.
+func (r *run) needDefaultFloats(op *sem.Operation) {
 	f := r.f
 	if r.at != nil {
 		f = r.at.Func()
 	}
-	if mode := floatMode(f.Attrs.Fn); mode != "" {
-		refuse("floating point under %s is not modelled", mode)
+	mayFlush := func(t *ir.Type) bool { return MayFlush(f, t) }
+	if f.Attrs.Fn.Has("strictfp") || mayFlush(op.Result) || slices.ContainsFunc(op.Operands, mayFlush) {
+		refuse("floating point under %s is not modelled", floatMode(f.Attrs.Fn))
 	}
+}
+
+// MayFlush reports whether a function's attributes let it take a denormal of type t for zero.
+func MayFlush(f *ir.Func, t *ir.Type) bool {
+	var general, single string // the modes for all types, and for float
+	for a := range f.Attrs.Fn.All() {
+		switch strings.Trim(a.Name, `"`) {
+		case "denormal_fpenv":
+			general, single, _ = strings.Cut(a.Arg, "float:")
+		case "denormal-fp-math":
+			general = a.Arg
+		case "denormal-fp-math-f32":
+			single = a.Arg
+		}
+	}
+	if t.Scalar() == ir.Float && single != "" {
+		return flushes(single)
+	}
+	return isFloat(t) && flushes(general)
+}
+
+// flushes reports whether a mode such as "ieee,preserve-sign" has anything but IEEE 754's.
+func flushes(mode string) bool {
+	return strings.Trim(strings.ReplaceAll(mode, "ieee", ""), ", |") != ""
 }
 
 // floatMode returns the attributes that give a function floating point other than IEEE 754's default, or "".
 func floatMode(attrs ir.Attrs) (mode string) {
 	for a := range attrs.All() {
-		flushes := strings.HasPrefix(a.Name, "denormal") && strings.Trim(strings.ReplaceAll(a.Arg, "ieee", ""), ", |") != ""
-		if flushes || a.Name == "strictfp" {
+		if strings.Contains(a.Name, "denormal") && flushes(a.Arg) || a.Name == "strictfp" {
 			mode += attributeText(a)
 		}
 	}

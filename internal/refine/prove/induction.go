@@ -2,6 +2,7 @@ package prove
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,24 +39,36 @@ type induction struct {
 	budget  *smt.Budget
 	cuts    []*cut
 	objects map[ir.Value]*object // as every stretch makes them
+
+	stepsPerGuess int64 // the most that one question about guesses may take
+	wasHasty      bool  // a guess has been dropped for want of those steps
 }
 
+// induct makes up to three attempts, each more costly than the last.
 func (p *problem) induct(ctx context.Context, budget *smt.Budget) (Result, error) {
-	// The first attempt pairs the values that have one name, and the second tries all pairs.
+	const usualSteps = 300_000
+	var in *induction
 	var reason string
-	for _, byName := range []bool{true, false} {
-		in := &induction{problem: p, ctx: ctx, budget: budget}
+	var err error
+	try := func(byName bool, stepsPerGuess int64) {
+		in = &induction{problem: p, ctx: ctx, budget: budget, stepsPerGuess: stepsPerGuess}
 		in.pairLoops(p.shapeOf(p.funcs[Source]).loops.Roots, p.shapeOf(p.funcs[Target]).loops.Roots)
 		for _, c := range in.cuts {
 			in.makeGuesses(c, byName)
 		}
-		var err error
 		reason, err = in.prove()
-		if err != nil || reason == "" {
-			return Result{Outcome: Proved, Inductive: true}, err
-		}
 	}
-	return Result{Reason: reason}, nil
+	try(true, usualSteps)
+	if reason != "" && in.wasHasty {
+		try(true, max(budget.Steps/4, usualSteps))
+	}
+	if reason != "" {
+		try(false, usualSteps)
+	}
+	if err != nil || reason != "" {
+		return Result{Reason: reason}, err
+	}
+	return Result{Outcome: Proved, Inductive: true}, nil
 }
 
 // pairLoops matches loops by the names of their headers, or else by their order.
@@ -102,6 +115,10 @@ func (in *induction) prove() (reason string, err error) {
 		start := work[0]
 		work = work[1:]
 		stretches[start] = in.runFrom(start)
+		in.budget.Steps -= int64(stretches[start].Work())
+		if in.budget.Steps <= 0 {
+			return "", smt.ErrBudget
+		}
 		weakened, err := stretches[start].weaken()
 		if err != nil {
 			return "", err
@@ -131,6 +148,7 @@ type stretch struct {
 	meetings  []*meeting
 	failures  []failure
 	premise   term
+	queries   []term // that have shown its guesses to hold
 }
 
 // A meeting is the two versions' arrival at a cut.
@@ -294,41 +312,76 @@ func (s *stretch) refuseRepeatedChoices() {
 	}
 }
 
+// An obligation is a guess, with the condition that it is false when the stretch gets to its cut.
+type obligation struct {
+	*guess
+	cut   *cut
+	fails term
+}
+
+func (o obligation) stands() bool { return !o.dropped }
+
 // weaken drops the guesses that can be false at the end of the stretch, and returns the cuts that lost some.
+//
+// To drop a guess is always safe. So the questions leave out what products and quotients mean, and
+// a guess also goes if the solver takes long over it.
 func (s *stretch) weaken() (weakened []*cut, err error) {
-	for {
-		fails := s.False
-		var conditions []term
-		var guesses []*guess
-		var cuts []*cut
-		for _, m := range s.meetings {
-			for _, g := range m.guesses {
-				if g.dropped || m.holds[g] == s.True {
-					continue
-				}
-				conditions = append(conditions, s.And(m.both, s.Not(m.holds[g])))
-				guesses = append(guesses, g)
-				cuts = append(cuts, m.cut)
-				fails = s.Or(fails, conditions[len(conditions)-1])
-			}
-		}
-		model, err := s.Solver(s.induction.ctx, s.withWitness(s.And(s.premise, fails)), s.induction.budget)
-		if model == nil {
-			if err == nil && len(weakened) == 0 && s.Asked != nil && fails != s.False {
-				s.Asked("can an invariant be false "+s.name()+"?", s.withWitness(s.And(s.premise, fails)))
-			}
-			return weakened, err
-		}
-		for i, condition := range conditions {
-			if model.Holds(s.withWitness(condition)) {
-				guesses[i].dropped = true
-				weakened = append(weakened, cuts[i])
-			}
-		}
-		if slices.Contains(weakened, s.start) {
-			return weakened, nil // the stretch must be run again, from a state of which less is known
+	abstraction := s.Abstraction()
+	premise := abstraction.Rewrite(s.withWitness(s.premise))
+	all := s.obligations(abstraction)
+	var hard []obligation
+	drop := func(failed []obligation) {
+		for _, o := range failed {
+			o.dropped = true
+			weakened = append(weakened, o.cut)
 		}
 	}
+	// Once the start has lost a guess, the stretch must be run again, from a state of which less is known.
+	for groups := [][]obligation{all}; len(groups) > 0 && !slices.Contains(weakened, s.start); {
+		group := filtered(groups[0], obligation.stands)
+		query := s.Given(premise, s.Any(each(group, func(o obligation) term { return o.fails })...))
+		var model *smt.Model
+		s.induction.budget.Within(s.induction.stepsPerGuess, func(part *smt.Budget) { model, err = s.Solver(s.induction.ctx, query, part) })
+		isHard := errors.Is(err, smt.ErrBudget) && s.induction.budget.Steps > 0
+		switch {
+		case isHard && len(group) > 1:
+			groups = slices.Concat(slices.Collect(slices.Chunk(group, 1)), groups[1:])
+		case isHard:
+			hard = append(hard, group[0])
+			groups = groups[1:]
+		case err != nil:
+			return nil, err
+		case model != nil:
+			drop(filtered(all, func(o obligation) bool { return o.stands() && model.Holds(o.fails) }))
+		default:
+			s.queries = append(s.queries, query)
+			groups = groups[1:]
+		}
+	}
+	// The hard ones go last, since they are often easy once a false guess no longer muddles the state.
+	isLeastLikely := func(o obligation) bool { return o.stands() && o.kind == cellsAgree && o.cut == s.start }
+	switch {
+	case slices.Contains(weakened, s.start):
+	case slices.ContainsFunc(hard, isLeastLikely):
+		drop(filtered(hard, isLeastLikely))
+	case len(hard) > 0:
+		drop(hard)
+		s.induction.wasHasty = true
+	}
+	return weakened, nil
+}
+
+// obligations lists the guesses that are not plainly true where the stretch ends.
+func (s *stretch) obligations(abstraction *smt.Rewriter) (all []obligation) {
+	for _, m := range s.meetings {
+		for _, g := range m.guesses {
+			if !g.dropped && m.holds[g] != s.True {
+				fails := s.withWitness(s.And(m.both, s.Not(m.holds[g])))
+				all = append(all, obligation{g, m.cut, abstraction.Rewrite(fails)})
+			}
+		}
+	}
+	return all
 }
 
 func (s *stretch) name() string {
@@ -340,7 +393,12 @@ func (s *stretch) name() string {
 
 // check returns how the versions may part during the stretch, or "".
 func (s *stretch) check() (reason string, err error) {
-	query := s.withWitness(s.And(s.premise, s.anyFailure(s.failures)))
+	for _, query := range s.queries {
+		if s.Asked != nil && !query.IsZero() {
+			s.Asked("can an invariant be false "+s.name()+"?", query)
+		}
+	}
+	query := s.withWitness(s.Given(s.premise, s.anyFailure(s.failures)))
 	model, err := s.ask(s.induction.ctx, "can the versions part "+s.name()+"?", query, s.induction.budget)
 	if model == nil {
 		return "", err
@@ -366,11 +424,16 @@ func isInput(in *ir.Instr) bool {
 	return op == nil || in.Op == ir.OpFreeze || op.Name == "llvm.objectsize" || op.Name == "llvm.is.constant" || in.IsCall() && op.Name == "llvm.assume"
 }
 
+// isRecomputed reports whether a value from before a header is worked out again there, and not guessed at.
+// A freeze of the target's may then choose anew, which covers what it really chose.
+func isRecomputed(side Side, in *ir.Instr) bool {
+	return !isInput(in) || side == Target && in.Op == ir.OpFreeze
+}
+
 // findLive lists the values that one version has at a header and needs afterwards, and the inputs that they are computed from.
 func (in *induction) findLive(c *cut, side Side) {
 	header := c.loops[side].Header
 	s := in.shapeOf(in.funcs[side])
-	isBefore := func(b *ir.Block) bool { return b != header && s.Dominates(b, header) }
 	var before []*ir.Block
 	for b := header; s.Idom(b) != nil; b = s.Idom(b) {
 		before = append(before, s.Idom(b))
@@ -389,7 +452,7 @@ func (in *induction) findLive(c *cut, side Side) {
 		if isInput(instr) {
 			c.inputs[side] = append(c.inputs[side], instr)
 		}
-		if instr.Op != ir.OpAlloca && (!isInput(instr) || canRepeat(instr)) {
+		if instr.Op != ir.OpAlloca && (isRecomputed(side, instr) || canRepeat(instr)) {
 			for _, operand := range instr.Operands() {
 				need(operand)
 			}
@@ -402,22 +465,38 @@ func (in *induction) findLive(c *cut, side Side) {
 	for phi := range header.Phis() {
 		keep(phi)
 	}
-	isUsedLater := func(u ir.Use) bool { return s.Reachable(u.Block()) && !isBefore(u.Block()) }
 	for _, b := range before {
+		later := reachableFrom(header, b)
 		for instr := range b.Instrs() {
-			if slices.ContainsFunc(instr.Uses(), isUsedLater) {
+			if slices.ContainsFunc(instr.Uses(), func(u ir.Use) bool { return later[u.Block()] }) {
 				keep(instr)
 			}
 		}
 	}
 	for _, p := range in.funcs[side].Params() {
-		keep(p)
+		if len(p.Uses()) > 0 {
+			keep(p)
+		}
 	}
 	if side == Source {
 		for _, edge := range c.branches {
 			need(edge.From.Terminator().Operand(0))
 		}
 	}
+}
+
+// reachableFrom returns the blocks that can be reached from one without going through another.
+func reachableFrom(start, avoid *ir.Block) map[*ir.Block]bool {
+	reached := map[*ir.Block]bool{start: true}
+	for work := []*ir.Block{start}; len(work) > 0; work = work[1:] {
+		for next := range work[0].Succs() {
+			if !reached[next] && next != avoid {
+				reached[next] = true
+				work = append(work, next)
+			}
+		}
+	}
+	return reached
 }
 
 // canRepeat reports whether an instruction only looks at memory, so that doing it again may give the same.

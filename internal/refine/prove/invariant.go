@@ -2,10 +2,12 @@ package prove
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
+	"irlab/internal/ir/asm"
 	"irlab/internal/sem"
 )
 
@@ -50,103 +52,207 @@ const (
 	alive                        // input, an allocation, is alive
 )
 
+// makeGuesses fills in a cut. With byName it guesses only what names and addresses make likely, and otherwise all that types allow.
 func (in *induction) makeGuesses(c *cut, byName bool) {
 	in.findLive(c, Target)
-	in.findCells(c)
+	in.findCells(c, byName)
 	in.findLive(c, Source)
-	add := func(g guess) { c.guesses = append(c.guesses, &g) }
-	candidates := slices.Clone(c.live[Target])
+	twinned := in.guessTwins(c, byName)
+	in.guessCells(c, byName, twinned)
 	for _, input := range c.inputs[Target] {
-		if !slices.Contains(candidates, ir.Value(input)) {
-			candidates = append(candidates, input)
+		if in.isMadeOnce(input) || isRecomputed(Target, input) {
+			continue
+		}
+		c.guess(guess{kind: notUndef, input: input})
+		if canRepeat(input) && (twinned[input] == nil || in.depth(twinned[input]) != in.depth(input)) {
+			c.guess(guess{kind: repeatable, side: Target, input: input})
+		}
+		if !byName || sem.ResultPromise(input).NoUndef {
+			c.guess(guess{kind: notPoison, input: input})
+		}
+		if input.Type().IsPtr() {
+			c.guess(guess{kind: isPublic, input: input})
+			if roots := in.rootsOf(c, input); roots != nil {
+				c.guess(guess{kind: basedOn, input: input, roots: roots})
+			}
 		}
 	}
-	ofType := func(t *ir.Type) []ir.Value {
-		return slices.DeleteFunc(slices.Clone(candidates), func(v ir.Value) bool { return v.Type().String() != t.String() })
+	in.guessObjects(c)
+}
+
+func (c *cut) guess(g guess) { c.guesses = append(c.guesses, &g) }
+
+// depth returns how many loops are around an instruction.
+func (in *induction) depth(instr *ir.Instr) (n int) {
+	for l := in.shapeOf(instr.Func()).loops.Of(instr.Block()); l != nil; l = l.Parent {
+		n++
 	}
-	hasTwin := map[ir.Value]bool{}
+	return n
+}
+
+// candidates returns the values of one type that the target has at a cut.
+func (c *cut) candidates(t *ir.Type) []ir.Value {
+	all := slices.Clone(c.live[Target])
+	for _, input := range c.inputs[Target] {
+		if !slices.Contains(all, ir.Value(input)) {
+			all = append(all, input)
+		}
+	}
+	return filtered(all, func(v ir.Value) bool { return v.Type().String() == t.String() })
+}
+
+// guessTwins guesses what each of the source's inputs is in the target. It returns the target's
+// inputs that are plainly one of the source's, each with that one.
+func (in *induction) guessTwins(c *cut, byName bool) map[ir.Value]*ir.Instr {
+	twinned := map[ir.Value]*ir.Instr{}
 	for _, input := range c.inputs[Source] {
-		twins := ofType(input.Type())
-		if twin := twinAmong(c.inputs[Target], input); byName && twin != nil {
+		twins := c.candidates(input.Type())
+		twin := twinAmong(c.inputs[Target], input)
+		switch {
+		case byName && twin != nil:
 			twins = []ir.Value{twin}
-			hasTwin[twin] = true
-		} else if canRepeat(input) {
-			add(guess{kind: repeatable, side: Source, input: input})
+			twinned[twin] = input
+		case canRepeat(input):
+			c.guess(guess{kind: repeatable, side: Source, input: input})
+			if byName && input.Op == ir.OpLoad {
+				twins = in.heldAt(c, input.Address(), twins)
+			}
 		}
 		for _, twin := range twins {
-			add(guess{kind: refinedBy, input: input, twin: twin})
+			c.guess(guess{kind: refinedBy, input: input, twin: twin})
 		}
 	}
+	return twinned
+}
+
+// heldAt picks the values that the target has loaded from an address of the source's, or keeps for a cell there.
+func (in *induction) heldAt(c *cut, address ir.Value, values []ir.Value) []ir.Value {
+	isThere := func(other ir.Value) bool { return in.spelling(other) == in.spelling(address) }
+	kept := map[ir.Value]bool{}
 	for _, each := range c.cells {
-		twins := slices.DeleteFunc(ofType(each.typ), func(v ir.Value) bool { return hasTwin[v] && each.store == nil })
+		if each.store != nil && isThere(each.address) {
+			maps.Copy(kept, in.webOf(each))
+		}
+	}
+	return filtered(values, func(v ir.Value) bool {
+		load, ok := v.(*ir.Instr)
+		return kept[v] || ok && load.Op == ir.OpLoad && isThere(load.Address())
+	})
+}
+
+// guessCells guesses what the source has in each cell.
+func (in *induction) guessCells(c *cut, byName bool, twinned map[ir.Value]*ir.Instr) {
+	for _, each := range c.cells {
+		twins := c.candidates(each.typ)
+		switch {
+		case each.store == nil:
+			twins = filtered(twins, func(v ir.Value) bool { return twinned[v] == nil })
+		case byName:
+			web := in.webOf(each)
+			twins = filtered(twins, func(v ir.Value) bool { return web[v] })
+		}
 		if each.store != nil && ir.IsConstant(each.store.Operand(0)) {
 			twins = append(twins, each.store.Operand(0))
 		}
 		for _, twin := range twins {
-			add(guess{kind: refinedBy, cell: each, twin: twin})
+			c.guess(guess{kind: refinedBy, cell: each, twin: twin})
 		}
 		if each.store != nil {
-			add(guess{kind: cellsAgree, cell: each})
-			add(guess{kind: canStore, cell: each})
+			c.guess(guess{kind: cellsAgree, cell: each})
+			c.guess(guess{kind: canStore, cell: each})
 		}
 	}
-	for _, input := range c.inputs[Target] {
-		add(guess{kind: notUndef, input: input})
-		if canRepeat(input) && !hasTwin[input] {
-			add(guess{kind: repeatable, side: Target, input: input})
-		}
-		if !hasTwin[input] || sem.ResultPromise(input).NoUndef || input.Op == ir.OpFreeze {
-			add(guess{kind: notPoison, input: input})
-		}
-		if input.Type().IsPtr() {
-			add(guess{kind: isPublic, input: input})
-			if roots := in.rootsOf(c, input); roots != nil {
-				add(guess{kind: basedOn, input: input, roots: roots})
-			}
-		}
-	}
-	add(guess{kind: initialised})
+}
+
+// guessObjects guesses that memory is alive and has been written.
+func (in *induction) guessObjects(c *cut) {
+	c.guess(guess{kind: initialised})
 	for side, f := range in.funcs {
 		for instr := range f.Instrs() {
-			if isAllocation(instr) && in.shapeOf(f).loops.Of(instr.Block()) == nil && in.shapeOf(f).Reachable(instr.Block()) {
-				add(guess{kind: initialised, side: Side(side), input: instr})
-				add(guess{kind: alive, side: Side(side), input: instr})
+			if !in.isMadeOnce(instr) || Side(side) == Source && !in.isOnlyInSource(instr) {
+				continue
+			}
+			c.guess(guess{kind: initialised, side: Side(side), input: instr})
+			if hasLifetime(instr) {
+				c.guess(guess{kind: alive, side: Side(side), input: instr})
 			}
 		}
 	}
 }
 
-// twinAmong returns the target's input that has the name of one of the source's. One with no name
-// is known by its place among those like it.
-func twinAmong(inputs []*ir.Instr, input *ir.Instr) *ir.Instr {
-	key := func(in *ir.Instr) string {
-		if in.Name() != "" {
-			return in.Name() + " " + in.Type().String()
+// isMadeOnce reports whether an instruction is an alloca or a malloc that is in no loop.
+func (in *induction) isMadeOnce(instr *ir.Instr) bool {
+	s := in.shapeOf(instr.Func())
+	return isAllocation(instr) && s.Reachable(instr.Block()) && s.loops.Of(instr.Block()) == nil
+}
+
+// webOf returns the values that the target stores to a cell, and those that phis join with them.
+func (in *induction) webOf(c *cell) map[ir.Value]bool {
+	web := map[ir.Value]bool{}
+	var join func(v ir.Value)
+	join = func(v ir.Value) {
+		local, ok := v.(ir.Local)
+		if !ok || web[v] || v.Type() != c.typ {
+			return
 		}
-		n := 0
-		for other := range in.Func().Instrs() {
-			if other == in {
-				break
-			}
-			if other.Name() == "" && other.Op == in.Op && other.Type() == in.Type() {
-				n++
+		web[v] = true
+		if phi, ok := v.(*ir.Instr); ok && phi.Op == ir.OpPhi && in.isNew(phi) {
+			for _, operand := range phi.Operands() {
+				join(operand)
 			}
 		}
-		count := 0
-		for other := range in.Func().Instrs() {
-			if other.Name() == "" && other.Op == in.Op && other.Type() == in.Type() {
-				count++
+		for _, u := range local.Uses() {
+			if u.User.Op == ir.OpPhi && in.isNew(u.User) {
+				join(u.User)
 			}
 		}
-		return fmt.Sprint(in.Op, in.Type(), n, " of ", count)
 	}
-	wanted := key(input)
+	for instr := range in.funcs[Target].Instrs() {
+		if instr.Op == ir.OpStore && ir.SameValue(instr.Address(), c.address) {
+			join(instr.Operand(0))
+		}
+		if instr.Op == ir.OpLoad && ir.SameValue(instr.Address(), c.address) && in.isNew(instr) {
+			join(instr)
+		}
+	}
+	return web
+}
+
+// isNew reports whether an instruction of the target's has no namesake in the source.
+func (in *induction) isNew(instr *ir.Instr) bool {
+	return instr.Name() == "" || in.funcs[Source].Lookup(instr.Name()) == nil
+}
+
+// twinAmong returns the target's input that has the name of one of the source's. One with no name
+// is known by its place among those like it, unless it is a load, which is likely to have moved.
+func twinAmong(inputs []*ir.Instr, input *ir.Instr) *ir.Instr {
+	if input.Name() == "" && input.Op == ir.OpLoad {
+		return nil
+	}
+	wanted := nameOf(input)
 	for _, other := range inputs {
-		if other.Op == input.Op && key(other) == wanted {
+		if other.Op == input.Op && other.Type().String() == input.Type().String() && nameOf(other) == wanted {
 			return other
 		}
 	}
 	return nil
+}
+
+// nameOf returns an instruction's name, or else its place among those like it, which does not change when others are renumbered.
+func nameOf(in *ir.Instr) string {
+	if in.Name() != "" {
+		return in.Name()
+	}
+	place, count := 0, 0
+	for other := range in.Func().Instrs() {
+		if other == in {
+			place = count
+		}
+		if other.Name() == "" && other.Op == in.Op && other.Type() == in.Type() {
+			count++
+		}
+	}
+	return fmt.Sprint(place, " of ", count)
 }
 
 // mostRoots bounds the pointers that another may be guessed to be based on.
@@ -193,14 +299,58 @@ func (in *induction) rootsOf(c *cut, phi *ir.Instr) (roots []ir.Value) {
 // isAvailable reports whether a value has been computed on every way to a header.
 func (in *induction) isAvailable(c *cut, side Side, v ir.Value) bool {
 	instr, ok := v.(*ir.Instr)
-	header := c.loops[side].Header
-	return !ok || instr.Block() != header && in.shapeOf(in.funcs[side]).Dominates(instr.Block(), header)
+	if !ok {
+		return true
+	}
+	s, header := in.shapeOf(in.funcs[side]), c.loops[side].Header
+	if instr.Op == ir.OpInvoke {
+		normal, _ := destinations(instr)
+		return len(s.Preds(normal)) == 1 && s.Dominates(normal, header)
+	}
+	return instr.Block() != header && s.Dominates(instr.Block(), header)
 }
 
-func countStores(l *analysis.Loop) (n int) {
+// spelling describes how an address is computed, in a way that does not change when values are
+// renumbered, or when a constant offset is written otherwise.
+func (p *problem) spelling(address ir.Value) string {
+	const mostDepth = 3
+	var spell func(v ir.Value, depth int) string
+	spell = func(v ir.Value, depth int) string {
+		instr, ok := v.(*ir.Instr)
+		switch {
+		case !ok:
+			return asm.Operand(v)
+		case instr.Op == ir.OpAlloca:
+			return "alloca " + nameOf(instr)
+		case instr.Name() != "" || depth == mostDepth || instr.Op == ir.OpPhi:
+			return instr.Op.String() + " " + instr.Name()
+		}
+		return fmt.Sprint(instr.Op, each(instr.Operands(), func(operand ir.Value) string { return spell(operand, depth+1) }))
+	}
+	total := int64(0)
+	for {
+		gep, _ := address.(*ir.Instr)
+		if c, ok := address.(*ir.Const); ok {
+			gep = c.Expr
+		}
+		if gep == nil || gep.Op != ir.OpGEP {
+			break
+		}
+		offset, variable := p.layout.GEPOffset(gep)
+		if variable != nil || gep.Block() != nil && !p.shapeOf(gep.Func()).Reachable(gep.Block()) { // there it may be its own operand
+			break
+		}
+		total += offset
+		address = gep.Operand(0)
+	}
+	return fmt.Sprint(spell(address, 0), "+", total)
+}
+
+// countStores counts a loop's stores of one type to an address that is spelled in one way, or with "" to any.
+func (p *problem) countStores(l *analysis.Loop, t *ir.Type, address string) (n int) {
 	for _, b := range l.Blocks() {
 		for in := range b.Instrs() {
-			if in.Op == ir.OpStore {
+			if in.Op == ir.OpStore && in.AccessType() == t && (address == "" || p.spelling(in.Address()) == address) {
 				n++
 			}
 		}
@@ -208,19 +358,25 @@ func countStores(l *analysis.Loop) (n int) {
 	return n
 }
 
-func (in *induction) findCells(c *cut) {
+func (in *induction) findCells(c *cut, byName bool) {
 	isScalar := func(t *ir.Type) bool {
 		return isModelled(t) && !t.IsAggregate() && (!t.IsVector() || t.Elem.Bits%8 == 0 && !t.Elem.IsPtr())
 	}
 	// Stores may have sunk out of this loop, or out of one around it.
-	var sunkFrom *analysis.Loop
-	for x, y := c.loops[Source], c.loops[Target]; x != nil; x, y = x.Parent, y.Parent {
-		if countStores(x) != countStores(y) && sunkFrom == nil {
-			sunkFrom = y
+	hasSunk := func(store *ir.Instr) bool {
+		address := ""
+		if byName {
+			address = in.spelling(store.Address())
 		}
+		for x, y := c.loops[Source], c.loops[Target]; x != nil && !y.Contains(store.Block()); x, y = x.Parent, y.Parent {
+			if in.countStores(x, store.AccessType(), address) != in.countStores(y, store.AccessType(), address) {
+				return true
+			}
+		}
+		return false
 	}
 	for instr := range in.funcs[Target].Instrs() {
-		if sunkFrom == nil || instr.Op != ir.OpStore || !instr.IsSimpleAccess() || sunkFrom.Contains(instr.Block()) || in.isAvailable(c, Target, instr) {
+		if instr.Op != ir.OpStore || !instr.IsSimpleAccess() || in.isAvailable(c, Target, instr) || !hasSunk(instr) {
 			continue
 		}
 		isKnown := func(other *cell) bool {
@@ -261,7 +417,10 @@ func (s *stretch) isInCells(c *cut, v view, at place) term {
 	some := s.False
 	for _, each := range c.cells {
 		start, isDefinite := s.placeIn(v, each)
-		some = s.Or(some, s.All(isDefinite, s.Eq(at.block, start.block), s.Ult(s.Sub(at.address, start.address), s.bytes(uint64(s.sizeOfCell(each))))))
+		// These are the terms with which a read is compared to a store, so the solver needs no arithmetic.
+		for i := range s.sizeOfCell(each) {
+			some = s.Or(some, s.And(isDefinite, s.isSamePlace(at, s.plus(start, i))))
+		}
 	}
 	return some
 }
@@ -288,6 +447,10 @@ func (s *stretch) repeat(side Side, input *ir.Instr, v view) (result value, isFi
 			returns = r.reach
 		}
 	})
+	if side == Target && input.Op == ir.OpLoad {
+		// The target has its value. Whether the object is still there matters only to the source.
+		return result, returns
+	}
 	return result, s.And(returns, s.Not(undefined))
 }
 
@@ -304,6 +467,7 @@ func (s *stretch) evaluate(g *guess, v view) term {
 		at, isDefinite := s.placeIn(v, g.cell)
 		theirs := s.read(v.memories[Target], at, s.sizeOfCell(g.cell), 1)
 		if g.twin != nil {
+			s.runs[Source].assumeLeftWhole(at, g.cell.typ)
 			theirs = s.bytesOf(g.cell.typ, v.values[Target](g.twin))
 		}
 		return s.And(isDefinite, s.refinesCell(g.cell, v.memories[Source], at, theirs))
@@ -352,9 +516,9 @@ func (s *stretch) refinesCell(c *cell, m *memory, at place, theirs chunk) term {
 	align := s.alignOfCell(c)
 	ours := s.read(m, at, s.sizeOfCell(c), align)
 	if ours == theirs {
-		return s.isAligned(at.address, align)
+		return s.isAligned(s.addressOf(at), align)
 	}
-	return s.And(s.isAligned(at.address, align), s.refinesChunk(ours, theirs))
+	return s.And(s.isAligned(s.addressOf(at), align), s.refinesChunk(ours, theirs))
 }
 
 func (s *stretch) alignOfCell(c *cell) uint64 {
@@ -414,7 +578,7 @@ func (h *headerMemory) read(e *encoding, at place, size int) chunk {
 		c := e.unknownBytes("at the header", true, at, size, h.undef)
 		c.uninit = e.joined(size, 1, func(i int) chunk {
 			one := e.uninitialised(1)
-			one.uninit = e.function("unset at the header", 1, at.block, e.plus(at, i).address)
+			one.uninit = e.function("unset at the header", 1, at.block, e.plus(at, i).offset)
 			return one
 		}).uninit
 		return c
@@ -514,7 +678,7 @@ func (s *stretch) sourceMemory(v view) *memory {
 			continue
 		}
 		store.align = s.alignOfCell(each)
-		s.assume(s.isAligned(at.address, store.align))
+		s.assume(s.isAligned(s.addressOf(at), store.align))
 		options := make([]chunk, len(guesses))
 		for j, g := range guesses {
 			options[j] = s.read(v.memories[Target], at, size, store.align)
@@ -552,7 +716,7 @@ func (s *stretch) recall(side Side, in *ir.Instr, v *view) value {
 	switch o := s.fixed[in]; {
 	case o != nil && o.kind == Stack:
 		return value{s.pointerTo(o)}
-	case !isInput(in):
+	case isRecomputed(side, in):
 		// Its operands are still what they were, and it was not undefined behaviour.
 		var result value
 		first := len(r.chosen)
@@ -570,9 +734,13 @@ func (s *stretch) recall(side Side, in *ir.Instr, v *view) value {
 	case o != nil && (side == Target || !o.isShared()):
 		return s.either(s.Var(fmt.Sprint("block ", o.id, " is null"), 1), r.constant(ir.Zero(ir.Ptr)), value{s.pointerTo(o)})
 	}
-	twins := each(c.standing(func(g *guess) bool { return g.kind == refinedBy && g.input == in }), func(g *guess) value {
-		return v.values[Target](g.twin)
-	})
+	var twins []value
+	for _, g := range c.standing(func(g *guess) bool { return g.kind == refinedBy && g.input == in }) {
+		twin := v.values[Target](g.twin)
+		if !slices.ContainsFunc(twins, func(other value) bool { return slices.Equal(other, twin) }) {
+			twins = append(twins, twin)
+		}
+	}
 	if c.says(repeatable, in) && len(twins) == 0 {
 		again, isFine := s.repeat(side, in, *v)
 		if again != nil {
@@ -607,6 +775,7 @@ func (s *stretch) anyValue(side Side, in *ir.Instr, v *view) value {
 		based := c.standing(func(g *guess) bool { return g.kind == basedOn && g.input == in })
 		switch {
 		case !scalar.IsPtr():
+			return l
 		case len(based) > 0:
 			for j, root := range based[0].roots {
 				theirs := v.values[Target](root)[0].provenance
@@ -620,6 +789,6 @@ func (s *stretch) anyValue(side Side, in *ir.Instr, v *view) value {
 		default:
 			l.provenance = s.function(part+" provenance", provenanceWidth, args...)
 		}
-		return l
+		return s.placed(l)
 	})
 }

@@ -1,6 +1,8 @@
 package prove
 
 import (
+	"strings"
+
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
 	"irlab/internal/sem"
@@ -34,6 +36,8 @@ func (r *run) callLibrary(in *ir.Instr, args []value, result *value) bool {
 		*result = r.compute(sem.New(name, t, t, ir.I1), []value{args[0], r.constant(ir.NewBool(true))})
 	case name != "" && name != "llvm.abs" && t.IsFloat() && types[0] == t && types[len(types)-1] == t:
 		*result = r.compute(sem.New(name, t, types...), args)
+	case strings.HasPrefix(known.Name, "ffs") && t.IsInt() && types[0].IsInt():
+		*result = r.firstSet(args[0], types[0], t.Bits)
 	case (known.Name == "memcmp" || known.Name == "bcmp") && t.IsInt() && t.Bits > 8:
 		n := args[2][0].bits.Const()
 		if n == nil || !n.IsUint64() || n.Uint64() > mostCompared {
@@ -74,4 +78,20 @@ func (r *run) compareBytes(name string, args []value, width int) value {
 	}
 	result.poison = r.Any(result.poison, xIsDead, yIsDead)
 	return value{result}
+}
+
+// OnlyReads reports whether f is a function of the library that reads through parameter i, and keeps no copy of it.
+func OnlyReads(f *ir.Func, i int) bool {
+	known := library.Declared(f)
+	return known != nil && i < len(known.Params) && known.Params[i] == library.Read
+}
+
+// firstSet is ffs: the place of the lowest bit that is set, counted from 1, or 0 if there is none.
+func (r *run) firstSet(x value, t *ir.Type, width int) value {
+	x = r.use(x, "ffs")
+	place := r.Uint(width, 0)
+	for i := t.Bits - 1; i >= 0; i-- {
+		place = r.Ite(r.Extract(x[0].bits, i, 1), r.Int(width, int64(i+1)), place)
+	}
+	return value{{bits: place, poison: x[0].poison}}
 }

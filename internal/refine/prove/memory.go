@@ -20,8 +20,8 @@ func (c chunk) hasUndef() bool {
 	return c.bits.HasUndef() || c.poison.HasUndef() || c.uninit.HasUndef() || c.provenance.HasUndef()
 }
 
-// A place is an address in a block.
-type place struct{ block, address term }
+// A place is a byte of a block, counted from its start.
+type place struct{ block, offset term }
 
 // A memory is the whole of memory at one moment, as the last change and the memory before it.
 // Reading it walks back through the changes. Equal histories are one memory, whichever version made them.
@@ -101,7 +101,11 @@ func (e *encoding) function(name string, width int, args ...term) term {
 
 func trailingZeros(n uint64) int { return bits.TrailingZeros64(n) }
 
-func (e *encoding) plus(p place, n int) place { return place{p.block, e.Plus(p.address, int64(n))} }
+func (e *encoding) plus(p place, n int) place { return place{p.block, e.Plus(p.offset, int64(n))} }
+
+func (e *encoding) isSamePlace(p, q place) term {
+	return e.And(e.Eq(p.block, q.block), e.Eq(p.offset, q.offset))
+}
 
 // plain returns the chunk that holds an integer.
 func (e *encoding) plain(bits term) chunk {
@@ -157,7 +161,7 @@ func (e *encoding) readChange(m *memory, at place, size int, align uint64) chunk
 	before := func() chunk { return e.read(m.previous, at, size, align) }
 	switch m.kind {
 	case initial:
-		return e.unknownBytes("memory", false, at, size)
+		return e.fromOutside(e.unknownBytes("memory", false, at, size))
 	case atHeader:
 		return m.header.read(e, at, size)
 	case merged:
@@ -176,12 +180,12 @@ func (e *encoding) readChange(m *memory, at place, size int, align uint64) chunk
 	case m.kind == stored:
 		return e.readStore(m, at, size, align, sameBlock)
 	}
-	offset := e.Sub(at.address, m.at.address)
+	offset := e.Sub(at.offset, m.at.offset)
 	return e.joined(size, 1, func(i int) chunk {
 		distance := e.Plus(offset, int64(i))
 		written := given(m.data)
 		if m.kind == copied {
-			written = func() chunk { return e.fetch(m.previous, place{m.from.block, e.Add(m.from.address, distance)}, 1, 1) }
+			written = func() chunk { return e.fetch(m.previous, place{m.from.block, e.Add(m.from.offset, distance)}, 1, 1) }
 		}
 		return e.chunkIf(e.And(sameBlock, e.Ult(distance, m.size)), written, func() chunk { return e.read(m.previous, e.plus(at, i), 1, 1) })
 	})
@@ -191,7 +195,7 @@ func (e *encoding) readChange(m *memory, at place, size int, align uint64) chunk
 // are either at one address or apart, which for aligned accesses of one size is the whole.
 func (e *encoding) readStore(m *memory, at place, size int, align uint64, sameBlock term) chunk {
 	common := min(align, m.align)
-	if distance := e.Sub(at.address, m.at.address).Const(); distance != nil {
+	if distance := e.Sub(at.offset, m.at.offset).Const(); distance != nil {
 		n := smt.Signed(distance, e.pointerWidth).Int64()
 		if n >= int64(m.data.size()) || n <= -int64(size) {
 			return e.read(m.previous, at, size, align)
@@ -207,7 +211,7 @@ func (e *encoding) readStore(m *memory, at place, size int, align uint64, sameBl
 		for j := 0; j < m.data.size(); j += step {
 			otherwise := piece
 			piece = func() chunk {
-				hit := e.And(sameBlock, e.Eq(e.plus(at, i).address, e.plus(m.at, j).address))
+				hit := e.isSamePlace(e.plus(at, i), e.plus(m.at, j))
 				return e.chunkIf(hit, given(e.slice(m.data, j, step)), otherwise)
 			}
 		}
@@ -218,17 +222,24 @@ func (e *encoding) readStore(m *memory, at place, size int, align uint64, sameBl
 // unknownBytes returns bytes that other code has written. They may be poison, but are not undef.
 func (e *encoding) unknownBytes(name string, started bool, at place, size int, more ...term) chunk {
 	return e.joined(size, 1, func(i int) chunk {
-		address := e.plus(at, i).address
-		args := append([]term{at.block, address}, more...)
+		args := append([]term{at.block, e.plus(at, i).offset}, more...)
 		c := chunk{bits: e.function(name, 8, args...), poison: e.function(name+" is poison", 1, args...), uninit: e.False}
 		if i == 0 {
 			// The bytes of one aligned word have one provenance.
 			low := trailingZeros(uint64(e.pointerWidth / 8))
-			args[1] = e.Extract(address, low, e.pointerWidth-low)
+			args[1] = e.Extract(e.addressOf(at), low, e.pointerWidth-low)
 			c.provenance = e.outsideProvenance(name, started, args...)
 		}
 		return c
 	})
+}
+
+// fromOutside returns bytes that code outside the module has written, which count as an input.
+func (e *encoding) fromOutside(c chunk) chunk {
+	if e.Inputs == DefinedInputs {
+		c.poison = e.Uint(c.size(), 0)
+	}
+	return c
 }
 
 // isAlive returns the condition that a block can be used.
@@ -270,8 +281,8 @@ func (e *encoding) mayBeFreed(block term) term {
 
 // anyPlace returns a place that the solver is free to choose, to show that two memories differ somewhere.
 func (e *encoding) anyPlace(name string) place {
-	p := place{e.Var(name+" block", blockWidth), e.Var(name+" address", e.pointerWidth)}
-	e.inner = append(e.inner, p.block, p.address)
+	p := place{e.Var(name+" block", blockWidth), e.Var(name+" offset", e.pointerWidth)}
+	e.inner = append(e.inner, p.block, p.offset)
 	return p
 }
 

@@ -59,14 +59,14 @@ func (o *object) isShared() bool { return o.made[Source] != nil && o.made[Target
 
 // objects is what an encoding knows about blocks.
 type objects struct {
-	all        []*object
-	byID       map[uint64]*object
-	globals    map[string]*object
-	next       [3]uint64            // how many there are of globals, public blocks and private blocks
-	fixed      map[ir.Value]*object // in a proof by induction, what each alloca or malloc makes
-	properties map[string]map[term]term
-	unknown    []term // the blocks that are not constants
-	separated  map[[3]term]bool
+	all                []*object
+	byID               map[uint64]*object
+	globals            map[string]*object
+	next               [3]uint64            // how many there are of globals, public blocks and private blocks
+	fixed              map[ir.Value]*object // in a proof by induction, what each alloca or malloc makes
+	properties         map[string]map[term]term
+	unknown            []term           // the blocks that are not constants
+	separated, bounded map[[3]term]bool // the axioms that have been added
 }
 
 func (e *encoding) newObject(o object, class int) *object {
@@ -103,6 +103,7 @@ func (r *run) global(g ir.GlobalValue) *object {
 			refuse("aliases such as %s are not modelled", ref)
 		}
 		o.size = r.layout.Size(v.ValueType)
+		r.checkSize(o.size)
 		o.isSized = v.ValueType.IsSized() && !v.IsInterposable() && (!v.IsDeclaration() || o.size > 0)
 		o.readOnly = v.Constant
 		o.merges = v.Constant && (v.Keywords.Has("unnamed_addr") || v.Keywords.Has("local_unnamed_addr"))
@@ -110,6 +111,12 @@ func (r *run) global(g ir.GlobalValue) *object {
 	}
 	r.globals[ref] = r.newObject(o, 0)
 	return r.globals[ref]
+}
+
+func (e *encoding) checkSize(size uint64) {
+	if size >= 1<<min(e.pointerWidth-2, 48) {
+		refuse("an object of %d bytes is not modelled", size)
+	}
 }
 
 // globalAlignment is the target's, which may be more than the source asks for.
@@ -146,6 +153,7 @@ func (r *run) allocate(made ir.Value, kind ObjectKind, size term, align uint64) 
 	o := object{kind: kind, align: max(align, 1)}
 	if size != nil && size.Const() != nil {
 		o.size = size.Const().Uint64()
+		r.checkSize(o.size)
 		o.isSized = true
 	} else {
 		o.dynamic = size
@@ -248,8 +256,37 @@ func (e *encoding) property(name string, width int, block term, known func(*obje
 		if !slices.Contains(e.unknown, block) {
 			e.unknown = append(e.unknown, block)
 		}
-		return e.function(name, width, block)
+		return e.unknownProperty(name, width, block)
 	})
+}
+
+// unknownProperty is the function for a property. A solver tries zeros first, so each base and
+// size is a free value xor a likely one. Most axioms about blocks then hold with no search.
+func (e *encoding) unknownProperty(name string, width int, block term) term {
+	free := e.function(name, width, block)
+	switch name {
+	case "base":
+		return e.Xor(free, e.likelyBase(block))
+	case "size":
+		return e.Xor(free, e.bytes(likelySize))
+	}
+	return free
+}
+
+const likelySize = 64
+
+// likelyBase returns an address for a block that is far from every other's.
+func (e *encoding) likelyBase(block term) term {
+	low := e.likelyGap()
+	return e.Concat(e.Trunc(e.ZExt(block, e.pointerWidth), e.pointerWidth-low), e.Uint(low, 0))
+}
+
+// likelyGap is the logarithm of the distance between two likely bases.
+func (e *encoding) likelyGap() int {
+	if e.pointerWidth == 32 {
+		return 17
+	}
+	return 32
 }
 
 func (e *encoding) baseOf(block term) term {
@@ -259,6 +296,7 @@ func (e *encoding) baseOf(block term) term {
 		}
 		low := min(trailingZeros(o.align), e.pointerWidth-1)
 		base := e.Var(fmt.Sprint("address of block ", o.id), e.pointerWidth-low)
+		base = e.Xor(base, e.Extract(e.likelyBase(e.blockNumber(o)), low, base.Width()))
 		if low > 0 {
 			base = e.Concat(base, e.Uint(low, 0))
 		}
@@ -274,7 +312,7 @@ func (e *encoding) sizeOf(block term) term {
 		case o.dynamic != nil:
 			return o.dynamic
 		}
-		return e.Var(fmt.Sprint("size of block ", o.id), e.pointerWidth)
+		return e.Xor(e.Var(fmt.Sprint("size of block ", o.id), e.pointerWidth), e.bytes(likelySize))
 	})
 }
 
@@ -315,7 +353,7 @@ func (e *encoding) link() {
 		}
 		if hasUnknown && o.isPublic() && o.dynamic == nil {
 			e.assume(e.All(
-				e.Eq(e.function("base", e.pointerWidth, block), base), e.Eq(e.function("size", e.pointerWidth, block), size),
+				e.Eq(e.unknownProperty("base", e.pointerWidth, block), base), e.Eq(e.unknownProperty("size", e.pointerWidth, block), size),
 				e.Eq(e.function("read-only", 1, block), e.isReadOnly(block)), e.Eq(e.function("heap", 1, block), e.isOnHeap(block))))
 		}
 	}
@@ -327,9 +365,15 @@ func (e *encoding) link() {
 // isHuge returns the condition that a size or an offset is half of the address space or more.
 func (e *encoding) isHuge(n term) term { return e.Extract(n, n.Width()-1, 1) }
 
+// isPossibleSize holds of the size of every object: below 2^62 bytes, or 2^31 where pointers have 32 bits.
+func (e *encoding) isPossibleSize(n term) term {
+	bits := min(e.pointerWidth-1, 62)
+	return e.Not(e.IsNonZero(e.Extract(n, bits, e.pointerWidth-bits)))
+}
+
 // isPlaced says what is true of every object: it is not at null, and does not wrap around.
 func (e *encoding) isPlaced(base, size, mayBeNull term) term {
-	return e.All(e.Or(mayBeNull, e.IsNonZero(base)), e.Not(e.isHuge(size)), e.Ule(base, e.Add(base, size)))
+	return e.All(e.Or(mayBeNull, e.IsNonZero(base)), e.isPossibleSize(size), e.Ule(base, e.Add(base, size)))
 }
 
 func (e *encoding) isAligned(address term, align uint64) term {

@@ -12,7 +12,8 @@ import (
 // A domain lets package sem compute with terms.
 type domain struct {
 	*smt.Builder
-	run *run // that makes the choices, or nil if none are wanted
+	run    *run             // that makes the choices, or nil if none are wanted
+	object sem.Object[term] // the last that the operation in hand has asked about
 }
 
 func (d *domain) Const(v sem.BitVec) term { return d.Builder.Const(v.Width(), v.Big()) }
@@ -31,13 +32,21 @@ var binaryOperations = map[ir.Opcode]func(b *smt.Builder, x, y term) term{
 	ir.OpAnd: (*smt.Builder).And, ir.OpOr: (*smt.Builder).Or, ir.OpXor: (*smt.Builder).Xor,
 }
 
-func (d *domain) Binary(op ir.Opcode, a, b term) term { return binaryOperations[op](d.Builder, a, b) }
+func (d *domain) Binary(op ir.Opcode, a, b term) term {
+	if op == ir.OpSub && b == d.object.Start { // it asks for an offset
+		return d.Distance(b, a)
+	}
+	return binaryOperations[op](d.Builder, a, b)
+}
 
 func (d *domain) Compare(pred ir.Predicate, a, b term) term {
 	switch pred {
 	case ir.IntEQ:
 		return d.Eq(a, b)
 	case ir.IntULT:
+		if a == d.object.Size && d.run != nil { // it asks whether an offset is past the end
+			return d.Not(d.run.isAtMost(b, a, d.object.Start, a))
+		}
 		return d.Ult(a, b)
 	}
 	return d.Slt(a, b)
@@ -66,7 +75,7 @@ func (d *domain) Choose(kind sem.Choice, when term, width int) (term, bool) {
 	}
 	c := r.choose(fmt.Sprint(kind, " ", when.ID()), width, false)
 	c.frozen = true
-	r.picks = append(r.picks, pick{d.And(r.reach, when), c.variable, r.at, kind})
+	r.picks = append(r.picks, pick{when: d.And(r.reach, when), bits: c.variable, at: r.at, kind: kind})
 	return c.variable, true
 }
 
@@ -76,11 +85,8 @@ func (r *run) compute(op *sem.Operation, operands []value) value {
 	if op.Constrained {
 		refuse("floating-point exceptions are not modelled")
 	}
-	if op.IsApproximate() {
-		r.approximate(op)
-	}
 	if slices.ContainsFunc(op.Operands, isFloat) || isFloat(op.Result) {
-		r.needDefaultFloats()
+		r.needDefaultFloats(op)
 	}
 	given := slices.Clone(operands)
 	for i, v := range operands {
@@ -95,9 +101,11 @@ func (r *run) compute(op *sem.Operation, operands []value) value {
 	}
 	r.pickUndef(given, operands)
 	r.domain.run = r
+	r.domain.object = sem.Object[term]{}
 	r.evaluator.ObjectOf = func(operand, lane int) sem.Object[term] {
 		block := r.blockOf(operands[operand][lane].provenance)
-		return sem.Object[term]{Start: r.baseOf(block), Size: r.sizeOf(block), Live: r.isAlive(r.memory, block)}
+		r.domain.object = sem.Object[term]{Start: r.baseOf(block), Size: r.sizeOf(block), Live: r.isAlive(r.memory, block)}
+		return r.domain.object
 	}
 	results := r.evaluate(op, operands, func(l lane) term { return l.bits })
 	for _, c := range r.evaluator.Undefined {
@@ -107,13 +115,30 @@ func (r *run) compute(op *sem.Operation, operands []value) value {
 	for i, result := range results {
 		v[i] = lane{bits: result.Bits, poison: result.Poison}
 	}
+	if op.IsApproximate() {
+		r.approximate(op, v)
+	}
 	if op.Name == "icmp" && op.Operands[0].Scalar().IsPtr() {
+		r.seesAddresses = true
 		for i := range v {
 			r.separate(operands[0][i].provenance, operands[1][i].provenance)
+			r.compared(operands[0][i], operands[1][i])
+		}
+	}
+	if op.Name == "ptrtoint" || op.Name == "ptrtoaddr" {
+		r.seesAddresses = true
+		for _, l := range operands[0] {
+			r.capture(l, r.True, "makes an integer of")
 		}
 	}
 	if slices.Contains(types, ir.Ptr) {
 		r.passProvenance(op, operands, v)
+	}
+	if op.Name == "shufflevector" {
+		// Copies of a lane that depends on undef need not agree.
+		for i := range v {
+			v[i] = r.use(v[i:i+1], fmt.Sprint("lane ", i))[0]
+		}
 	}
 	return v
 }
@@ -125,7 +150,7 @@ func (r *run) pickUndef(given, seen []value) {
 	for i, v := range given {
 		for j, l := range v {
 			if l.bits.HasUndef() {
-				r.picks = append(r.picks, pick{r.reach, seen[i][j].bits, r.at, sem.Undef})
+				r.picks = append(r.picks, pick{when: r.reach, bits: seen[i][j].bits, operand: l.bits, at: r.at, kind: sem.Undef})
 			}
 		}
 	}
@@ -195,12 +220,12 @@ func (r *run) hold(p sem.Promise, t *ir.Type, v value) value {
 }
 
 // approximate handles a flag such as reassoc, which lets later passes change the result. The exact
-// result is one that the source allows. The target may keep such a flag, but not gain one.
-func (r *run) approximate(op *sem.Operation) {
+// result is one that the source allows. The target may keep such a flag on that result, but not gain one.
+func (r *run) approximate(op *sem.Operation, result value) {
 	r.doubtIf(r.True, "fast-math flags let its results change in ways that are not modelled")
 	for _, flag := range ir.FlagWords {
 		if op.Flags.Has(flag.Flag) && flag.Flag&(ir.FlagReassoc|ir.FlagARcp|ir.FlagContract|ir.FlagAFn) == flag.Flag {
-			r.claim(flag.Word+" on "+op.Name, nil)
+			r.claim(fmt.Sprint(flag.Word, " on ", op.Name, " ", op.Result), each(result, func(l lane) term { return l.bits }))
 		}
 	}
 }

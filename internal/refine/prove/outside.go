@@ -19,21 +19,26 @@ import (
 // An event is one such call or access. A call that writes nothing is recorded in the same way, but has no number.
 type event struct {
 	state       // just before it
+	side        Side
 	at          *ir.Instr
 	what        string // all about it that is not a value, and that must be the same in both versions
 	callee      term
 	calleeBlock term // of an indirect call
 	args        []value
-	copies      []chunk // what is passed byval
+	copies      []chunk // the bytes that are passed byval, or that a volatile or atomic access finds
 	contract
 	outcome
 	after *memory
 }
 
+// isOutside reports whether no code of the module's gives the answer, as far as is known.
+func (v *event) isOutside() bool { return !v.at.IsCall() || isPlainlyUnknown(v.at) }
+
 // An outcome is what the world does.
 type outcome struct {
 	result                 value
 	halts, unwinds, faults term // it exits or runs for ever; it throws; it has undefined behaviour
+	exception              term // the address of what it throws
 }
 
 // A clobber is what one event may do to memory.
@@ -44,6 +49,18 @@ type clobber struct {
 	seesAll bool   // it may read all those too, so they have been compared, and their old contents can be forgotten
 	own     []term // the function's own blocks, whose old contents may be undef, and are never forgotten
 	mayFree bool
+	// allocates says that it may change the allocator's state, and so free even a block that it cannot write.
+	allocates bool
+	isOutside bool // the callee is only declared
+}
+
+// written returns what it puts at a place, if it writes there.
+func (c *clobber) written(e *encoding, at place, size int) chunk {
+	bytes := e.unknownBytes("written", true, at, size, c.number)
+	if c.isOutside {
+		return e.fromOutside(bytes)
+	}
+	return bytes
 }
 
 func (c *clobber) reaches(e *encoding, block term) term {
@@ -55,7 +72,7 @@ func (c *clobber) reaches(e *encoding, block term) term {
 }
 
 func (c *clobber) read(e *encoding, at place, size int, before func() chunk) chunk {
-	fresh := func() chunk { return e.unknownBytes("written", true, at, size, c.number) }
+	fresh := func() chunk { return c.written(e, at, size) }
 	forgets := e.Bool(c.seesAll)
 	for _, block := range c.own {
 		forgets = e.And(forgets, e.Ne(at.block, block))
@@ -63,15 +80,16 @@ func (c *clobber) read(e *encoding, at place, size int, before func() chunk) chu
 	someBytes := func() chunk {
 		return e.joined(size, 1, func(i int) chunk {
 			one := e.plus(at, i)
-			isWritten := e.And(e.Not(e.isReadOnly(at.block)), e.function("is written", 1, one.block, one.address, c.number))
-			return e.chunkIf(isWritten, given(e.unknownBytes("written", true, one, 1, c.number)), given(e.slice(before(), i, 1)))
+			isWritten := e.And(e.Not(e.isReadOnly(at.block)), e.function("is written", 1, one.block, one.offset, c.number))
+			return e.chunkIf(isWritten, given(c.written(e, one, 1)), given(e.slice(before(), i, 1)))
 		})
 	}
 	return e.chunkIf(c.reaches(e, at.block), func() chunk { return e.chunkIf(forgets, fresh, someBytes) }, before)
 }
 
 func (c *clobber) frees(e *encoding, block term) term {
-	may := e.And(e.Bool(c.mayFree), c.reaches(e, block))
+	isKnown := e.And(e.Bool(c.allocates), e.Ult(block, e.Uint(blockWidth, firstPrivate)))
+	may := e.And(e.Bool(c.mayFree), e.Or(c.reaches(e, block), isKnown))
 	if may == e.False {
 		return may
 	}
@@ -112,11 +130,14 @@ var unmodelledIntrinsics = []string{
 	"llvm.set.rounding", "llvm.set.fpenv", "llvm.set.fpmode", "llvm.threadlocal", "llvm.masked", "llvm.vp", "llvm.lifetime",
 }
 
+// unseenBytes are the attributes of an argument that make some of what it points to of no account.
+var unseenBytes = []string{"initializes", "dead_on_return"}
+
 func (f *frame) callOutside(in *ir.Instr, args []value) value {
 	if slices.ContainsFunc(unmodelledIntrinsics, in.CallsIntrinsic) || in.Flags.Has(ir.FlagMustTail) && f.f.Sig.Variadic {
 		refuse("%s is not modelled", asm.Operand(in.Operand(0)))
 	}
-	v := &event{at: in, what: in.Elem.String(), contract: f.contractOf(in), callee: f.bytes(0)}
+	v := &event{at: in, what: in.Elem.String(), contract: f.contractOf(in, f.declarationOf(in)), callee: f.bytes(0)}
 	c, isConstant := in.Operand(0).(*ir.Const)
 	switch {
 	case isConstant && c.Kind == ir.ConstAsm:
@@ -136,6 +157,7 @@ func (f *frame) callOutside(in *ir.Instr, args []value) value {
 			v.calleeBlock = f.blockOf(pointer.provenance)
 			f.undefinedIf(f.Not(f.IsNonZero(v.callee)), "the function is null")
 			f.noteMetadata(in, lane{bits: v.callee}, 0)
+			f.holdToCallees(in, v.callee)
 		}
 	}
 	for i, arg := range args {
@@ -147,8 +169,14 @@ func (f *frame) callOutside(in *ir.Instr, args []value) value {
 		v.args = append(v.args, f.use(arg, "argument"))
 	}
 	v.what += in.CallAttrs().Conv + abiOf(in, -1)
-	f.holdToFunction(v, isPlainlyUnknown(in))
+	f.holdToFunction(v)
 	f.perform(v, in.Type())
+	f.doubtAllocator(v)
+	for i := range args {
+		if isPlainlyUnknown(in) && slices.ContainsFunc(unseenBytes, func(a string) bool { return analysis.ArgHas(in, i, a) }) {
+			f.doubtIf(f.True, "what an attribute such as initializes says of a callee is not modelled")
+		}
+	}
 	for i, arg := range v.args {
 		if analysis.ArgHas(in, i, "returned") && in.Args()[i].Type() == in.Type() {
 			return arg
@@ -157,16 +185,74 @@ func (f *frame) callOutside(in *ir.Instr, args []value) value {
 	return v.result
 }
 
+// holdToCallees holds an indirect call to the list of functions in its !callees.
+func (r *run) holdToCallees(call *ir.Instr, address term) {
+	list := call.Meta.Get("callees")
+	if list == nil {
+		return
+	}
+	isListed := r.False
+	for _, field := range list.Fields {
+		if callee, ok := field.Value.(ir.MDValue); ok && callee.Value.Type() == ir.Ptr {
+			isListed = r.Or(isListed, r.Eq(address, r.constant(callee.Value)[0].bits))
+		}
+	}
+	r.undefinedIf(r.Not(isListed), "the function is not one that !callees lists")
+}
+
+// declarationOf returns the function that a call names, or the declared one that its pointer plainly points to, or nil.
+func (f *frame) declarationOf(call *ir.Instr) *ir.Func {
+	if _, isLocal := call.Operand(0).(ir.Local); !isLocal {
+		return call.Callee()
+	}
+	pointer := f.value(call.Operand(0))[0]
+	for _, o := range f.namedIn(f.blockOf(pointer.provenance)) {
+		callee, ok := o.made[f.side].(*ir.Func)
+		if ok && callee.IsDeclaration() && callee.Sig == call.Elem && f.pointerTo(o) == pointer {
+			return callee
+		}
+	}
+	return nil
+}
+
+// doubtAllocator rules out the counterexamples in which a function that allocates returns memory that is not new.
+func (r *run) doubtAllocator(v *event) {
+	if analysis.CallHas(v.at, "allocsize") || analysis.CallHas(v.at, "allockind") {
+		r.doubtIf(r.True, "what allocsize and allockind say of a function is not modelled")
+	}
+	if !analysis.ReturnsFresh(v.at) || !v.at.Type().IsPtr() {
+		return
+	}
+	block := r.blockOf(v.result[0].provenance)
+	isOld := r.isOneOf(block, func(o *object) bool { return o.id != 0 })
+	others := slices.Concat(r.arguments...)
+	for _, earlier := range r.events {
+		if earlier != v {
+			others = append(others, earlier.result...)
+		}
+	}
+	for _, l := range others {
+		if l.provenance != nil {
+			isOld = r.Or(isOld, r.And(r.IsNonZero(block), r.Eq(block, r.blockOf(l.provenance))))
+		}
+	}
+	r.doubtIf(isOld, "that a function's result is noalias is not modelled")
+}
+
 // mostPassed is the largest argument that is passed byval, in bytes.
 const mostPassed = 256
 
-func (r *run) passedBytes(pointer value, t *ir.Type) (bytes []chunk) {
+func (r *run) passedBytes(pointer value, t *ir.Type) []chunk {
 	size := r.layout.Size(t)
 	if size > mostPassed {
 		refuse("a byval argument of %d bytes is too large", size)
 	}
 	from, isDead := r.bulk(pointer, r.bytes(size), analysis.Reads)
 	r.giveUpIf(isDead, "a copy from a dead stack slot is not modelled")
+	return r.eachByte(from, size)
+}
+
+func (r *run) eachByte(from place, size uint64) (bytes []chunk) {
 	for i := range int(size) {
 		bytes = append(bytes, r.fetch(r.memory, r.plus(from, i), 1, 1))
 	}
@@ -188,29 +274,36 @@ func (r *run) special(in *ir.Instr, operands []value) value {
 	}
 	var pointer lane
 	for i, operand := range operands {
-		mode := analysis.Mode(0)
-		isAddress := in.Op != ir.OpFence && i == addressIndex(in)
-		if isAddress {
+		if in.Op != ir.OpFence && i == addressIndex(in) {
 			pointer = r.decisive(operand, "the address")
 			operand = value{pointer}
-			if in.Ordering != ir.NotAtomic {
-				mode = both
-			}
 		} else {
 			for _, l := range operand {
 				r.capture(l, r.True, "stores")
 			}
 		}
 		v.args = append(v.args, r.use(operand, "argument"))
-		v.modes = append(v.modes, mode)
+		v.modes = append(v.modes, 0)
 	}
 	r.synchronise(true)
-	if in.Op != ir.OpFence {
-		r.accessSpecially(in, pointer)
+	if in.Op == ir.OpFence {
+		r.perform(v, in.Type())
+		return nil
+	}
+	t, at := in.AccessType(), r.placeOf(pointer)
+	r.scalars(t)
+	r.accessSpecially(in, pointer)
+	if in.Op != ir.OpStore {
+		// The world may give it any value, and the one in memory is the likeliest.
+		v.copies = r.eachByte(at, r.layout.StoreSize(t))
 	}
 	r.perform(v, in.Type())
-	if in.Op == ir.OpStore && in.Ordering == ir.NotAtomic {
-		r.put(r.placeOf(pointer), in.AccessType(), v.args[0], r.alignOf(in))
+	switch in.Op {
+	case ir.OpStore:
+		r.put(at, t, v.args[0], r.alignOf(in))
+	case ir.OpAtomicRMW, ir.OpCmpXchg:
+		left := r.unknownBytes("left by an atomic", true, at, int(r.layout.StoreSize(t)), v.count)
+		r.memory = r.after(change{kind: stored, previous: r.memory, at: at, data: left, align: r.alignOf(in)})
 	}
 	r.inexact = r.inexact || in.Op != ir.OpStore // the engine's memory does not change by itself
 	if r.reach == r.False {
@@ -246,6 +339,7 @@ func (r *run) accessSpecially(in *ir.Instr, pointer lane) {
 // perform records an event or a pure call, and lets the world answer.
 func (r *run) perform(v *event, t *ir.Type) {
 	v.state = r.state
+	v.side = r.side
 	if v.effects.Any()&analysis.Writes == 0 {
 		v.outcome = r.pureOutcome(v, t)
 		r.pureCalls = append(r.pureCalls, v)
@@ -258,6 +352,11 @@ func (r *run) perform(v *event, t *ir.Type) {
 			r.events = append(r.events, v)
 		}
 	}
+	if r.Inputs == DefinedInputs && v.isOutside() {
+		for i := range v.result {
+			v.result[i].poison = r.False
+		}
+	}
 	v.after = r.memory
 	r.goOn(v)
 }
@@ -266,13 +365,15 @@ func (r *run) clobberOf(v *event) *clobber {
 	c := clobber{number: v.count, public: v.effects.Other&analysis.Writes != 0, blocks: r.blocksWith(v, analysis.Writes)}
 	c.seesAll = c.public && v.effects.Other&analysis.Reads != 0
 	c.mayFree = !v.nofree
+	c.allocates = v.effects.Hidden&analysis.Writes != 0 && !v.at.Callee().IsIntrinsic() && !c.public
+	c.isOutside = v.isOutside()
 	for _, o := range r.all {
 		isOwn := o.kind != Global && o.id != 0 && o.made[r.side] != nil
 		if isOwn && (o.isPublic() || len(c.blocks) > 0) {
 			c.own = append(c.own, r.blockNumber(o))
 		}
 	}
-	key := fmt.Sprint(c.number.ID(), c.public, c.seesAll, c.mayFree, each(c.blocks, (*smt.Term).ID), each(c.own, (*smt.Term).ID))
+	key := fmt.Sprint(c.number.ID(), c.public, c.seesAll, c.mayFree, c.allocates, c.isOutside, each(c.blocks, (*smt.Term).ID), each(c.own, (*smt.Term).ID))
 	if r.clobbers[key] == nil {
 		r.clobbers[key] = &c
 	}
@@ -286,10 +387,17 @@ func (e *encoding) outcomeOf(name string, t *ir.Type, args ...term) outcome {
 		l := lane{bits: e.function(part, e.width(scalar), args...), poison: e.function(part+" is poison", 1, args...)}
 		if scalar.IsPtr() {
 			l.provenance = e.outsideProvenance(part, true, args...)
+			l = e.placed(l)
 		}
 		return l
 	})
-	return outcome{result, e.function(name+" halts", 1, args...), e.function(name+" unwinds", 1, args...), e.function(name+" faults", 1, args...)}
+	return outcome{
+		result:    result,
+		halts:     e.function(name+" halts", 1, args...),
+		unwinds:   e.function(name+" unwinds", 1, args...),
+		faults:    e.function(name+" faults", 1, args...),
+		exception: e.function(name+" throws", e.pointerWidth, args...),
+	}
 }
 
 // pureOutcome makes the outcome a function of all that the call can see. Memory is named by its
@@ -320,40 +428,32 @@ func (r *run) pureOutcome(v *event, t *ir.Type) outcome {
 
 // goOn ends the paths on which a call does not return.
 func (r *run) goOn(v *event) {
-	isCertain := v.at.Op == ir.OpCall && isPlainlyUnknown(v.at)
-	note := func(condition term, why string) {
-		before := len(r.undefined)
-		r.undefinedIf(condition, why)
-		if len(r.undefined) > before {
-			r.undefined[before].uncertain = !isCertain
-		}
-	}
-	if v.at.Op != ir.OpCall {
+	isCall := v.at.IsCall()
+	isCertain := isCall && isPlainlyUnknown(v.at)
+	if !isCall {
 		v.unwinds = r.False
 		v.halts = r.And(v.halts, r.Bool(!v.willreturn))
 	}
-	isMarked := func(attribute string) bool {
-		return r.f.Attrs.Fn.Has(attribute) || slices.ContainsFunc(r.callers, func(call *ir.Instr) bool { return analysis.CallHas(call, attribute) })
+	r.undefinedByCallee(v.faults, "the callee is not speculatable, and may have undefined behaviour on these arguments", isCertain)
+	stops := r.False
+	if v.nounwind {
+		r.undefinedByCallee(v.unwinds, "the callee throws, though nounwind promises that it does not", isCertain)
+	} else {
+		stops = r.throw(v.unwinds, v.exception, isCertain)
 	}
 	halts := r.And(v.halts, r.Not(v.unwinds))
-	stops := r.False
-	note(v.faults, "the callee is not speculatable, and may have undefined behaviour on these arguments")
-	if v.nounwind || isMarked("nounwind") {
-		note(v.unwinds, "the callee throws, though nounwind promises that nothing does")
-	} else {
-		stops = v.unwinds
-	}
-	if v.willreturn || isMarked("willreturn") && v.at.Op == ir.OpCall {
-		note(halts, "the callee does not return, though willreturn promises that it does")
+	mustReturn := func(call *ir.Instr) bool { return analysis.CallHas(call, "willreturn") }
+	if v.willreturn || isCall && (r.f.Attrs.Fn.Has("willreturn") || slices.ContainsFunc(r.callers, mustReturn)) {
+		r.undefinedByCallee(halts, "the callee does not return, though willreturn promises that it does", isCertain)
 	} else {
 		stops = r.Or(stops, halts)
-	}
-	if stops != r.False && !r.ahead {
-		r.stops = append(r.stops, stop{state{r.And(r.reach, stops), r.memory, r.count}, v.unwinds})
+		if !r.ahead {
+			r.stops = append(r.stops, stop{state{r.And(r.reach, halts), r.memory, r.count}, nil})
+		}
 	}
 	r.reach = r.And(r.reach, r.Not(stops))
 	if v.noreturn {
-		note(r.True, "the callee returns, though it is marked noreturn")
+		r.undefinedByCallee(r.True, "the callee returns, though it is marked noreturn", isCertain)
 		r.reach = r.False
 	}
 }
@@ -382,6 +482,9 @@ func (e *encoding) relatePureCalls() {
 					premise = e.And(premise, e.Eq(x.count, y.count))
 				}
 				same := e.All(e.Not(y.faults), e.Eq(x.halts, y.halts), e.Eq(x.unwinds, y.unwinds), e.refinesValue(x.result, y.result))
+				if !x.nounwind {
+					same = e.And(same, e.Eq(x.exception, y.exception))
+				}
 				e.assume(e.Implies(premise, e.Or(x.faults, same)))
 			}
 		}

@@ -33,6 +33,8 @@ type Options struct {
 	Settled func(ref string) bool
 	// Confirm replays an input that the solver has found, and reports whether the versions really differ on it.
 	Confirm func(*Counterexample) bool
+	// Suspected says that a test has shown a difference already. All that is asked is whether something excuses it.
+	Suspected bool
 	// Asked, if not nil, is given each query whose answer "unsat" is part of the proof.
 	Asked func(purpose string, query *smt.Term)
 }
@@ -58,8 +60,13 @@ type Result struct {
 	Reason string
 	// Stronger says that another solver, or a larger budget, might do better.
 	Stronger bool
+	// Excused says that the versions differ only where the source may have undefined behaviour, or
+	// freedom, that is not modelled. A difference that a test finds is then not to be believed.
+	Excused bool
 	// Unconfirmed is a counterexample that Confirm did not accept.
 	Unconfirmed *Counterexample
+
+	tooLarge bool // so there is no point in looking into callees as well
 }
 
 // A problem is a pair of functions, with what is known of them however they are encoded.
@@ -92,8 +99,11 @@ func (p *problem) symbol(side Side, g ir.GlobalValue) ir.GlobalValue {
 
 func (p *problem) isSettled(callee *ir.Func) bool {
 	// A function may be assumed to refine itself in its recursive calls, by induction on their depth.
+	// That says nothing of a recursion with no end, so the target may not gain a promise that it has one.
 	if callee.Name() == p.funcs[Source].Name() && callee.Name() == p.funcs[Target].Name() {
-		return p.Inputs != DefinedInputs
+		source, target := p.funcs[Source].Attrs.Fn, p.funcs[Target].Attrs.Fn
+		isGained := func(attribute string) bool { return target.Has(attribute) && !source.Has(attribute) }
+		return p.Inputs != DefinedInputs && !isGained("willreturn") && !isGained("mustprogress") && !target.Has("speculatable")
 	}
 	return p.Settled != nil && p.Settled(ir.Ref(callee))
 }
@@ -115,10 +125,23 @@ func Functions(ctx context.Context, source, target *ir.Func, o Options) (result 
 			return induction, err
 		}
 	}
+	spare := int64(0)
+	if p.Inputs == UndefInputs {
+		spare = p.Budget.Steps / 3
+	}
+	p.Budget.Steps -= spare
 	result, err = p.unrolled(ctx, false)
-	if err == nil && result.Outcome == Unproved && p.callsDefined() {
+	if err == nil && result.Outcome == Unproved && !result.tooLarge && p.callsDefined() {
 		// What the callees do may be needed.
 		result, err = p.unrolled(ctx, true)
+	}
+	p.Budget.Steps = max(p.Budget.Steps, 0) + spare
+	if err == nil && result.Outcome == Unproved && !result.Excused && p.Inputs == UndefInputs {
+		// Undef makes every question harder, and a counterexample may not need it.
+		p.Inputs = PoisonInputs
+		if plain, err := p.unrolled(ctx, false); err != nil || plain.Outcome == Refuted {
+			return plain, err
+		}
 	}
 	if result.Outcome == Bounded {
 		result.Reason = cmp.Or(induction.Reason, "a function that it calls has a loop")
@@ -169,8 +192,10 @@ func (p *problem) guarded(work func() (Result, error)) (result Result, err error
 	case reason != "":
 		return Result{Reason: reason}, nil
 	case errors.Is(err, smt.ErrBudget):
-		return Result{Reason: err.Error(), Stronger: true}, nil
-	case errors.Is(err, smt.ErrTooLarge), errors.Is(err, smt.ErrTooManyChoices):
+		return Result{Reason: err.Error(), Stronger: true, tooLarge: true}, nil
+	case errors.Is(err, smt.ErrTooLarge):
+		return Result{Reason: err.Error(), tooLarge: true}, nil
+	case errors.Is(err, smt.ErrTooManyChoices):
 		return Result{Reason: err.Error()}, nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return Result{Reason: "the time ran out", Stronger: true}, nil
@@ -220,17 +245,20 @@ func (p *problem) atBound(ctx context.Context, m method, budget *smt.Budget) (Re
 	e.runWhole()
 	failures := e.failures()
 	premise := e.premise()
-	model, err := p.ask(ctx, "can the target do what the source cannot?", e.withWitness(e.All(premise, e.assumed, e.anyFailure(failures))), budget)
+	budget.Steps -= int64(e.Work())
+	model, err := p.ask(ctx, "can the target do what the source cannot?", e.withWitness(e.Given(e.And(premise, e.assumed), e.anyFailure(failures))), budget)
 	if err != nil {
 		return Result{}, err
 	}
-	if model != nil {
-		result, err := e.refute(ctx, failures, premise, budget)
-		if err != nil || result.Outcome != Proved {
-			return result, err
-		}
+	if model == nil {
+		return e.extent(ctx, premise, e.withWitness, budget)
 	}
-	return e.extent(ctx, premise, budget)
+	result, err := e.refute(ctx, failures, premise, budget)
+	if err != nil || result.Outcome != Proved {
+		return result, err
+	}
+	// That proof let the source choose as it liked, so any choice of its may lead beyond the bound.
+	return e.extent(ctx, premise, func(formula term) term { return formula }, budget)
 }
 
 func (p *problem) ask(ctx context.Context, purpose string, query term, budget *smt.Budget) (*smt.Model, error) {
@@ -244,19 +272,18 @@ func (p *problem) ask(ctx context.Context, purpose string, query term, budget *s
 const sideQuestion = 300_000
 
 // extent says how much has been proved, once the versions cannot differ within the bound.
-func (e *encoding) extent(ctx context.Context, premise term, budget *smt.Budget) (result Result, err error) {
+// withChoices puts into a formula the choices that the source made in that proof.
+func (e *encoding) extent(ctx context.Context, premise term, withChoices func(term) term, budget *smt.Budget) (Result, error) {
 	source, target := e.runs[Source], e.runs[Target]
 	defined := e.And(e.axioms, e.Not(e.anyOf(source.undefined)))
-	mayHold := func(condition term) (may bool, model *smt.Model) {
+	mayHold := func(condition term) bool {
+		var model *smt.Model
 		var failure error
-		budget.Within(sideQuestion, func(part *smt.Budget) { model, failure = e.Solver(ctx, e.withWitness(condition), part) })
-		return model != nil || failure != nil, model
+		budget.Within(sideQuestion, func(part *smt.Budget) { model, failure = e.Solver(ctx, withChoices(condition), part) })
+		return model != nil || failure != nil
 	}
-	exceeds, _ := mayHold(e.And(defined, e.Or(source.exceeded, target.exceeded)))
-	covers := true
-	if premise != e.True {
-		covers, _ = mayHold(premise)
-	}
+	exceeds := mayHold(e.Given(defined, e.Or(source.exceeded, target.exceeded)))
+	covers := premise == e.True || mayHold(premise)
 	switch {
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()

@@ -24,7 +24,7 @@ func (e *encoding) refinesLane(source, target lane) term {
 
 // refinesProvenance holds if the target's pointer may be used wherever the source's may.
 func (e *encoding) refinesProvenance(source, target term) term {
-	return e.Or(e.Eq(source, target), e.Not(e.IsNonZero(source)))
+	return e.Or(e.Eq(source, target), e.Not(e.IsNonZero(e.blockOf(source))))
 }
 
 func (e *encoding) refinesValue(source, target value) term {
@@ -40,8 +40,7 @@ func (e *encoding) refinesByte(source, target chunk) term {
 	if source == target {
 		return e.True
 	}
-	isInteger := func(c chunk) term { return e.Eq(c.provenance, e.Uint(provenanceWidth, exposed)) }
-	provenance := e.Any(e.refinesProvenance(source.provenance, target.provenance), isInteger(source), isInteger(target))
+	provenance := e.Any(e.refinesProvenance(source.provenance, target.provenance), e.isInteger(source), e.isInteger(target))
 	same := e.All(e.Not(target.uninit), e.Eq(source.bits, target.bits), provenance)
 	if source.bits.HasUndef() && target.uninit != e.False {
 		// The source may be undef in all but name.
@@ -70,13 +69,21 @@ func (e *encoding) refinesSet(source, target value) term {
 	return all
 }
 
-// refinesMemory holds if two memories agree at a place, which stands for every place.
+// refinesMemory holds if the two versions' memories agree at a place, which stands for every place.
+// An object that only one version has does not count: no pointer that both give out can lead to it.
 func (e *encoding) refinesMemory(source, target *memory, at place) term {
+	isOneSided := e.isOneOf(at.block, func(o *object) bool { return o.kind != Global && o.id != 0 && !o.isShared() })
+	return e.Or(isOneSided, e.refinesAt(source, target, at))
+}
+
+// refinesAt holds if two memories agree at a place, in whatever object that is.
+func (e *encoding) refinesAt(source, target *memory, at place) term {
 	if source == target {
 		return e.True
 	}
 	x, y := e.read(source, at, 1, 1), e.read(target, at, 1, 1)
 	same := e.refinesByte(x, y)
+	e.noteLostPointer(x, y, at)
 	if e.ownChoices && y.bits.HasUndef() {
 		again := func(r *run, c chunk) chunk {
 			l := r.use(value{{bits: c.bits, poison: c.poison}}, "again")[0]
@@ -85,17 +92,47 @@ func (e *encoding) refinesMemory(source, target *memory, at place) term {
 		e.observed = append(e.observed, lane{bits: x.bits, poison: x.poison})
 		same = e.And(same, e.refinesByte(again(e.runs[Source], x), again(e.runs[Target], y)))
 	}
-	isOneSided := e.isOneOf(at.block, func(o *object) bool { return o.kind != Global && o.id != 0 && !o.isShared() })
-	matters := e.All(e.Not(isOneSided), e.isAlive(source, at.block), e.Not(e.isReadOnly(at.block)))
+	matters := e.And(e.isAlive(source, at.block), e.Not(e.isReadOnly(at.block)))
 	return e.Implies(matters, e.And(e.isAlive(target, at.block), e.Implies(e.isInside(at, e.bytes(1)), same)))
 }
 
+// noteLostPointer looks for a memcpy that has become a load and a store of an integer. Only memcpy
+// is sure to keep the provenance of a pointer, so that change is neither proved nor refuted.
+func (e *encoding) noteLostPointer(source, target chunk, at place) {
+	if source.provenance == target.provenance || len(e.runs[Source].copies) <= len(e.runs[Target].copies) {
+		return
+	}
+	isCopied := e.False
+	for _, c := range e.runs[Source].copies {
+		isCopied = e.Or(isCopied, e.And(e.Eq(at.block, c.at.block), e.Ult(e.Sub(at.offset, c.at.offset), c.size)))
+	}
+	holdsPointer := e.All(e.Not(source.poison), e.Not(e.isInteger(source)), e.IsNonZero(source.provenance))
+	isSeen := e.Ult(at.block, e.Uint(blockWidth, firstPrivate))
+	e.losesPointer = e.Or(e.losesPointer, e.All(isCopied, isSeen, holdsPointer, e.isInteger(target)))
+}
+
+func (e *encoding) isInteger(c chunk) term {
+	return e.Eq(c.provenance, e.Uint(provenanceWidth, exposed))
+}
+
 // refinesWhatIsLeft compares the memory that the caller can see once the function has ended.
-func (e *encoding) refinesWhatIsLeft(source, target *memory, at place) term {
+// It does not look at what a parameter points to, if that has an attribute such as dead_on_return.
+func (e *encoding) refinesWhatIsLeft(source, target *memory, at place, dead string) term {
 	if source == target {
 		return e.True
 	}
 	isGone := e.isOneOf(at.block, func(o *object) bool { return o.kind == Stack || o.kind == Heap && !o.isPublic() })
+	for i, p := range e.funcs[Source].Params() {
+		if !p.Attrs().Has(dead) || !p.Type().IsPtr() {
+			continue
+		}
+		pointer := e.arguments[i][0]
+		isDead := e.And(e.Not(pointer.poison), e.Eq(at.block, e.blockOf(pointer.provenance)))
+		if size := p.Attrs().Uint(dead); size > 0 {
+			isDead = e.And(isDead, e.Ult(e.Sub(at.offset, e.placeOf(pointer).offset), e.bytes(size)))
+		}
+		isGone = e.Or(isGone, isDead)
+	}
 	isThere := e.Or(e.Ult(at.block, e.Uint(blockWidth, firstPrivate)), e.isOneOf(at.block, func(o *object) bool { return o.kind == Exclusive }))
 	return e.Implies(e.And(isThere, e.Not(isGone)), e.refinesMemory(source, target, at))
 }
@@ -128,6 +165,9 @@ func (e *encoding) seesTheSame(source, target *event, at place) term {
 	if sees == e.False {
 		return e.True
 	}
+	if source.side == target.side {
+		return e.Implies(sees, e.refinesAt(source.memory, target.memory, at))
+	}
 	return e.Implies(sees, e.refinesMemory(source.memory, target.memory, at))
 }
 
@@ -152,23 +192,24 @@ const (
 
 // failures lists the ways in which the target's run may depart from the source's, other than in where it goes on to.
 func (e *encoding) failures() []failure {
+	at := e.anyPlace("differing")
+	departures := slices.Concat(e.newUndefinedBehaviour(), e.otherEvents(at), e.otherStops(at), e.otherReturns(at))
+	lost := violation{when: e.losesPointer, why: "it copies as integers what the original copies with memcpy, which may lose the provenance of a pointer"}
+	unmodelled := slices.Concat(e.runs[Source].unmodelled, e.runs[Target].unmodelled, e.unbackedClaims(), []violation{lost})
+	all := append(each(unmodelled, func(v violation) failure { return failure{v, notModelled} }), departures...)
+	return slices.DeleteFunc(all, func(f failure) bool { return f.when == e.False })
+}
+
+// newUndefinedBehaviour lists the target's undefined behaviour, and the promises that it alone breaks.
+func (e *encoding) newUndefinedBehaviour() (all []failure) {
 	source, target := e.runs[Source], e.runs[Target]
-	var all []failure
-	add := func(kind FailureKind, v violation) {
-		if v.when != e.False {
-			all = append(all, failure{v, kind})
-		}
-	}
-	for _, v := range slices.Concat(source.unmodelled, target.unmodelled, e.unbackedClaims()) {
-		add(notModelled, v)
-	}
 	excused := map[term]bool{}
 	for _, v := range source.undefined {
 		excused[v.when] = true
 	}
 	for _, v := range target.undefined {
 		if !excused[v.when] {
-			add(NewUndefinedBehaviour, v)
+			all = append(all, failure{v, NewUndefinedBehaviour})
 		}
 	}
 	alsoBroken := map[string][]violation{}
@@ -178,55 +219,72 @@ func (e *encoding) failures() []failure {
 	for _, b := range target.broken {
 		if !slices.ContainsFunc(alsoBroken[b.key], func(v violation) bool { return v.when == b.when }) {
 			b.when = e.And(b.when, e.Not(e.anyOf(alsoBroken[b.key])))
-			add(NewUndefinedBehaviour, b.violation)
+			all = append(all, failure{b.violation, NewUndefinedBehaviour})
 		}
 	}
-	at := e.anyPlace("differing")
-	for _, y := range target.events {
+	return all
+}
+
+// otherEvents says of each of the target's events when the source's of that number is another.
+func (e *encoding) otherEvents(at place) (all []failure) {
+	for _, y := range e.runs[Target].events {
 		matched := e.False
-		for _, x := range source.events {
+		for _, x := range e.runs[Source].events {
 			together := e.And(x.reach, e.Eq(x.count, y.count))
-			if together == e.False {
-				continue
+			if together != e.False {
+				together = e.And(together, e.sameCall(x, y))
 			}
-			together = e.And(together, e.sameCall(x, y))
 			if together == e.False {
 				continue
 			}
 			matched = e.Or(matched, e.And(together, e.seesTheSame(x, y, at)))
 			if promise := y.promisesMore(x.contract); promise != "" {
 				why := fmt.Sprintf("the call promises %s, which the callee need not keep to", promise)
-				add(NewUndefinedBehaviour, violation{e.And(y.reach, together), y.at, why, !e.addsAtCall(x, y)})
+				all = append(all, failure{violation{e.And(y.reach, together), y.at, why, !e.addsAtCall(x, y)}, NewUndefinedBehaviour})
 			}
 		}
-		add(OtherEvents, violation{when: e.And(y.reach, e.Not(matched)), at: y.at})
+		all = append(all, failure{violation{when: e.And(y.reach, e.Not(matched)), at: y.at}, OtherEvents})
 	}
-	for _, x := range source.stops {
+	return all
+}
+
+// otherStops says of each place where the source throws or halts when the target does not do the same.
+func (e *encoding) otherStops(at place) (all []failure) {
+	for _, x := range e.runs[Source].stops {
 		matched := e.False
-		for _, y := range target.stops {
-			together := e.All(y.reach, e.Eq(x.count, y.count), e.Eq(x.unwinds, y.unwinds))
-			if together != e.False && x.unwinds != e.False {
-				together = e.And(together, e.Implies(x.unwinds, e.refinesWhatIsLeft(x.memory, y.memory, at)))
+		for _, y := range e.runs[Target].stops {
+			if (x.exception == nil) != (y.exception == nil) {
+				continue
+			}
+			together := e.And(y.reach, e.Eq(x.count, y.count))
+			if together != e.False && x.exception != nil {
+				together = e.All(together, e.Eq(x.exception, y.exception), e.refinesWhatIsLeft(x.memory, y.memory, at, "dead_on_unwind"))
 			}
 			matched = e.Or(matched, together)
 		}
-		add(OtherEnding, violation{when: e.And(x.reach, e.Not(matched))})
+		all = append(all, failure{violation{when: e.And(x.reach, e.Not(matched))}, OtherEnding})
 	}
+	return all
+}
+
+// otherReturns lists what may differ when the source returns.
+func (e *encoding) otherReturns(at place) []failure {
+	source, target := e.runs[Source], e.runs[Target]
 	if len(source.returns) == 0 {
-		return all
+		return nil
 	}
 	x := e.returned(source.returns)
 	if len(target.returns) == 0 {
-		add(OtherEnding, violation{when: x.reach})
-		return all
+		return []failure{{violation{when: x.reach}, OtherEnding}}
 	}
 	y := e.returned(target.returns)
 	both := e.And(x.reach, y.reach)
-	add(OtherEnding, violation{when: e.And(x.reach, e.Not(y.reach))})
-	add(OtherEvents, violation{when: e.And(both, e.Ne(x.count, y.count))})
-	add(OtherResult, violation{when: e.And(both, e.Not(e.refinesSet(x.result, y.result)))})
-	add(OtherMemory, violation{when: e.And(both, e.Not(e.refinesWhatIsLeft(x.memory, y.memory, at)))})
-	return all
+	return []failure{
+		{violation{when: e.And(x.reach, e.Not(y.reach))}, OtherEnding},
+		{violation{when: e.And(both, e.Ne(x.count, y.count))}, OtherEvents},
+		{violation{when: e.And(both, e.Not(e.refinesSet(x.result, y.result)))}, OtherResult},
+		{violation{when: e.And(both, e.Not(e.refinesWhatIsLeft(x.memory, y.memory, at, "dead_on_return")))}, OtherMemory},
+	}
 }
 
 // addsAtCall reports whether a new promise is surely made up: the callee is unknown, and is declared as it was.
@@ -234,7 +292,7 @@ func (e *encoding) addsAtCall(source, target *event) bool {
 	declared := func(v *event) string {
 		callee := v.at.Callee()
 		if callee == nil {
-			return ""
+			return fmt.Sprint(promisesIn(nil))
 		}
 		return fmt.Sprint(promisesIn(append([]ir.Attrs{callee.Attrs.Fn, callee.Attrs.Result}, callee.Attrs.Params...)))
 	}
@@ -253,8 +311,8 @@ func (e *encoding) unbackedClaims() (unbacked []violation) {
 		}
 		backed := e.False
 		for _, other := range made[c.why] {
-			same := e.True
-			for i := range c.about {
+			same := e.Bool(slices.EqualFunc(other.about, c.about, func(x, y term) bool { return x.Width() == y.Width() }))
+			for i := 0; i < len(c.about) && same != e.False; i++ {
 				same = e.And(same, e.Eq(other.about[i], c.about[i]))
 			}
 			backed = e.Or(backed, same)

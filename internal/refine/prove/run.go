@@ -44,14 +44,17 @@ type encoding struct {
 	axioms    term   // what is true of every real execution
 	inner     []term // the variables that stand for "any byte"
 	observed  value  // what the source leaves where the target leaves something that depends on undef
+	// losesPointer holds where the source has copied a byte of a pointer, and the target has an integer.
+	losesPointer term
 	// assumed is what a proof takes for granted about the memory that comes from outside.
 	assumed term
 	// doubtful holds where the source may have undefined behaviour, or freedom, that is not modelled.
 	// No difference is reported there.
-	doubtful term
-	doubt    string
-	inexact  bool // some input is wider in the model than it can really be
-	opaque   bool // a function of the module was treated as unknown
+	doubtful      term
+	doubt         string
+	inexact       bool // some input is wider in the model than it can really be
+	seesAddresses bool // some code compares pointers, or makes an integer of one
+	opaque        bool // a function of the module was treated as unknown
 }
 
 // A run is the symbolic execution of one version.
@@ -62,6 +65,7 @@ type run struct {
 	state
 	at       *ir.Instr // the instruction in hand, or nil on entry
 	callers  []*ir.Instr
+	invoking map[*ir.Instr]*frame // the frame in which each invoke was last begun
 	executed int
 
 	undefined  []violation
@@ -70,10 +74,13 @@ type run struct {
 	exceeded   term // some loop goes round more often than the bound
 	claims     []claim
 	typed      []typedAccess
+	copies     []*memory  // just after each memcpy
+	oddStores  []*ir.Type // that do not fill their bytes
 	events     []*event
 	pureCalls  []*event
 	returns    []exit
 	stops      []stop
+	catches    []catch
 	ahead      bool // it is only looking for undefined behaviour that is yet to come
 	choices
 }
@@ -105,12 +112,13 @@ type exit struct {
 // A stop is a call from which the function does not go on.
 type stop struct {
 	state
-	unwinds term
+	exception term // that leaves the function; nil if the call exits, or runs for ever
 }
 
 func (e *encoding) newRun(side Side) *run {
 	r := &run{encoding: e, side: side, f: e.funcs[side], exceeded: e.False}
 	r.state = state{e.True, e.initialMemory(), e.Uint(countWidth, 0)}
+	r.invoking = map[*ir.Instr]*frame{}
 	r.made = map[string]int{}
 	r.stored = map[term]bool{}
 	e.runs[side] = r
@@ -124,6 +132,14 @@ func (r *run) undefinedIf(condition term, why string) {
 	when := r.And(r.reach, condition)
 	if when != r.False {
 		r.undefined = append(r.undefined, violation{when: when, at: r.at, why: why})
+	}
+}
+
+// undefinedByCallee is undefinedIf for what a callee does. Unless that is certain, the callee's body may rule it out.
+func (r *run) undefinedByCallee(condition term, why string, isCertain bool) {
+	when := r.And(r.reach, condition)
+	if when != r.False {
+		r.undefined = append(r.undefined, violation{when, r.at, why, !isCertain})
 	}
 }
 
@@ -187,6 +203,7 @@ func (r *run) probe(memory *memory, work func()) (undefined term) {
 		r.undefined = saved.undefined
 		r.broken = saved.broken
 		r.claims = saved.claims
+		r.typed = saved.typed
 		r.ahead = saved.ahead
 	}()
 	work()

@@ -25,6 +25,9 @@ func SameCode(f, other *ir.Func) bool { return slices.Equal(meaningOf(f), meanin
 
 func meaningOf(f *ir.Func) []string {
 	lines := []string{f.Sig.String(), attributesOf(&f.Attrs), fmt.Sprint(f.IsInterposable())}
+	if f.Personality != nil {
+		lines = append(lines, asm.Operand(f.Personality))
+	}
 	for _, p := range f.Params() {
 		lines = append(lines, ir.Ref(p))
 	}

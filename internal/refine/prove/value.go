@@ -109,6 +109,7 @@ type choice struct {
 // A pick is a choice that the checked engine can be told to make.
 type pick struct {
 	when, bits term
+	operand    term // that depends on undef, if that is what is picked
 	at         *ir.Instr
 	kind       sem.Choice
 }
@@ -199,7 +200,10 @@ func (r *run) decisive(v value, what string) lane {
 }
 
 // constant returns the value of a constant or of the address of a global.
-func (r *run) constant(v ir.Value) value {
+func (r *run) constant(v ir.Value) value { return r.constantFrom(v, 0) }
+
+// constantFrom returns the part of a constant that begins at one of its lanes.
+func (r *run) constantFrom(v ir.Value, firstLane int) value {
 	if g, ok := v.(ir.GlobalValue); ok {
 		return value{r.pointerTo(r.global(g))}
 	}
@@ -219,13 +223,13 @@ func (r *run) constant(v ir.Value) value {
 	case ir.ConstUndef:
 		// Every use renames the variable, so one for each lane is enough.
 		return r.lanes(c.Typ, func(i int, scalar *ir.Type) lane {
-			return lane{bits: r.sharedUndef(fmt.Sprint("constant ", i), r.width(scalar)), poison: r.False}
+			return lane{bits: r.sharedUndef(fmt.Sprint("constant ", firstLane+i), r.width(scalar)), poison: r.False}
 		})
 	case ir.ConstAggregate, ir.ConstString, ir.ConstSplat:
 		r.scalars(c.Typ)
 		var all value
 		for i := range c.Typ.Count() {
-			all = append(all, r.constant(c.Member(i))...)
+			all = append(all, r.constantFrom(c.Member(i), firstLane+len(all))...)
 		}
 		return all
 	case ir.ConstExpr:

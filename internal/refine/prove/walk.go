@@ -82,7 +82,7 @@ type frame struct {
 // An arrival is the paths that come to a block along one edge.
 type arrival struct {
 	state
-	phis []value
+	phis []value // and after them the value of a landingpad
 }
 
 func (r *run) newFrame(f *ir.Func) *frame {
@@ -148,7 +148,7 @@ func (f *frame) walkLoop(l *analysis.Loop) {
 // Limits on the trips that do not count toward the bound.
 const (
 	mostCertainTrips = 300
-	mostExecuted     = 30_000
+	mostExecuted     = 3000
 )
 
 // unroll goes round a loop as often as the bound allows. A trip on which the loop cannot be left
@@ -219,7 +219,7 @@ func (f *frame) visit(b *ir.Block) {
 		reason := attempt(func() {
 			switch {
 			case in.Op == ir.OpDebug:
-			case in.Op == ir.OpPhi:
+			case in.Op == ir.OpPhi, in.Op == ir.OpLandingPad:
 				f.define(in, a.phis[0])
 				a.phis = a.phis[1:]
 			case in.IsTerminator():
@@ -266,6 +266,10 @@ func (f *frame) leave(in *ir.Instr) {
 	switch {
 	case in.Op == ir.OpRet:
 		f.ret(in)
+	case in.Op == ir.OpInvoke:
+		f.invoke(in)
+	case in.Op == ir.OpResume:
+		f.resume(in)
 	case in.Op == ir.OpUnreachable:
 		f.undefinedIf(f.True, "it reaches unreachable")
 	case in.IsCondBr():
@@ -288,7 +292,7 @@ func (f *frame) leave(in *ir.Instr) {
 	}
 }
 
-func (f *frame) jump(to *ir.Block, condition term) {
+func (f *frame) jump(to *ir.Block, condition term, caught ...value) {
 	a := arrival{state: f.state}
 	a.reach = f.And(f.reach, condition)
 	if a.reach == f.False {
@@ -297,6 +301,7 @@ func (f *frame) jump(to *ir.Block, condition term) {
 	for phi := range to.Phis() {
 		a.phis = append(a.phis, f.hold(sem.ResultPromise(phi), phi.Type(), f.value(phi.IncomingFrom(f.block))))
 	}
+	a.phis = append(a.phis, caught...)
 	if f.cut && f.shape.isHeader(to) {
 		f.reached[to] = append(f.reached[to], a)
 	} else {
@@ -311,11 +316,16 @@ func (f *frame) ret(in *ir.Instr) {
 		result = f.use(f.value(in.Operand(0)), "ret")
 		for _, p := range fn.Params() {
 			if p.Attrs().Has("returned") && p.Type() == fn.Result() {
-				differs := f.Not(f.refinesValue(result, f.value(p)))
-				f.breakIf("returned", differs, "it does not return the argument that is marked returned", true)
+				differs := f.Not(f.refinesValue(result, f.use(f.value(p), "ret")))
+				f.breakIf("returned", differs, "it does not return the argument that is marked returned", !result.hasUndef())
 			}
 		}
-		result = f.hold(sem.PromiseOf(fn.Result(), fn.Attrs.Result), fn.Result(), result)
+		promise := sem.PromiseOf(fn.Result(), fn.Attrs.Result)
+		result = f.hold(promise, fn.Result(), result)
+		if promise.Dereferenceable+promise.DereferenceableOrNull > 0 && fn.Result().IsPtr() && len(f.callers) == 0 {
+			isLocal := f.isOneOf(f.blockOf(result[0].provenance), func(o *object) bool { return o.kind == Stack })
+			f.undefinedIf(isLocal, "the result is marked dereferenceable, but points into the function's own stack")
+		}
 	}
 	if fn.Attrs.Fn.Has("noreturn") {
 		f.undefinedIf(f.True, "it returns, though it is marked noreturn")
@@ -340,6 +350,10 @@ func (f *frame) alloca(in *ir.Instr) value {
 		size, overflows = f.product(count, size)
 		f.undefinedIf(overflows, "the alloca is larger than any stack")
 	}
+	if f.isPossibleSize(size) == f.False {
+		f.reach = f.False
+		return nil
+	}
 	o := f.objectOf(in, Stack, size, f.allocaAlignment(in))
 	f.stack = append(f.stack, o)
 	f.begin(o, f.uninitialised(1), f.Bool(!startsDead(in)))
@@ -361,7 +375,8 @@ func startsDead(alloca *ir.Instr) bool {
 func (e *encoding) product(x, y term) (size, overflows term) {
 	wide := 2 * max(x.Width(), y.Width(), e.pointerWidth)
 	whole := e.Mul(e.ZExt(x, wide), e.ZExt(y, wide))
-	return e.Trunc(whole, e.pointerWidth), e.IsNonZero(e.Extract(whole, e.pointerWidth-1, wide-e.pointerWidth+1))
+	size = e.Trunc(whole, e.pointerWidth)
+	return size, e.Or(e.IsNonZero(e.Extract(whole, e.pointerWidth, wide-e.pointerWidth)), e.Not(e.isPossibleSize(size)))
 }
 
 // objectOf returns the object that an instruction makes. In a proof by induction it must be the same
@@ -375,9 +390,9 @@ func (f *frame) objectOf(in *ir.Instr, kind ObjectKind, size term, align uint64)
 		refuse("an alloca in a loop is not modelled")
 	case o.isSized || f.ahead:
 	case f.side == Source || !o.isShared():
-		f.assume(f.Implies(f.And(f.reach, f.Not(f.isHuge(size))), f.Eq(f.sizeOf(f.blockNumber(o)), size)))
+		f.assume(f.Implies(f.And(f.reach, f.isPossibleSize(size)), f.Eq(f.sizeOf(f.blockNumber(o)), size)))
 	default:
-		f.giveUpIf(f.And(f.Not(f.isHuge(size)), f.Ne(f.sizeOf(f.blockNumber(o)), size)), "the two versions allocate different sizes")
+		f.giveUpIf(f.And(f.isPossibleSize(size), f.Ne(f.sizeOf(f.blockNumber(o)), size)), "the two versions allocate different sizes")
 	}
 	return o
 }

@@ -111,6 +111,28 @@ func (b *Builder) Sub(x, y *Term) *Term {
 	return b.sum(x.width, linearOf(x).plus(minusOne, y))
 }
 
+// Distance returns to - from. Where both depend on one condition it subtracts in each branch, so that their common parts cancel.
+func (b *Builder) Distance(from, to *Term) *Term {
+	choosesAlike := func(a addend) bool { return a.term.op == opIte && a.term.args[0] == from.args[0] }
+	if from.op != opIte || !slices.ContainsFunc(linearOf(to).addends, choosesAlike) {
+		return b.Sub(to, from)
+	}
+	return b.remember(request{op: opIte, x: from, y: to}, func() *Term {
+		inBranch := func(branch int) *Term {
+			whole := linearOf(to)
+			narrowed := linear{constant: whole.constant}
+			for _, a := range whole.addends {
+				if choosesAlike(a) {
+					a.term = a.term.args[branch]
+				}
+				narrowed = narrowed.plus(a.coefficient, a.term)
+			}
+			return b.Distance(from.args[branch], b.sum(to.width, narrowed))
+		}
+		return b.Ite(from.args[0], inBranch(1), inBranch(2))
+	})
+}
+
 // Plus returns x + n.
 func (b *Builder) Plus(x *Term, n int64) *Term {
 	if n == 0 {

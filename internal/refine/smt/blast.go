@@ -15,6 +15,8 @@ type blaster struct {
 	words     map[*Term]word
 	variables []*Term
 	open      []*Term
+
+	definitionRounds int
 }
 
 // leastOpenWidth is the width from which a multiplier or divider is built only when it is needed.

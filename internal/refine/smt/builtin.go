@@ -39,14 +39,17 @@ func (b *Budget) Within(steps int64, work func(part *Budget)) {
 	b.Steps -= steps - part.Steps
 }
 
-// Recover turns the panic of a Builder that has grown too large, or of a Poll that saw its context end, into an error.
+// A stop is what work panics with when it must end: a Builder or a circuit has grown too large, or a poll has failed.
+type stop struct{ error }
+
+// Recover turns such a panic into an error.
 func Recover(err *error) {
-	switch stop := recover(); stop {
+	switch cause := recover().(type) {
 	case nil:
-	case ErrTooLarge, context.Canceled, context.DeadlineExceeded:
-		*err = stop.(error)
+	case stop:
+		*err = cause.error
 	default:
-		panic(stop)
+		panic(cause)
 	}
 }
 
@@ -54,7 +57,7 @@ func Recover(err *error) {
 func Polling(ctx context.Context) func() {
 	return func() {
 		if err := ctx.Err(); err != nil {
-			panic(err)
+			panic(stop{err})
 		}
 	}
 }
@@ -63,16 +66,24 @@ func Polling(ctx context.Context) func() {
 //
 // It uses lemmas on demand (Brummayer and Biere, "Lemmas on Demand for the Extensional Theory of
 // Arrays"): it solves with the open terms free, and only when the solution gives one of them an
-// impossible value does it add what rules that out, and solve again.
+// impossible value does it add what rules that out, and solve again. It treats the premise of
+// [Builder.Given] in the same way: it adds a part of that only when a solution breaks it.
 func Builtin(ctx context.Context, condition *Term, budget *Budget) (model *Model, err error) {
 	if condition.IsZero() {
 		return nil, nil
 	}
 	defer Recover(&err)
 	b := &blaster{circuit: newCircuit(Polling(ctx)), words: map[*Term]word{}}
-	b.assert(b.word(condition)[0])
+	goal := condition
+	var waiting []*Term
+	if condition.op == opAnd && condition.low == 1 {
+		goal = condition.args[1]
+		waiting = conjuncts(condition.args[0])
+	}
+	batch := 1
 	paidGates := 0
-	for round := 0; ; round++ {
+	b.assert(b.word(goal)[0])
+	for {
 		budget.Steps -= int64((len(b.gates)-paidGates)*stepsPerGate + len(b.gates)/4 + stepsPerRound)
 		paidGates = len(b.gates)
 		satisfiable, err := search(ctx, b.sat, budget)
@@ -80,15 +91,69 @@ func Builtin(ctx context.Context, condition *Term, budget *Budget) (model *Model
 			return nil, err
 		}
 		solution := b.solution()
-		if b.addCongruences(solution) || b.addDefinitions(solution, round) {
+		if b.addCongruences(solution) {
 			continue
 		}
-		model = b.model(solution)
-		if !model.Holds(condition) {
+		candidate := b.model(solution)
+		broken := b.nearestBroken(candidate, waiting, batch)
+		if len(broken) > 0 {
+			for _, part := range broken {
+				b.assert(b.word(part)[0])
+			}
+			waiting = slices.DeleteFunc(waiting, func(part *Term) bool { return slices.Contains(broken, part) })
+			batch *= 4
+			continue
+		}
+		if b.addDefinitions(solution) {
+			continue
+		}
+		if !candidate.Holds(condition) {
 			return nil, ErrDisagreement
 		}
-		return model, nil
+		return candidate, nil
 	}
+}
+
+// conjuncts returns the conditions of which a condition is the conjunction.
+func conjuncts(condition *Term) []*Term {
+	var parts []*Term
+	seen := map[*Term]bool{}
+	for work := []*Term{condition}; len(work) > 0; work = work[1:] {
+		switch t := work[0]; {
+		case seen[t]:
+		case t.op == opAnd:
+			work = append(work, t.args...)
+		default:
+			parts = append(parts, t)
+		}
+		seen[work[0]] = true
+	}
+	slices.SortFunc(parts, func(x, y *Term) int { return x.id - y.id })
+	return parts
+}
+
+// nearestBroken returns some of the conditions that a model breaks: those that need the fewest new
+// terms, since they are the most likely to bear on what has been asserted.
+func (b *blaster) nearestBroken(m *Model, conditions []*Term, most int) []*Term {
+	const farAway = 200
+	var broken []*Term
+	distance := map[*Term]int{}
+	for _, c := range conditions {
+		if m.Holds(c) {
+			continue
+		}
+		broken = append(broken, c)
+		seen := map[*Term]bool{}
+		for work := []*Term{c}; len(work) > 0 && len(seen) < farAway; work = work[1:] {
+			if t := work[0]; !seen[t] && b.words[t] == nil {
+				seen[t] = true
+				work = append(work, t.args...)
+			}
+		}
+		distance[c] = len(seen)
+	}
+	slices.SortStableFunc(broken, func(x, y *Term) int { return distance[x] - distance[y] })
+	return broken[:min(4*most, len(broken))]
 }
 
 // search runs the SAT solver. The library can only be stopped from another goroutine, at a moment
@@ -185,9 +250,10 @@ func (b *blaster) assertImplies(p, q, x, y word) {
 const mostFoldingRounds = 12
 
 // addDefinitions finds open terms whose values are wrong, and gives them their circuits.
-func (b *blaster) addDefinitions(solution levels, round int) (added bool) {
+func (b *blaster) addDefinitions(solution levels) (added bool) {
+	b.definitionRounds++
 	for _, t := range b.open {
-		if t.op == opApply && (t.fn.Fold == nil || round >= mostFoldingRounds) {
+		if t.op == opApply && (t.fn.Fold == nil || b.definitionRounds > mostFoldingRounds) {
 			continue
 		}
 		args, values := b.operands(t, solution)

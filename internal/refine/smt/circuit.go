@@ -34,6 +34,9 @@ type gate struct {
 // mostGates bounds the memory of one query, at about 400 MB once they are clauses.
 const mostGates = 1_000_000
 
+// pollEvery is how many gates are made, or become clauses, between two polls.
+const pollEvery = 4096
+
 // A circuit is a graph of gates in which equal gates are shared. Only the gates that an assertion
 // depends on become clauses, by Tseitin's transformation.
 type circuit struct {
@@ -41,6 +44,7 @@ type circuit struct {
 	shared   map[gate]wire
 	sat      *gini.Gini
 	literals []z.Lit // for each gate, once the SAT solver has it
+	used     z.Var   // of the solver's variables
 	poll     func()
 }
 
@@ -52,9 +56,9 @@ func newCircuit(poll func()) *circuit {
 
 func (c *circuit) add(g gate) wire {
 	if len(c.gates) >= mostGates {
-		panic(ErrTooLarge)
+		panic(stop{ErrTooLarge})
 	}
-	if len(c.gates)%16384 == 0 {
+	if len(c.gates)%pollEvery == 0 {
 		c.poll()
 	}
 	c.gates = append(c.gates, g)
@@ -159,12 +163,28 @@ func (c *circuit) literal(w wire) z.Lit {
 	return c.literals[w/2]
 }
 
+// newLiteral returns a variable that no clause has yet. The library forgets its last solution
+// whenever it gains a variable, so it is given many at a time, and most rounds begin where the last one ended.
+func (c *circuit) newLiteral() z.Lit {
+	const leastSpare = 256
+	if c.used == c.sat.MaxVar() {
+		for range max(2*c.used, leastSpare) {
+			c.sat.Lit()
+		}
+	}
+	c.used++
+	return c.used.Pos()
+}
+
 func (c *circuit) define(g gate) z.Lit {
 	if g.kind == inputGate {
-		return c.sat.Lit()
+		return c.newLiteral()
 	}
 	x, y, w := c.literal(g.a), c.literal(g.b), c.literal(g.c)
-	out := c.sat.Lit()
+	out := c.newLiteral()
+	if out.Var()%pollEvery == 0 {
+		c.poll()
+	}
 	switch g.kind {
 	case andGate:
 		c.clause(out.Not(), x)

@@ -197,11 +197,26 @@ func (m *Model) Value(t *Term) *big.Int {
 // Holds reports whether a condition is true.
 func (m *Model) Holds(t *Term) bool { return m.Value(t).Sign() != 0 }
 
+// LeadsToUndef reports whether t has a variable that is marked undef, outside the branches that the model does not take.
+func (m *Model) LeadsToUndef(t *Term) bool {
+	seen := map[*Term]bool{}
+	for work := []*Term{t}; len(work) > 0; work = work[1:] {
+		switch t := work[0]; {
+		case !t.undef || seen[t]:
+		case t.op == opVar:
+			return true
+		case t.op == opIte && !t.args[0].undef:
+			work = append(work, t.args[2-m.Value(t.args[0]).Sign()])
+		default:
+			work = append(work, t.args...)
+		}
+		seen[work[0]] = true
+	}
+	return false
+}
+
 // Uint returns the value of a term of at most 64 bits.
 func (m *Model) Uint(t *Term) uint64 { return m.Value(t).Uint64() }
-
-// Rows returns the table of the function that an application calls.
-func (m *Model) Rows(application *Term) []Row { return m.tables[application.fn] }
 
 // IsExact reports whether each function that has a meaning has its true results in the model.
 func (m *Model) IsExact() bool {

@@ -53,6 +53,7 @@ func ExistsForall(ctx context.Context, b *Builder, solve Solver, q Quantified, b
 	}
 	instantiate(func(v *Term) *Term { return b.Uint(v.width, 0) })
 	guesses := b.guessesFor(q)
+	instantiate(func(v *Term) *Term { return append(guesses[v], b.Uint(v.width, 0))[0] })
 	for round := range mostInstances {
 		candidate, err := solve(ctx, instances, budget)
 		if candidate == nil {

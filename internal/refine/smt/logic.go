@@ -142,6 +142,15 @@ func (b *Builder) Any(conditions ...*Term) *Term {
 	return some
 }
 
+// Given returns the condition that a goal and a premise both hold. A solver starts from the goal.
+func (b *Builder) Given(premise, goal *Term) *Term {
+	both := b.And(premise, goal)
+	if both.op != opAnd || goal.op == opConst || premise.op == opConst {
+		return both
+	}
+	return b.intern(Term{op: opAnd, width: 1, low: 1, args: []*Term{premise, goal}})
+}
+
 // Implies returns the condition that y holds if x does.
 func (b *Builder) Implies(x, y *Term) *Term { return b.Or(b.Not(x), y) }
 

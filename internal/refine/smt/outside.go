@@ -88,6 +88,8 @@ func Outside(h host.Host, name string) (Solver, error) {
 		case strings.HasPrefix(answer, "unknown"), strings.Contains(answer, "resource limit"):
 			budget.Steps = 0
 			return nil, ErrBudget
+		case strings.Contains(answer, "memory"), strings.Contains(answer, "bad_alloc"):
+			return nil, ErrTooLarge
 		case answer == "":
 			return nil, fmt.Errorf("%s gave no answer: %w", name, failure)
 		}

@@ -1,10 +1,16 @@
 package smt
 
+import "fmt"
+
 // rebuild returns the term that has t's operation and other arguments.
 func (b *Builder) rebuild(t *Term, args []*Term) *Term {
 	switch t.op {
 	case opApply:
 		return b.Apply(*t.fn, args...)
+	case opAnd:
+		if t.low == 1 {
+			return b.Given(args[0], args[1])
+		}
 	case opNot:
 		return b.Not(args[0])
 	case opIte:
@@ -77,6 +83,23 @@ func (r *Rewriter) rewrite(t *Term) *Term {
 func (b *Builder) Substitute(t *Term, replacements map[*Term]*Term) *Term {
 	r := Rewriter{b: b, done: map[*Term]*Term{}, whole: func(t *Term) *Term { return replacements[t] }}
 	return r.Rewrite(t)
+}
+
+// Abstraction returns a rewriter that turns wide products and quotients into functions about which
+// nothing is known. What cannot hold of the result cannot hold of the original, and is far quicker to decide.
+func (b *Builder) Abstraction() *Rewriter {
+	r := &Rewriter{b: b, done: map[*Term]*Term{}}
+	r.whole = func(t *Term) *Term {
+		if !isCostly(t) {
+			return nil
+		}
+		args := make([]*Term, len(t.args))
+		for i, arg := range t.args {
+			args[i] = r.Rewrite(arg)
+		}
+		return b.Apply(Func{Name: fmt.Sprint("operation ", t.op), Width: t.width}, args...)
+	}
+	return r
 }
 
 // RenameUndef returns a rewriter that asks once for a replacement of each variable marked undef.

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"math/big"
 	"math/bits"
+	"slices"
 )
 
 // An op is the operation at the root of a term.
@@ -56,7 +57,7 @@ type Term struct {
 
 	value        *big.Int   // of a constant, or the constant part of a sum; never negative
 	coefficients []*big.Int // of a sum
-	low          int        // of an extract
+	low          int        // of an extract; 1 for the conjunction that Given makes
 	name         string     // of a variable
 	fn           *Func      // of an application
 
@@ -108,12 +109,12 @@ func (t *Term) Branches() (condition, then, otherwise *Term) {
 	return t.args[0], t.args[1], t.args[2]
 }
 
-// ErrTooLarge is what a Builder panics with when it has done as much work as it may.
+// ErrTooLarge says that a Builder or a solver has taken as much work or memory as it may. See [Recover].
 var ErrTooLarge = errors.New("the formula is too large")
 
 // mostWork bounds the terms that one Builder makes or looks up, and so its time and memory.
 const (
-	mostWork  = 6_000_000
+	mostWork  = 3_000_000
 	mostTerms = 600_000
 )
 
@@ -148,11 +149,14 @@ func NewBuilder() *Builder {
 // Size returns the number of terms made so far.
 func (b *Builder) Size() int { return len(b.terms) }
 
+// Work returns how many pieces of work the builder has done.
+func (b *Builder) Work() int { return b.work }
+
 // Spend counts a piece of work against the builder's limit.
 func (b *Builder) Spend() {
 	b.work++
 	if b.work > mostWork || len(b.terms) > mostTerms {
-		panic(ErrTooLarge)
+		panic(stop{ErrTooLarge})
 	}
 	if b.work%8192 == 0 && b.Poll != nil {
 		b.Poll()
@@ -268,7 +272,7 @@ func (b *Builder) Apply(f Func, args ...*Term) *Term {
 	if b.funcs[string(name)] == nil {
 		b.funcs[string(name)] = &f
 	}
-	t := Term{op: opApply, width: f.Width, args: args, name: string(name), fn: b.funcs[string(name)]}
+	t := Term{op: opApply, width: f.Width, args: slices.Clone(args), name: string(name), fn: b.funcs[string(name)]}
 	if f.Fold != nil {
 		return b.folded(t)
 	}

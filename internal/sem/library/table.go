@@ -80,7 +80,7 @@ func table() []row {
 		{"strncat", "?r-", Contained, nil},
 
 		// stdlib.h and ctype.h
-		{"abs labs llabs", "-", Contained, nil},
+		{"abs labs llabs ffs ffsl ffsll", "-", Contained, nil},
 		{"atoi atol atoll atof", "r", Contained | ReadsHidden | SetsErrno, nil},
 		{"strtol strtoul strtoll strtoull", "Rw-", Contained | ReadsHidden | SetsErrno, nil},
 		{"strtod strtof strtold", "Rw", Contained | ReadsHidden | SetsErrno, nil},
@@ -107,6 +107,9 @@ func table() []row {
 		{"fgetc getc fflush", "m", NoUnwind, nil},
 		{"fwrite", "r--m", NoUnwind, nil},
 		{"fread", "w--m", NoUnwind, nil},
+
+		// unistd.h
+		{"access", "r-", NoUnwind, nil},
 
 		// Ways to leave.
 		{"exit _exit _Exit quick_exit", "-", NoReturn, nil},
