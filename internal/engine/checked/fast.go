@@ -105,6 +105,9 @@ func (in *instr) index(op *lower.Op) []lower.Value {
 	in.up = uint8(64 - lower.Bits(index.Type))
 	in.mask = op.N
 	switch {
+	case op.Instr != nil && (op.Instr.Op == ir.OpLoad || op.Instr.Op == ir.OpStore) && op.N == 1:
+		// The later parts of a vector or a struct are in bounds like the first, and so can share the work of their access.
+		in.op = opIndexInBounds
 	case op.Flags == 0 && index.Kind == lower.Constant:
 		in.op = opAdd
 		in.mask = ^uint64(0)

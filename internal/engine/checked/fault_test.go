@@ -20,7 +20,9 @@ const prelude = `
 @missing = external global i32
 @optional = extern_weak global i32
 declare ptr @malloc(i64)
+declare ptr @calloc(i64, i64)
 declare void @free(ptr)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare i64 @strlen(ptr)
 declare i32 @printf(ptr, ...)
 declare void @mallok()
@@ -77,11 +79,14 @@ func program(body string) string {
 }
 
 const (
-	block    = "%p = call ptr @malloc(i64 8) | "
-	freed    = block + "call void @free(ptr %p) | "
-	unset    = "%x = alloca i32 | %v = load i32, ptr %x | "
-	overflow = "%v = add nsw i32 2147483647, 1 | "
-	scoped   = "%x = alloca [2 x i32] | call void @llvm.lifetime.start.p0(i64 8, ptr %x) | store i32 1, ptr %x | call void @llvm.lifetime.end.p0(i64 8, ptr %x) | "
+	block      = "%p = call ptr @malloc(i64 8) | "
+	freed      = block + "call void @free(ptr %p) | "
+	unset      = "%x = alloca i32 | %v = load i32, ptr %x | "
+	third      = "getelementptr (i32, ptr @table, i64 2)"
+	useThird   = " | %w = load i32, ptr " + third + " | call void @zero(i32 %w)"
+	useAddress = " | %c = icmp ne ptr %p, null | call void @test(i1 %c)"
+	overflow   = "%v = add nsw i32 2147483647, 1 | "
+	scoped     = "%x = alloca [2 x i32] | call void @llvm.lifetime.start.p0(i64 8, ptr %x) | store i32 1, ptr %x | call void @llvm.lifetime.end.p0(i64 8, ptr %x) | "
 )
 
 func TestFaults(t *testing.T) {
@@ -128,6 +133,19 @@ func TestFaults(t *testing.T) {
 		{engine.Uninitialised, unset + "%p = getelementptr i8, ptr @table, i32 %v | load i8, ptr %p", "a load through"},
 		{engine.Uninitialised, block + "call void @llvm.memcpy.p0.p0.i64(ptr @table, ptr %p, i64 8, i1 0) | %v = load i32, ptr @table | call void @zero(i32 %v)", "@malloc"},
 		{engine.Uninitialised, block + "call i64 @strlen(ptr %p)", "strlen reads byte 0"},
+		// An object that was all defined comes to have undefined bytes, away from its start.
+		{engine.Uninitialised, unset + "store i32 %v, ptr " + third + useThird, "%x = alloca i32"},
+		{engine.Uninitialised, "store i24 undef, ptr " + third + useThird, "constant undef"},
+		{engine.Uninitialised, "call void @llvm.memset.p0.i64(ptr " + third + ", i8 undef, i64 4, i1 0)" + useThird, "constant undef"},
+		{engine.Uninitialised, block + "call void @llvm.memcpy.p0.p0.i64(ptr " + third + ", ptr %p, i64 8, i1 0)" + useThird, "@malloc"},
+		{engine.Uninitialised, block + "%big = call ptr @calloc(i64 1, i64 5000) | %q = getelementptr i8, ptr %big, i64 64 | " +
+			"call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %p, i64 8, i1 0) | %v = load i32, ptr %q | call void @zero(i32 %v)", "a branch on"},
+		{engine.Uninitialised, block + "call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 0) | %q = getelementptr i8, ptr %p, i64 4 | " +
+			"%v = load i32, ptr %q | call void @zero(i32 %v)", "@malloc"},
+		{engine.PoisonUsed, "%i = add i32 2, 3 | %p = getelementptr inbounds i32, ptr @table, i32 %i" + useAddress, "past the end of @table"},
+		{engine.PoisonUsed, "%x = alloca [300 x i8] | %i = sub i8 0, 1 | %p = getelementptr inbounds i8, ptr %x, i8 %i" + useAddress, "below the start of %x"},
+		{engine.OutOfBounds, "%x = alloca [3 x i32] | store <4 x i32> zeroinitializer, ptr %x, align 4", "offset 12"},
+		{engine.MistypedArgument, "call i32 (ptr, ...) @printf(ptr @format, i64 1)", "with --lenient"},
 		{engine.MissingArgument, "call double (...) @first()", "passed none"},
 		{engine.MistypedArgument, "call double (...) @first(i32 1)", "passed as i32"},
 		{engine.BadCall, "call void @zero(double 1.0)", "passes double"},
@@ -144,6 +162,9 @@ func TestFaults(t *testing.T) {
 		{engine.InvalidIR, "br i1 true, label %a, label %b | b: | %x = add i32 1, 2 | br label %a | a: | add i32 %x, 1", "may not have run"},
 		{engine.InvalidIR, "br label %a | b: | br label %a | a: | phi i32 [1, %b]", "no value for the edge"},
 	} {
+		if testing.Short() && (c.says == "long ago" || c.says == "499999 times") {
+			continue
+		}
 		for _, run := range []engine.Engine{Run, runGeneral} {
 			_, err := run(t.Context(), enginetest.Parse(t, program(c.body)), engine.Call{}, engine.Options{})
 			fault, ok := errors.AsType[*engine.Fault](err)
@@ -171,10 +192,16 @@ func TestCorrectCodeRuns(t *testing.T) {
 		"%p = call ptr @malloc(i64 -1) | %c = icmp eq ptr %p, null | call void @llvm.assume(i1 %c)",
 		"switch i128 18446744073709551616, label %bad [i128 0, label %bad i128 18446744073709551616, label %e] | bad: | unreachable | e:",
 		"%b = alloca [200 x i8] | %r = call i32 @setjmp(ptr %b) | %c = icmp eq i32 %r, 5 | br i1 %c, label %e, label %j | j: | call void @longjmp(ptr %b, i32 5) | unreachable | e:",
+		"%i = add i32 2, 2 | %p = getelementptr inbounds i32, ptr @table, i32 %i" + useAddress,
+		"%b = call ptr @malloc(i64 200) | %x = alloca [2 x i32] | %r = call i32 @setjmp(ptr %b) | %c = icmp eq i32 %r, 5 | br i1 %c, label %e, label %j | " +
+			"j: | tail call void @longjmp(ptr %b, i32 5) | unreachable | e: | store i32 1, ptr %x",
 		"br label %l | l: | %i = phi i32 [0, %0], [%n, %l] | call ptr @escape() | %n = add i32 %i, 1 | %c = icmp ult i32 %n, 300000 | br i1 %c, label %l, label %e | e:",
 	} {
 		t.Run("", func(t *testing.T) {
 			enginetest.Expect(t, Run, program(body), "")
+			if strings.Contains(body, "300000") {
+				enginetest.Slow(t)
+			}
 			enginetest.Expect(t, runGeneral, program(body), "")
 		})
 	}

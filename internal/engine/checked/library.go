@@ -335,6 +335,7 @@ func (m *Machine) longjmp(_ *link, args []reg) {
 		m.pop()
 	}
 	m.popObjects(int(min(max(dynamic, uint64(target.ownObjects())), uint64(len(m.dynamic)))))
+	m.hideStack(false) // the jump may come from inside a tail call
 	target.pc = &target.fn.code[index]
 	t := site.op.Call.Sig.Results[0].Type
 	m.deliver(site, []reg{{v: max(args[1].v&lower.WordMask(t, 0), 1)}})

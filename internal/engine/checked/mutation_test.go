@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"testing"
 
+	"irlab/internal/base/testenv"
 	"irlab/internal/engine"
 	"irlab/internal/engine/enginetest"
 	"irlab/internal/ir/asm"
@@ -19,6 +19,7 @@ import (
 // A module is run without being verified, so whatever can be read must end in a result or a fault.
 // IRLAB_MUTANTS sets how many damaged modules are tried.
 func TestDamagedModulesDoNotPanic(t *testing.T) {
+	enginetest.Slow(t)
 	paths, _ := filepath.Glob(enginetest.File(t, "reports/*.ll"))
 	paths = append(paths, enginetest.File(t, "vectors.ll"))
 	var texts []string
@@ -43,10 +44,7 @@ func TestDamagedModulesDoNotPanic(t *testing.T) {
 		}
 		texts = append(texts, string(text))
 	}
-	count, err := strconv.Atoi(os.Getenv("IRLAB_MUTANTS"))
-	if err != nil {
-		count = 1000
-	}
+	count := testenv.Count("IRLAB_MUTANTS", 1000)
 	token, places := regexp.MustCompile(`[%@]?[\w.]+`), make([][][]int, len(texts))
 	for i, text := range texts {
 		places[i] = token.FindAllStringIndex(text, -1)

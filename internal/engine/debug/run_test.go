@@ -33,6 +33,7 @@ func snapshot(r *Run) string {
 }
 
 func TestGoingBackShowsWhatGoingForwardsDid(t *testing.T) {
+	enginetest.Slow(t)
 	for _, level := range []string{"-O0", "-O2"} {
 		m := enginetest.Parse(t, enginetest.Compile(t, "clang-19", enginetest.File(t, "language.c"), "-g", level))
 		var out strings.Builder

@@ -35,20 +35,32 @@ func (args *arguments) next(k Kind) Value {
 	want := args.l.target.variadic(k)
 	if args.list != 0 {
 		p, err := args.l.target.ABI.Next(args.l.m, args.list, want)
-		args.check(err)
+		if err != nil {
+			panic(args.fault(err))
+		}
 		return args.l.loadValue(p, want.Size)
 	}
-	if !args.l.Forgiving || !k.isInteger() || args.taken == len(args.types) || args.types[args.taken].Kind > varargs.Pointer {
-		args.check(varargs.Match(args.types, args.taken, want))
+	if err := varargs.Match(args.types, args.taken, want); err != nil {
+		args.mismatch(err, k)
 	}
 	args.taken++
 	return args.values[args.taken-1]
 }
 
-func (args *arguments) check(err *varargs.Error) {
-	if err == nil {
-		return
+// mismatch reports an argument that is not of kind k. It may return if only an integer's width is
+// wrong, as for %d and a size_t, since real machines let that pass.
+func (args *arguments) mismatch(err *varargs.Error, k Kind) {
+	onlyWidth := k.isInteger() && !err.Missing && args.types[args.taken].Kind <= varargs.Pointer
+	checker, checks := args.l.m.(Checker)
+	switch {
+	case onlyWidth && checks:
+		checker.Undefined(args.fault(err), "")
+	case !onlyWidth || !args.l.Forgiving:
+		panic(args.fault(err))
 	}
+}
+
+func (args *arguments) fault(err *varargs.Error) *Fault {
 	kind, where := MistypedArgument, args.l.name()
 	if err.Missing {
 		kind = MissingArgument
@@ -56,7 +68,7 @@ func (args *arguments) check(err *varargs.Error) {
 	if args.reader != nil {
 		where += "'s " + string(args.reader)
 	}
-	panic(fault(kind, "%s: %s", where, err.Message))
+	return fault(kind, "%s: %s", where, err.Message)
 }
 
 // variadic defines a function that ends in "...", and its twin that ends in a va_list.

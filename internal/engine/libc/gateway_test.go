@@ -101,6 +101,9 @@ func TestRewindRepeatsAnswersButNotEffects(t *testing.T) {
 }
 
 func TestLongRecordingIsDropped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	g := newLib(t, Options{Stdin: bytes.NewReader(make([]byte, maxTape+10)), Record: true}).gate
 	for range maxTape >> 20 {
 		if !g.CanRewind() {

@@ -58,6 +58,9 @@ func TestFailuresAreOperations(t *testing.T) {
 }
 
 func TestLoweringStaysInProportion(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for _, line := range []string{"add <60000 x i8> undef, undef", "add i8000000 1, 2", "insertvalue [60000 x i8] undef, i8 1, 7"} {
 		ops := lowered(t, "define void @f() {\n"+strings.Repeat(line+"\n", 100)+"ret void\n}", Options{}).Blocks[0].Ops
 		if last := ops[len(ops)-1]; last.Code != Fail || !strings.Contains(last.Fail.Message, "too large") {

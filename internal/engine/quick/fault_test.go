@@ -185,6 +185,7 @@ func TestMemoryLimit(t *testing.T) {
 }
 
 func TestWhatWouldCompileTooSlowlyIsRefused(t *testing.T) {
+	enginetest.Slow(t)
 	var blocks strings.Builder
 	for i := range 20_000 {
 		fmt.Fprintf(&blocks, "br label %%b%d | b%[1]d: |", i)

@@ -83,10 +83,13 @@ func TestMathGivesTheLibrarysBits(t *testing.T) {
 			parameters, arguments = "TYPE", "TYPE %x"
 			c.ys = []interval{{}}
 		}
+		if testing.Short() {
+			c.xs, c.ys = c.xs[:1], c.ys[:1]
+		}
 		for _, x := range c.xs {
 			for _, y := range c.ys {
 				text := strings.NewReplacer("PARAMETERS", parameters, "ARGUMENTS", arguments, "XRANGE", x.String(), "YRANGE", y.String(),
-					"COUNT", fmt.Sprint(testenv.Count("IRLAB_MATH_CALLS", 3000))).Replace(compareWithLibrary)
+					"COUNT", fmt.Sprint(testenv.Count("IRLAB_MATH_CALLS", 10_000))).Replace(compareWithLibrary)
 				t.Run(fmt.Sprint(c.name, x.least, x.most, y.most), func(t *testing.T) {
 					enginetest.Expect(t, Run, strings.NewReplacer("NAME", c.name, "TYPE", "double", "BITS", "i64", "CONVERT", "bitcast").Replace(text), "0")
 					enginetest.Expect(t, Run, strings.NewReplacer("NAME", c.name+"f", "TYPE", "float", "BITS", "i32", "CONVERT", "fptrunc").Replace(text), "0")
