@@ -114,7 +114,8 @@ func (c *call) parseAllocator(name string, f *ir.Func) (ditype.Allocator, error)
 	}
 	var err error
 	if hasOut {
-		if a.Out, err = argumentIndex(out, f, ir.ClassPtr, "a pointer"); err != nil {
+		a.Out, err = argumentIndex(out, f, ir.ClassPtr, "a pointer")
+		if err != nil {
 			return a, err
 		}
 	} else if f != nil && !f.Result().IsPtr() {
@@ -178,7 +179,8 @@ func listAllocators(c *call) error {
 		for _, i := range a.Size {
 			factors = append(factors, fmt.Sprint("argument ", i))
 		}
-		rows, table.Rows = append(rows, row), append(table.Rows, []string{a.Name, blockSource(a), strings.Join(factors, " * "), how})
+		rows = append(rows, row)
+		table.Rows = append(table.Rows, []string{a.Name, blockSource(a), strings.Join(factors, " * "), how})
 	}
 	for _, a := range c.registeredAllocators() {
 		add(a, "registered")

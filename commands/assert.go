@@ -37,7 +37,8 @@ func assert(c *call) error {
 	var f *ir.Func
 	if n := len(args); n > 4 && args[n-2].text == "in" && isGlobalName(args[n-1].text) && slices.Contains(relations, args[n-4].text) {
 		var err error
-		if args, f, err = c.takeFunction(args); err != nil {
+		args, f, err = c.takeFunction(args)
+		if err != nil {
 			return err
 		}
 	}
@@ -153,7 +154,8 @@ func (c *call) refutePlace(subject, relation []arg, f *ir.Func) (fact string, er
 		subject = subject[:len(subject)-1]
 	}
 	if f == nil && !negated && relation[0].text == "in" && isGlobalName(relation[1].text) {
-		if f, err = c.function(relation[1]); err != nil {
+		f, err = c.function(relation[1])
+		if err != nil {
 			return "", err
 		}
 	} else if place, err := c.local(relation[1], f); err == nil {

@@ -27,7 +27,9 @@ func isAmountClaim(words []arg) bool {
 // refuteAmount returns the fact that makes "QUANTITY SIGN N" false, or "".
 func (c *call) refuteAmount(words, relation []arg, f *ir.Func) (fact string, err error) {
 	n := len(words)
-	quantity, sign, bound := words[:n-2], words[n-2], words[n-1]
+	quantity := words[:n-2]
+	sign := words[n-2]
+	bound := words[n-1]
 	want, err := strconv.ParseUint(strings.ReplaceAll(bound.text, "_", ""), 10, 64)
 	if err != nil {
 		return "", bound.errorf("expected a whole number after %s, found %s", sign.text, bound.text)

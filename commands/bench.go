@@ -43,7 +43,8 @@ func benchCommand() *command {
 func BenchCommand(suite string, flags [][]string) string {
 	line := "bench " + quote(suite)
 	for _, f := range flags {
-		if line += " " + f[0]; len(f) > 1 {
+		line += " " + f[0]
+		if len(f) > 1 {
 			line += " " + quote(f[1])
 		}
 	}
@@ -72,12 +73,14 @@ func runBench(c *call) error {
 	}
 	o := bench.Options{Run: engine.Options{Lenient: c.Lenient, MaxSteps: c.MaxSteps, MaxMemory: c.MaxMemory}}
 	o.Run.Host = c.Host
-	if o.Optimise, err = c.optimiser(suite); err != nil {
+	o.Optimise, err = c.optimiser(suite)
+	if err != nil {
 		return err
 	}
 	finish := c.showProgress(&o, len(suite.Programs)*len(suite.Pipelines))
 	result, err := suite.Measure(c.ctx, o)
-	if finish(); err != nil {
+	finish()
+	if err != nil {
 		return err
 	}
 	if c.has("no-time") {
@@ -89,7 +92,8 @@ func runBench(c *call) error {
 	}
 	c.show(v)
 	for _, file := range c.flags["o"] {
-		if v, err = benchFormats[strings.ToLower(filepath.Ext(file.value()))](result); err == nil {
+		v, err = benchFormats[strings.ToLower(filepath.Ext(file.value()))](result)
+		if err == nil {
 			err = c.writeFile(file, []byte(view.String(v)))
 		}
 		if err != nil {
@@ -180,7 +184,8 @@ func (c *call) optimiser(suite *bench.Suite) (func(context.Context, *ir.Journal,
 		if err != nil {
 			return nil, at.locate(err)
 		}
-		if parsed[pipeline] = specs; slices.ContainsFunc(specs, func(s passes.Spec) bool { return bridge.Is(s.Pass) }) {
+		parsed[pipeline] = specs
+		if slices.ContainsFunc(specs, func(s passes.Spec) bool { return bridge.Is(s.Pass) }) {
 			if err := c.allow(at, "run other programs"); err != nil {
 				return nil, err
 			}

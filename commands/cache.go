@@ -59,7 +59,8 @@ func listCache(c *call, store *native.Cache) error {
 	table := view.Table{Header: []string{"key", "code", "size", "last used", "compiler"}}
 	total := uint64(0)
 	for _, e := range entries {
-		if total += uint64(e.Bytes); e.Damaged {
+		total += uint64(e.Bytes)
+		if e.Damaged {
 			e.Code = "(damaged)"
 		}
 		table.Rows = append(table.Rows, []string{e.Key[:12], e.Code, humanize.IBytes(uint64(e.Bytes)), humanize.Time(e.Used), e.Compiler})

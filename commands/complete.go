@@ -136,9 +136,11 @@ func completeBlocks(l *Lab, _ string, _ []string) (words []string) {
 }
 
 func completeTypes(l *Lab, word string, _ []string) (words []string) {
-	types, prefix := slices.Concat(ir.KeywordTypes, []*ir.Type{ir.I1, ir.I8, ir.I16, ir.I32, ir.I64}), ""
+	types := slices.Concat(ir.KeywordTypes, []*ir.Type{ir.I1, ir.I8, ir.I16, ir.I32, ir.I64})
+	prefix := ""
 	if strings.HasPrefix(word, "%") {
-		types, prefix = l.session.Module().Types(), strings.TrimLeft(word, `%"`)
+		types = l.session.Module().Types()
+		prefix = strings.TrimLeft(word, `%"`)
 	}
 	for _, t := range types {
 		if strings.HasPrefix(t.Name, prefix) {
@@ -151,7 +153,8 @@ func completeTypes(l *Lab, word string, _ []string) (words []string) {
 // completeFiles offers folders, and the files with one of the extensions.
 func completeFiles(extensions ...string) completer {
 	return func(l *Lab, word string, _ []string) (words []string) {
-		typed, base := word[:strings.LastIndexByte(word, '/')+1], word[strings.LastIndexByte(word, '/')+1:]
+		typed := word[:strings.LastIndexByte(word, '/')+1]
+		base := word[strings.LastIndexByte(word, '/')+1:]
 		entries, _ := l.Host.Files().ReadDir(l.resolve(arg{text: typed + "."}.value())) // no folder, no words
 		for _, e := range entries {
 			name := strings.ReplaceAll(e.Name(), " ", `\ `)

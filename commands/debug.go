@@ -141,7 +141,9 @@ func (c *call) debugRun(orEnded bool) (*debug.Run, error) {
 		return nil, c.noDebugRun()
 	}
 	streams := engine.Options{Warn: c.warnOf}
-	streams.Stdin, streams.Stdout, streams.Stderr = c.stdin, c.stdout, c.stderr
+	streams.Stdin = c.stdin
+	streams.Stdout = c.stdout
+	streams.Stderr = c.stderr
 	run, err := c.session.AttachRun(c.ctx, streams)
 	if run == nil && err == nil {
 		return nil, c.noDebugRun()

@@ -204,7 +204,8 @@ func (c *call) showStop(run *debug.Run, stop debug.Stop) error {
 	}
 	next := view.Line{Text: data.Instruction, Mark: view.Current}
 	if f.Instr.Op == ir.OpPhi && f.From() != nil {
-		data.From, data.Operands = blockName(f.From()), ssaValues(f, []*ir.Instr{f.Instr})
+		data.From = blockName(f.From())
+		data.Operands = ssaValues(f, []*ir.Instr{f.Instr})
 		next.Note = fmt.Sprintf("from %s it takes %s: %s", data.From, asm.Operand(f.Instr.IncomingFrom(f.From())), joinValues(data.Operands))
 	} else {
 		data.Operands = ssaValues(f, f.Instr.Operands())
@@ -244,7 +245,8 @@ func where(c *call) error {
 			line.Note = joinValues(ssaValues(f, f.Instr.Operands()))
 		}
 		title := strings.TrimSuffix(fmt.Sprintf("#%d %s(%s) at %s", len(data), debug.FuncName(f.Func), joinValues(r.Arguments), r.Place), " at ")
-		views, data = append(views, view.Listing{Title: title, Lines: []view.Line{line}}, r.remarks()), append(data, r)
+		views = append(views, view.Listing{Title: title, Lines: []view.Line{line}}, r.remarks())
+		data = append(data, r)
 	}
 	if more > 0 {
 		views = append(views, view.Textf(view.Note, "and %s further out", words.Count(more, "call")))

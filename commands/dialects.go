@@ -39,7 +39,8 @@ func (c *call) typedModule() (*ir.Module, error) {
 func (c *call) moduleText() (text []byte, err error) {
 	m := c.module()
 	if c.has("typed") {
-		if m, err = c.typedModule(); err != nil {
+		m, err = c.typedModule()
+		if err != nil {
 			return nil, err
 		}
 	}

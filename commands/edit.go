@@ -99,7 +99,8 @@ func (c *call) eraseBlock(b *ir.Block, at arg) error {
 	for in := range b.Instrs() {
 		users = append(users, usersOf(in)...)
 	}
-	if users = slices.DeleteFunc(users, func(user *ir.Instr) bool { return user.Block() == b }); len(users) > 0 {
+	users = slices.DeleteFunc(users, func(user *ir.Instr) bool { return user.Block() == b })
+	if len(users) > 0 {
 		return listInstrs(at.errorf("block %s, or a value in it, is still used", blockName(b)), users)
 	}
 	if c.addressTaken(b) {
@@ -159,7 +160,11 @@ func replace(c *call) error {
 // and with the names of f. The session's own insert point stays.
 func (c *call) building(f *ir.Func, before *ir.Instr, build func(*builder.Builder) error) error {
 	cursor := c.session.State.Cursor
-	cursor.Focus, cursor.Block, cursor.Before, cursor.Builders, cursor.Builder = f, nil, before, nil, ""
+	cursor.Focus = f
+	cursor.Block = nil
+	cursor.Before = before
+	cursor.Builders = nil
+	cursor.Builder = ""
 	err := build(builder.New(c.journal(), &cursor))
 	c.session.State.Awaited = cursor.Awaited
 	return err
@@ -231,11 +236,14 @@ func (c *call) replaceInstr(old *ir.Instr, text arg) error {
 }
 
 func rename(c *call) error {
-	args, f, err := c.args, (*ir.Func)(nil), error(nil)
+	args := c.args
+	var f *ir.Func
+	var err error
 	if len(args) > 2 && args[1].text == "to" {
 		args = slices.Delete(args, 1, 2)
 	} else if len(args) > 2 {
-		if args, f, err = c.takeFunction(args); err != nil {
+		args, f, err = c.takeFunction(args)
+		if err != nil {
 			return err
 		}
 	}

@@ -99,7 +99,8 @@ func flowGraph(f *ir.Func) (view.Graph, cfgReport) {
 	flow := analysis.NewCFG(f)
 	forest := flow.Loops()
 	roles := blockRoles(flow)
-	graph, data := view.Graph{Title: titleOf(f), Regions: loopRegions(forest.Roots)}, cfgReport{Function: f.Name()}
+	graph := view.Graph{Title: titleOf(f), Regions: loopRegions(forest.Roots)}
+	data := cfgReport{Function: f.Name()}
 	for i, b := range f.Blocks() {
 		node := view.Node{Title: blockName(b), Role: strings.Join(roles[i], ", ")}
 		for _, in := range realInstrs(b) {

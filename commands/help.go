@@ -58,10 +58,12 @@ func overview() view.View {
 	for g := range numGroups {
 		heading := g.String()
 		if g == groupBuild {
-			rows, heading = append(rows, []string{heading, "IR, Create...", "any line of IR, or a builder call: see `help build`"}), ""
+			rows = append(rows, []string{heading, "IR, Create...", "any line of IR, or a builder call: see `help build`"})
+			heading = ""
 		}
 		for _, cmd := range inGroup(g) {
-			rows, heading = append(rows, []string{heading, cmd.name, cmd.summary}), ""
+			rows = append(rows, []string{heading, cmd.name, cmd.summary})
+			heading = ""
 		}
 	}
 	return view.Group{
@@ -119,7 +121,8 @@ func paragraphs(text string) view.Text {
 			if cut < 0 {
 				break
 			}
-			lines, paragraph = append(lines, paragraph[:cut]), strings.TrimLeft(paragraph[cut:], " ")
+			lines = append(lines, paragraph[:cut])
+			paragraph = strings.TrimLeft(paragraph[cut:], " ")
 		}
 		lines = append(lines, paragraph)
 	}

@@ -179,9 +179,11 @@ func (r layoutReport) table(l *ditype.Layout) view.Table {
 		table.Header = append(table.Header, "IR field")
 	}
 	for _, row := range l.Rows {
-		offset, size := strconv.FormatUint(row.Start/8, 10), strconv.FormatUint(row.Bits/8, 10)
+		offset := strconv.FormatUint(row.Start/8, 10)
+		size := strconv.FormatUint(row.Bits/8, 10)
 		if row.Kind == ditype.BitFieldRow || row.Start%8 != 0 || row.Bits%8 != 0 {
-			offset, size = fmt.Sprintf("%d:%d", row.Start/8, row.Start%8), fmt.Sprintf("%d bit", row.Bits)
+			offset = fmt.Sprintf("%d:%d", row.Start/8, row.Start%8)
+			size = fmt.Sprintf("%d bit", row.Bits)
 		}
 		member := strings.Repeat("  ", row.Depth) + rowLabel(row)
 		if row.Padding > 0 {

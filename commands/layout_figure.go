@@ -145,7 +145,8 @@ func sourceCells(rows []ditype.Row) []layoutCell {
 		}
 		for len(cells) > 0 && cells[len(cells)-1].end > cell.start {
 			under := cells[len(cells)-1]
-			label, fill := view.Shorten(under.label+" | "+cell.label, 120), under.fill
+			label := view.Shorten(under.label+" | "+cell.label, 120)
+			fill := under.fill
 			if under.fill == view.PaleRed {
 				label, fill = cell.label, cell.fill // it is no padding, if another member is there
 			}
@@ -234,7 +235,8 @@ func (cell layoutCell) drawBoxes(c *view.Canvas, left float64, words []uint64) v
 	row, _ := slices.BinarySearch(words, cell.start/wordBits)
 	var boxes []view.Rect
 	for ; row < len(words) && words[row]*wordBits < cell.end && cell.end > cell.start; row++ {
-		from, to := max(cell.start, words[row]*wordBits), min(cell.end, (words[row]+1)*wordBits)
+		from := max(cell.start, words[row]*wordBits)
+		to := min(cell.end, (words[row]+1)*wordBits)
 		box := view.Rect{X: left + float64(from%wordBits)*bitWidth, Y: float64(row) * wordHeight, W: float64(to-from) * bitWidth, H: wordHeight}
 		if last := len(boxes) - 1; last >= 0 && boxes[last].X == box.X && boxes[last].W == box.W {
 			boxes[last].H += wordHeight

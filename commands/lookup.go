@@ -130,7 +130,8 @@ func search[T ir.Local](c *call, f *ir.Func, find func(*ir.Func) []T) []T {
 		return find(f)
 	}
 	var found []T
-	if f = c.current(); f != nil {
+	f = c.current()
+	if f != nil {
 		found = find(f)
 	}
 	if len(found) == 0 {
@@ -311,7 +312,8 @@ func (c *call) described(args []arg, f *ir.Func) (*ir.Instr, error) {
 	var block *ir.Block
 	if n := len(args); n > 2 && args[n-2].text == "in" {
 		var err error
-		if block, err = c.block(args[n-1], f); err != nil {
+		block, err = c.block(args[n-1], f)
+		if err != nil {
 			return nil, err
 		}
 		args, f = args[:n-2], block.Func()

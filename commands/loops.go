@@ -153,7 +153,8 @@ func (c *call) describeLoops(f *ir.Func, forest *analysis.Forest) ([]loopRow, vi
 		row.Size = len(row.Blocks)
 		var children []view.TreeNode
 		for _, child := range l.Children {
-			row.Size, children = row.Size+rows[child].Size, append(children, nodes[child])
+			row.Size = row.Size + rows[child].Size
+			children = append(children, nodes[child])
 		}
 		node := row.node()
 		node.Children = children
@@ -225,7 +226,8 @@ func (row *loopRow) count(l *analysis.Loop) {
 		row.Inductions = append(row.Inductions, each)
 	}
 	trips := l.TripCount()
-	if row.MaxTrips, row.PartialTrip = trips.Count, trips.Partial; trips.Exact {
+	row.MaxTrips, row.PartialTrip = trips.Count, trips.Partial
+	if trips.Exact {
 		row.TripCount = trips.Count
 	}
 }
@@ -278,7 +280,8 @@ func (row *loopRow) node() view.TreeNode {
 		detail("preheader", "none (loop-simplify makes one)")
 	}
 	detail("latches", row.Latches...)
-	if detail("exits", row.Exits...); len(row.Exits) == 0 {
+	detail("exits", row.Exits...)
+	if len(row.Exits) == 0 {
 		detail("exits", "none")
 	}
 	detail("shared exits", row.SharedExits...)
@@ -310,7 +313,8 @@ func (iv inductionRow) String() string {
 	if iv.Start != "" {
 		text += " from " + iv.Start
 	}
-	if text += " by " + iv.Step; iv.While != "" {
+	text += " by " + iv.Step
+	if iv.While != "" {
 		text += " while " + iv.While
 	}
 	return text

@@ -108,9 +108,11 @@ type leakReport struct {
 }
 
 func (c *call) showLeaks(run *debug.Run) error {
-	data, table := []leakReport{}, view.Table{Header: []string{"state", "blocks", "bytes", "type", "allocated in"}}
+	data := []leakReport{}
+	table := view.Table{Header: []string{"state", "blocks", "bytes", "type", "allocated in"}}
 	for _, l := range run.Leaks() {
-		r, state := leakReport{l.Type, l.Blocks, l.Bytes, l.Reachable, "the call that was run"}, "lost"
+		r := leakReport{l.Type, l.Blocks, l.Bytes, l.Reachable, "the call that was run"}
+		state := "lost"
 		if l.Site != nil && l.Site.Func() != nil {
 			r.Allocated = engine.Frame{Func: l.Site.Func(), Instr: l.Site}.String()
 		}

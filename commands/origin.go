@@ -64,7 +64,8 @@ func (c *call) originRows(a *passing.Analysis) ([]passing.Row, error) {
 	var callee ir.Value
 	if word, ok := c.flag("callee"); ok {
 		var err error
-		if callee, err = c.global(word); err != nil {
+		callee, err = c.global(word)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +79,8 @@ func (c *call) originRows(a *passing.Analysis) ([]passing.Row, error) {
 			}
 		}
 	}
-	all, always := slices.Collect(c.module().Definitions()), func(*ir.Instr) bool { return true }
+	all := slices.Collect(c.module().Definitions())
+	always := func(*ir.Instr) bool { return true }
 	if len(c.args) == 0 {
 		add(all, always)
 		return rows, c.ctx.Err()
@@ -89,7 +91,8 @@ func (c *call) originRows(a *passing.Analysis) ([]passing.Row, error) {
 	}
 	switch v := thing.(type) {
 	case *ir.Func:
-		if add([]*ir.Func{v}, always); rows == nil {
+		add([]*ir.Func{v}, always)
+		if rows == nil {
 			add(all, func(in *ir.Instr) bool { return in.Callee() == v })
 		}
 	case *ir.Global:
@@ -139,13 +142,15 @@ func newOriginRow(r passing.Row) originRow {
 		Warnings: r.Warnings, Chain: []originStep{},
 	}
 	at := ir.Local(r.Call)
-	if row.subject = row.Pointer; r.Call == nil {
+	row.subject = row.Pointer
+	if r.Call == nil {
 		at = r.Pointer.(ir.Local)
 	} else {
 		row.Argument, row.Callee = &r.Argument, asm.Operand(r.Call.Operand(0))
 		called := row.Callee
 		if f := r.Call.Callee(); f != nil {
-			if row.Callee = f.Name(); strings.HasPrefix(f.Name(), "_Z") {
+			row.Callee = f.Name()
+			if strings.HasPrefix(f.Name(), "_Z") {
 				row.SourceCallee = ditype.SourceName(f.Name())
 				called = row.SourceCallee
 			}

@@ -32,7 +32,9 @@ type profileCounts struct {
 }
 
 func (n *profileCounts) add(more profileCounts) {
-	n.Instructions, n.Loads, n.Stores = n.Instructions+more.Instructions, n.Loads+more.Loads, n.Stores+more.Stores
+	n.Instructions = n.Instructions + more.Instructions
+	n.Loads = n.Loads + more.Loads
+	n.Stores = n.Stores + more.Stores
 }
 
 // A profileRow is about a function, or a loop or block of it. Entries counts calls of a function,
@@ -118,7 +120,8 @@ func (r *profileReport) addFunction(f *ir.Func, p *checked.Profile) {
 		}
 		var n profileCounts
 		for in, times := range p.Counts(b) {
-			switch n.Instructions += times; in.Op {
+			n.Instructions += times
+			switch in.Op {
 			case ir.OpLoad:
 				n.Loads += times
 			case ir.OpStore:
@@ -129,7 +132,8 @@ func (r *profileReport) addFunction(f *ir.Func, p *checked.Profile) {
 		credit(forest.Of(b), n)
 	}
 	for _, l := range forest.All {
-		if credit(l.Parent, inLoop[l]); p.Entries(l.Header) > 0 {
+		credit(l.Parent, inLoop[l])
+		if p.Entries(l.Header) > 0 {
 			r.Loops = append(r.Loops, rowOf(l.Header, inLoop[l]))
 		}
 	}

@@ -64,7 +64,8 @@ func traceLoop(c *call) error {
 	options.Stdout, options.Stderr = nil, nil
 	limit := defaultTrips
 	if a, ok := c.flag("limit"); ok {
-		if limit, err = a.count(); err != nil {
+		limit, err = a.count()
+		if err != nil {
 			return err
 		}
 	}
@@ -119,7 +120,8 @@ func (c *call) tracedValues(f *ir.Func, args []arg) (loop *analysis.Loop, column
 		}
 		switch v := find(a).(type) {
 		case *ir.Block:
-			if loop, err = c.loop(a, v.Func()); err != nil {
+			loop, err = c.loop(a, v.Func())
+			if err != nil {
 				return nil, nil, err
 			}
 			continue
@@ -153,7 +155,8 @@ func (c *call) showTrace(t *debug.Trace) error {
 		for _, v := range r.Values {
 			row = append(row, cmp.Or(view.Shorten(v, maxOperandText), "-"))
 		}
-		data.Rows, table.Rows = append(data.Rows, tripReport{r.Visit, r.Number, r.Values}), append(table.Rows, row[first:])
+		data.Rows = append(data.Rows, tripReport{r.Visit, r.Number, r.Values})
+		table.Rows = append(table.Rows, row[first:])
 	}
 	views := view.Group{table}
 	if t.Cut && len(t.Rows) == maxTrips {

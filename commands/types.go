@@ -290,7 +290,8 @@ func foldArguments(declaration string) string {
 	for _, r := range declaration {
 		switch {
 		case r == '<':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				b.WriteString("<...>")
 			}
 		case r == '>' && depth > 0:
@@ -310,7 +311,8 @@ func allocationDetail(tb *ditype.Table, al *ditype.Allocation) view.View {
 		}
 	}
 	add("value", valueName(al.Value))
-	if add("storage", string(al.Storage)); al.Place.Function != "" {
+	add("storage", string(al.Storage))
+	if al.Place.Function != "" {
 		add("place", sourcePlace(al.Place)+" in "+al.Place.Function)
 	} else {
 		add("place", sourcePlace(al.Place))
@@ -417,7 +419,8 @@ func (c *call) showRetained(tb *ditype.Table) error {
 	var data retainedReport
 	var tree view.Tree
 	for _, unit := range units {
-		row, root := unitRow{unit.Name, []int{}}, view.TreeNode{Label: unit.Name}
+		row := unitRow{unit.Name, []int{}}
+		root := view.TreeNode{Label: unit.Name}
 		for _, t := range unit.Retained {
 			row.Retained = append(row.Retained, catalog.ID(t))
 			root.Children = append(root.Children, view.TreeNode{Label: t.String(), Note: nodeName(t)})
@@ -425,7 +428,8 @@ func (c *call) showRetained(tb *ditype.Table) error {
 		if len(unit.Retained) == 0 {
 			root.Note = "retains no types"
 		}
-		data.Units, tree.Roots = append(data.Units, row), append(tree.Roots, root)
+		data.Units = append(data.Units, row)
+		tree.Roots = append(tree.Roots, root)
 	}
 	data.Types = catalog.Entries()
 	return report(c, data, tree)

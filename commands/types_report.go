@@ -73,10 +73,14 @@ func newTypesReport(tb *ditype.Table, list []*ditype.Allocation) typesReport {
 			Storage: al.Storage, File: al.Place.File, Line: al.Place.Line, SourceFunction: al.Place.Function, Name: al.Name,
 			Type: catalog.ID(al.Type), Allocator: al.Allocator, Offset: al.Offset, Bounds: al.Bounds, Warnings: al.Warnings, Notes: al.Notes,
 		}
-		if in, ok := al.Value.(*ir.Instr); ok && in.Type() == ir.Void {
-			row.Function, row.Value = in.Func().Name(), placeOf(in)
-		} else if row.Value = asm.Operand(al.Value); ok {
+		in, isInstr := al.Value.(*ir.Instr)
+		if isInstr {
 			row.Function = in.Func().Name()
+		}
+		if isInstr && in.Type() == ir.Void {
+			row.Value = placeOf(in)
+		} else {
+			row.Value = asm.Operand(al.Value)
 		}
 		if al.Type != nil {
 			row.Declaration = declarationOf(al)
@@ -161,7 +165,8 @@ func whyAllocation(c *call, v ir.Value) (*allocationReasons, view.View) {
 		for _, step := range row.Steps {
 			listing.Lines = append(listing.Lines, stepLines(step.Code, step.Says)...)
 		}
-		data.Candidates, shown = append(data.Candidates, row), append(shown, listing)
+		data.Candidates = append(data.Candidates, row)
+		shown = append(shown, listing)
 	}
 	if element := al.Element(); al.Count.Text != "" && al.Bytes.Text != "" && al.Storage == ditype.Heap && element != nil {
 		shown = append(shown, view.Textf(view.Plain, "%s bytes hold %s of `%s`, which takes %d", al.Bytes.Text, al.Count.Text, element, element.Size))

@@ -120,7 +120,9 @@ func findingReports(findings []verify.Finding) []findingReport {
 			r.Block = blockName(f.Block)
 		}
 		if pos := f.Err.Pos; pos.IsValid() {
-			r.Source, r.Line, r.Column = pos.Source.Name, pos.Line(), pos.Column()
+			r.Source = pos.Source.Name
+			r.Line = pos.Line()
+			r.Column = pos.Column()
 		}
 		reports = append(reports, r)
 	}

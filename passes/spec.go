@@ -123,7 +123,9 @@ func giveToOpt(specs []Spec, option string) (given bool) {
 // splitPipeline cuts at the commas that are in no brackets or quotes.
 func splitPipeline(pipeline string) []string {
 	var items []string
-	start, depth, quote := 0, 0, rune(0)
+	start := 0
+	depth := 0
+	quote := rune(0)
 	for i, r := range pipeline {
 		switch {
 		case r == quote:
@@ -175,7 +177,8 @@ func (s Spec) scope(m *ir.Module, p *pass.Pass) (pass.Scope, error) {
 	if s.Func == "" && s.Loop == "" {
 		return scope, nil
 	}
-	if scope.Func = findFunc(m, s.Func); scope.Func == nil || scope.Func.IsDeclaration() {
+	scope.Func = findFunc(m, s.Func)
+	if scope.Func == nil || scope.Func.IsDeclaration() {
 		return scope, diag.Errorf(diag.Pos{}, "the module does not define a function %s", s.Func)
 	}
 	if s.Loop == "" {

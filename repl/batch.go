@@ -42,7 +42,10 @@ func Pipe(ctx context.Context, lab *commands.Lab, streams Streams) error {
 		case <-ctx.Done():
 			return errors.New("interrupted")
 		case chunk := <-chunks:
-			if text, ended, silence = append(text, chunk...), chunk == nil, time.After(pipeGap); !ended {
+			text = append(text, chunk...)
+			ended = chunk == nil
+			silence = time.After(pipeGap)
+			if !ended {
 				continue
 			}
 		case <-silence:
@@ -51,7 +54,8 @@ func Pipe(ctx context.Context, lab *commands.Lab, streams Streams) error {
 		if err != nil {
 			return err
 		}
-		if src.LinesBefore = lines; ended || awaitsAnswer(src) {
+		src.LinesBefore = lines
+		if ended || awaitsAnswer(src) {
 			if err := playAll(ctx, lab, src, streams); err != nil {
 				return ignoreQuit(err)
 			}

@@ -72,7 +72,8 @@ func (k *keyboard) Read(p []byte) (int, error) {
 	defer k.mu.Unlock()
 	for {
 		if len(k.pending) == 0 {
-			if k.pending = <-k.chunks; k.pending == nil {
+			k.pending = <-k.chunks
+			if k.pending == nil {
 				return 0, io.EOF
 			}
 		}
@@ -99,7 +100,8 @@ func (k *keyboard) gatherPaste() bool {
 	marked := bytes.HasPrefix(k.pending, []byte(pasteStart))
 	if marked {
 		for searched := 0; !bytes.Contains(k.pending[searched:], []byte(pasteEnd)); {
-			if searched = len(k.pending) - len(pasteEnd); !k.more(markedGap) {
+			searched = len(k.pending) - len(pasteEnd)
+			if !k.more(markedGap) {
 				break
 			}
 		}
@@ -109,7 +111,8 @@ func (k *keyboard) gatherPaste() bool {
 			return false
 		}
 		for n := 0; textLength(k.pending[n:]) == len(k.pending[n:]); {
-			if n = len(k.pending); !k.more(burstGap) {
+			n = len(k.pending)
+			if !k.more(burstGap) {
 				break
 			}
 		}
@@ -121,7 +124,8 @@ func (k *keyboard) gatherPaste() bool {
 		k.pending = append([]byte(editable(lines)), k.pending...)
 		return false
 	}
-	k.paste, k.afterCR = &paste{lines, marked}, bytes.HasSuffix(text, []byte("\r"))
+	k.paste = &paste{lines, marked}
+	k.afterCR = bytes.HasSuffix(text, []byte("\r"))
 	return true
 }
 

@@ -44,13 +44,15 @@ func Terminal(ctx context.Context, lab *commands.Lab, greeting, first string, st
 	t.out.print(view.Textf(view.Note, "%s", greeting))
 	if !lab.Host.Restricted() {
 		if dir, err := lab.Host.StateDir(); err == nil {
-			config.HistoryFile, t.autosave = filepath.Join(dir, "history"), lab.NewAutosave(dir)
+			config.HistoryFile = filepath.Join(dir, "history")
+			t.autosave = lab.NewAutosave(dir)
 			defer func() { t.saved(t.autosave.Close) }()
 		} else {
 			t.warn("history and the session will not be saved: %v", err)
 		}
 	}
-	if t.editor, err = readline.NewEx(config); err != nil {
+	t.editor, err = readline.NewEx(config)
+	if err != nil {
 		return err
 	}
 	defer func() { _ = t.editor.Close() }()
@@ -62,7 +64,8 @@ func Terminal(ctx context.Context, lab *commands.Lab, greeting, first string, st
 		if t.run(ctx, input) {
 			return nil
 		}
-		if input, err = t.read(); errors.Is(err, io.EOF) {
+		input, err = t.read()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -118,7 +121,8 @@ func (t *terminal) read() (in input, err error) {
 		case err != nil:
 			return in, err
 		}
-		if tail = ""; !t.takePaste(&in, prompt, &line, &tail) && strings.TrimSpace(line) != "" {
+		tail = ""
+		if !t.takePaste(&in, prompt, &line, &tail) && strings.TrimSpace(line) != "" {
 			_ = t.editor.SaveHistory(line) // a history that cannot be written is still kept in memory
 		}
 		// An empty line ends a call whose bracket was left open, but a function's body may have them.
@@ -137,7 +141,9 @@ func (t *terminal) takePaste(in *input, prompt string, line, tail *string) bool 
 		return false
 	}
 	end := strings.LastIndexByte(p.text, '\n')
-	*line, *tail, in.pasted = *line+p.text[:end], editable(p.text[end+1:]), in.pasted || p.marked
+	*line = *line + p.text[:end]
+	*tail = editable(p.text[end+1:])
+	in.pasted = in.pasted || p.marked
 	fmt.Fprint(t.Out, "\x1b[A\r\x1b[K") // over the line that the editor has just ended
 	t.out.print(echo(nil, prompt, *line+"\n"))
 	if !p.marked || !strings.Contains(*line, "\n") {

@@ -121,18 +121,9 @@ func tagsApart(a, b *ir.Node) bool {
 	return ok && isType(rootType(x.access), rootType(y.access)) && !x.reaches(y) && !y.reaches(x)
 }
 
-// StrictAliasingCure says how to let a load or store leave its innermost loop, if all that holds it
+// StrictAliasingCure says how to let a load or store leave a loop, if all that holds it
 // there is accesses of other types, and clang was told not to describe types. Otherwise it is empty.
 // It is as true of LLVM's licm as of ours.
-func StrictAliasingCure(access *ir.Instr) words.Text {
-	l := NewCFG(access.Func()).Loops().Of(access.Block())
-	if l == nil {
-		return words.Text{}
-	}
-	return NewPointers(access.Func()).StrictAliasingCure(l, access)
-}
-
-// StrictAliasingCure is the function of that name, for a given loop.
 func (p *Pointers) StrictAliasingCure(l *Loop, access *ir.Instr) words.Text {
 	if !access.IsSimpleAccess() || !isFromClang(p.Func.Module()) || l.Defines(access.Address()) && p.varies(l, access.Address()) {
 		return words.Text{}

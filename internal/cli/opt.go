@@ -180,7 +180,8 @@ func (sh *shell) reportRuns(runs []*passes.Run, stats bool) {
 	idle := !slices.ContainsFunc(runs, func(r *passes.Run) bool { return r.Steps() > 0 })
 	var counters []passes.Counter
 	for _, r := range runs {
-		if counters = append(counters, r.Counters()...); idle {
+		counters = append(counters, r.Counters()...)
+		if idle {
 			reasons, _ := r.Idle(1)
 			fmt.Fprintf(sh.Err, "note: %s changed nothing: %s\n", r.Spec().Pass, reasons[0].Why)
 			if reasons[0].Cure != "" {

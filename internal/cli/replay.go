@@ -57,7 +57,8 @@ func (sh *shell) replayCommand() *cobra.Command {
 		for _, file := range files {
 			if err := player.File(ctx, file); err != nil {
 				sh.Report(err)
-				if outcome = (exit{status: statusFailed}); ctx.Err() != nil {
+				outcome = (exit{status: statusFailed})
+				if ctx.Err() != nil {
 					break
 				}
 			}
@@ -95,7 +96,8 @@ func (sh *shell) lessonCommand() *cobra.Command {
 				defer stop()
 				return player.Text(ctx, lesson.Name, lesson.Text)
 			}
-			names, table.Rows = append(names, lesson.Name), append(table.Rows, []string{lesson.Name, lesson.Title})
+			names = append(names, lesson.Name)
+			table.Rows = append(table.Rows, []string{lesson.Name, lesson.Title})
 		}
 		if len(args) == 1 {
 			return diag.Errorf(diag.Pos{}, "there is no lesson named %s", args[0]).

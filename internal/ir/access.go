@@ -169,7 +169,8 @@ func AsOperation(v Value) *Instr {
 // lead nowhere. The first index steps over whole elements.
 func IndexedType(elem *Type, indices []Value) *Type {
 	for _, index := range indices[min(1, len(indices)):] {
-		if elem, _ = StepInto(elem, index); elem == nil {
+		elem, _ = StepInto(elem, index)
+		if elem == nil {
 			return nil
 		}
 	}
@@ -210,7 +211,8 @@ func MemberType(t *Type, indices []uint64) *Type {
 		if !t.IsAggregate() {
 			return nil
 		}
-		if t = t.Member(i); t == nil {
+		t = t.Member(i)
+		if t == nil {
 			return nil
 		}
 	}

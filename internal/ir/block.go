@@ -119,7 +119,9 @@ const (
 )
 
 func (b *Block) insert(in, before *Instr) {
-	in.block, in.next, in.prev = b, before, b.last
+	in.block = b
+	in.next = before
+	in.prev = b.last
 	if before != nil {
 		in.prev, before.prev = before.prev, in
 	} else {
@@ -175,5 +177,7 @@ func (b *Block) remove(in *Instr) {
 	} else {
 		b.last = in.prev
 	}
-	in.block, in.prev, in.next = nil, nil, nil
+	in.block = nil
+	in.prev = nil
+	in.next = nil
 }

@@ -139,7 +139,8 @@ func (e SetSymbolName) apply(j *Journal) Edit {
 	delete(j.module.symbols, symbolKey{s.name, s.numbered})
 	s.name, e.Name = e.Name, s.name
 	s.numbered, e.Numbered = e.Numbered, s.numbered
-	j.module.symbols[symbolKey{s.name, s.numbered}], j.module.sorted = e.Symbol, nil
+	j.module.symbols[symbolKey{s.name, s.numbered}] = e.Symbol
+	j.module.sorted = nil
 	j.touchedAll()
 	return e
 }
@@ -206,7 +207,9 @@ type SetStruct struct {
 func (e SetStruct) apply(j *Journal) Edit {
 	t := e.Type
 	inverse := SetStruct{t, t.Fields, t.Packed, t.Opaque}
-	t.Fields, t.Packed, t.Opaque = e.Fields, e.Packed, e.Opaque
+	t.Fields = e.Fields
+	t.Packed = e.Packed
+	t.Opaque = e.Opaque
 	j.module.layout = nil
 	j.touchedTop()
 	return inverse

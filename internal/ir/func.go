@@ -134,14 +134,18 @@ func (f *Func) touch(cfg bool) {
 
 func (f *Func) dropCaches() {
 	f.touch(true)
-	f.blocks, f.names, f.suffixes = nil, nil, nil
+	f.blocks = nil
+	f.names = nil
+	f.suffixes = nil
 }
 
 // Append adds a block to a function that is still being made.
 func (f *Func) Append(b *Block) { f.insert(b, nil) }
 
 func (f *Func) insert(b, before *Block) {
-	b.fn, b.next, b.prev = f, before, f.last
+	b.fn = f
+	b.next = before
+	b.prev = f.last
 	if before != nil {
 		b.prev, before.prev = before.prev, b
 	} else {
@@ -177,7 +181,9 @@ func (f *Func) remove(b *Block) {
 	} else {
 		f.last = b.prev
 	}
-	b.fn, b.prev, b.next = nil, nil, nil
+	b.fn = nil
+	b.prev = nil
+	b.next = nil
 	f.blocks = nil
 	f.touch(true)
 }

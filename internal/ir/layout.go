@@ -233,7 +233,8 @@ func (l *Layout) GEPOffset(gep *Instr) (offset int64, variable []ScaledIndex) {
 		outer := t
 		if i > 0 {
 			var field int
-			if t, field = StepInto(outer, index); outer.Kind == StructKind {
+			t, field = StepInto(outer, index)
+			if outer.Kind == StructKind {
 				offset += int64(l.Struct(outer).Offsets[field])
 				continue
 			}

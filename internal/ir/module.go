@@ -133,7 +133,9 @@ func (m *Module) Append(g GlobalValue) { m.insert(g, nil) }
 
 func (m *Module) insert(g, before GlobalValue) {
 	s := g.Sym()
-	s.module, s.next, s.prev = m, before, m.last
+	s.module = m
+	s.next = before
+	s.prev = m.last
 	if before != nil {
 		s.prev, before.Sym().prev = before.Sym().prev, g
 	} else {
@@ -160,7 +162,10 @@ func (m *Module) remove(g GlobalValue) {
 		m.last = s.prev
 	}
 	delete(m.symbols, symbolKey{s.name, s.numbered})
-	s.module, s.prev, s.next, m.sorted = nil, nil, nil, nil
+	s.module = nil
+	s.prev = nil
+	s.next = nil
+	m.sorted = nil
 }
 
 // Types returns the named structs in the order that they were added.

@@ -9,7 +9,8 @@ func TypedPtr(elem *Type, addrSpace int) *Type {
 }
 
 func (t *Type) appendTypedPtr(b []byte) []byte {
-	if b = t.Elem.Append(b); t.AddrSpace != 0 {
+	b = t.Elem.Append(b)
+	if t.AddrSpace != 0 {
 		b = append(strconv.AppendInt(append(b, " addrspace("...), int64(t.AddrSpace), 10), ')')
 	}
 	return append(b, '*')

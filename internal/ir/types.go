@@ -143,11 +143,13 @@ func intern(t Type) *Type {
 	}
 	interned.Lock()
 	defer interned.Unlock()
-	if known = interned.types[string(key)]; known == nil {
+	known = interned.types[string(key)]
+	if known == nil {
 		if interned.types == nil {
 			interned.types = map[string]*Type{}
 		}
-		t.Fields, t.Name = append([]*Type(nil), t.Fields...), strings.Clone(t.Name)
+		t.Fields = append([]*Type(nil), t.Fields...)
+		t.Name = strings.Clone(t.Name)
 		known = newType(t)
 		interned.types[string(key)] = known
 	}

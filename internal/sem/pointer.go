@@ -64,7 +64,8 @@ func elementPointer(c *context, a []term) term {
 		}
 		count, size := index, base.number(int64(c.layout.Stride(outer, t)))
 		if i > 0 && outer.Kind == ir.StructKind {
-			count, size = base.number(int64(c.layout.Struct(outer).Offsets[field])), base.number(1)
+			count = base.number(int64(c.layout.Struct(outer).Offsets[field]))
+			size = base.number(1)
 		}
 		offset := count.resize(width, signed).mul(size)
 		if c.Flags&(ir.FlagInBounds|ir.FlagNUSW) != 0 {
@@ -123,7 +124,8 @@ func objectSize(c *context) {
 	answer := c.anyWhen(ObjectSize, c.boolean(true), unknown)
 	left := ite(isInBounds(address, object), object.Start.add(object.Size).sub(address), address.number(0))
 	wide := max(width, left.width)
-	claimed, actual := answer.resize(wide, unsigned), left.resize(wide, unsigned)
+	claimed := answer.resize(wide, unsigned)
+	actual := left.resize(wide, unsigned)
 	c.yield(ite(ite(lower, claimed.ule(actual), actual.ule(claimed)), answer, unknown))
 }
 

@@ -21,7 +21,8 @@ func (g Graph) Draw() *Canvas {
 	if len(g.Nodes) > MaxDrawnNodes {
 		return c.refuse(fmt.Errorf("the graph has %d nodes, and at most %d are drawn", len(g.Nodes), MaxDrawnNodes))
 	}
-	boxes, sizes := make([]nodeBox, len(g.Nodes)), make([]Rect, len(g.Nodes))
+	boxes := make([]nodeBox, len(g.Nodes))
+	sizes := make([]Rect, len(g.Nodes))
 	for i, n := range g.Nodes {
 		boxes[i] = newNodeBox(n, g.Hottest)
 		sizes[i] = boxes[i].size()
@@ -142,7 +143,8 @@ func fold(lines []Line, keep func(i int) bool) []Line {
 		if end-i < 3 {
 			out, i = append(out, lines[i]), i+1
 		} else {
-			out, i = append(out, Line{Text: fmt.Sprintf("  … %d lines …", end-i), Source: true}), end
+			out = append(out, Line{Text: fmt.Sprintf("  … %d lines …", end-i), Source: true})
+			i = end
 		}
 	}
 	return out

@@ -105,7 +105,8 @@ func newLayout(g Graph, sizes []Rect) (*layout, error) {
 	}
 	for _, lv := range slices.Backward(l.levels) {
 		lv.assignRanks()
-		if l.lanes += lv.addLanes(maxLanes - l.lanes); l.lanes > maxLanes {
+		l.lanes += lv.addLanes(maxLanes - l.lanes)
+		if l.lanes > maxLanes {
 			return nil, errTangled
 		}
 		lv.order()
@@ -243,13 +244,15 @@ func (lv *level) addLanes(limit int) int {
 			*next, next = h, &h.next
 			fresh := false
 			if key := (laneKey{k.target, at.rank + 1}); k.to == nil || k.to.rank > key.rank {
-				if fresh = lanes[key] == nil; fresh {
+				fresh = lanes[key] == nil
+				if fresh {
 					lanes[key] = &vertex{lane: true, rank: key.rank}
 				}
 				h.to = lanes[key]
 			}
 			at.downs, h.to.ups = append(at.downs, h), append(h.to.ups, h)
-			if at = h.to; at.rank == len(lv.ranks)-1 {
+			at = h.to
+			if at.rank == len(lv.ranks)-1 {
 				lv.exit[k.target] = at
 				break
 			}

@@ -110,13 +110,15 @@ func (lv *level) tieColumns(of map[*vertex]*column) []*column {
 					gap = laneGap
 				}
 				distance := u.X + u.W + gap - v.X
-				c.left, of[u].right = append(c.left, tie{of[u], distance}), append(of[u].right, tie{c, distance})
+				c.left = append(c.left, tie{of[u], distance})
+				of[u].right = append(of[u].right, tie{c, distance})
 				waiting[c]++
 			}
 			for _, h := range v.downs {
 				if below := of[h.to]; below != c {
 					distance := h.to.X + h.toX - v.X - h.fromX
-					c.pulls, below.pulls = append(c.pulls, tie{below, distance}), append(below.pulls, tie{c, -distance})
+					c.pulls = append(c.pulls, tie{below, distance})
+					below.pulls = append(below.pulls, tie{c, -distance})
 				}
 			}
 		}
@@ -124,7 +126,8 @@ func (lv *level) tieColumns(of map[*vertex]*column) []*column {
 	sorted := slices.DeleteFunc(all, func(c *column) bool { return waiting[c] > 0 })
 	for i := 0; i < len(sorted); i++ {
 		for _, t := range sorted[i].right {
-			if waiting[t.other]--; waiting[t.other] == 0 {
+			waiting[t.other]--
+			if waiting[t.other] == 0 {
 				sorted = append(sorted, t.other)
 			}
 		}
@@ -245,7 +248,8 @@ func (lv *level) frame() {
 // placeDown gives the ranks their Y, and the level its height. A channel is higher when edges go
 // a long way sideways in it.
 func (lv *level) placeDown() {
-	lv.top, lv.bottom = make([]float64, len(lv.ranks)), make([]float64, len(lv.ranks))
+	lv.top = make([]float64, len(lv.ranks))
+	lv.bottom = make([]float64, len(lv.ranks))
 	y := 0.0
 	for r, rank := range lv.ranks {
 		height, sideways := 0.0, 0.0
@@ -303,7 +307,8 @@ func (l *layout) route(e Edge) route {
 			r = route{{o.X + k.from.X + k.fromX, o.Y + k.from.Y + k.from.H}}
 		}
 		if k.up {
-			below, above := o.Y+lv.bottom[k.from.rank], o.Y+lv.top[k.to.rank]-arrowRoom
+			below := o.Y + lv.bottom[k.from.rank]
+			above := o.Y + lv.top[k.to.rank] - arrowRoom
 			r.lineTo(below)
 			r.bendTo(Point{o.X + k.laneX, below}, below+turnDepth)
 			r.lineTo(above)

@@ -76,7 +76,8 @@ func noteIndent(lines []Line) int {
 
 func (l Listing) print(p *printer) {
 	p.title(l.Title)
-	gutter, indent := slices.ContainsFunc(l.Lines, Line.marked), noteIndent(l.Lines)
+	gutter := slices.ContainsFunc(l.Lines, Line.marked)
+	indent := noteIndent(l.Lines)
 	for _, line := range l.Lines {
 		mark := marks[line.Mark]
 		if gutter {
@@ -116,7 +117,10 @@ func (d Diff) listing() Listing {
 		return Listing{}
 	}
 	out := Listing{Title: d.Title}
-	old, scanned, function, shift := strings.Split(before, "\n"), 0, "", 0
+	old := strings.Split(before, "\n")
+	scanned := 0
+	function := ""
+	shift := 0
 	for _, hunk := range unified.Hunks {
 		for ; scanned < hunk.FromLine-1; scanned++ {
 			function = enclosing(function, old[scanned])

@@ -35,7 +35,9 @@ func (s Step) sides() []Listing {
 				label = k
 			}
 			if keep[k] || shownIDs[line.ID] {
-				keep[0], keep[label], keep[k] = true, true, true
+				keep[0] = true
+				keep[label] = true
+				keep[k] = true
 			}
 		}
 		sides[i].Lines = fold(side.Lines, func(k int) bool { return keep[k] })

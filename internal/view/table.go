@@ -31,7 +31,8 @@ func (t Table) numeric() []bool {
 			if i >= len(row) || row[i] == "" || row[i] == "-" {
 				continue
 			}
-			if right[i] = number().MatchString(row[i]); !right[i] {
+			right[i] = number().MatchString(row[i])
+			if !right[i] {
 				break
 			}
 		}

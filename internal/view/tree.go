@@ -41,7 +41,8 @@ func (t Tree) print(p *printer) {
 			child := item{&it.node.Children[i], it.depth + 1, it.rest + "├─ ", it.rest + "│  "}
 			switch {
 			case child.depth > deepestIndent:
-				child.first, child.rest = fmt.Sprintf("%s[depth %d] ", it.rest, child.depth), it.rest
+				child.first = fmt.Sprintf("%s[depth %d] ", it.rest, child.depth)
+				child.rest = it.rest
 			case i == len(it.node.Children)-1:
 				child.first, child.rest = it.rest+"└─ ", it.rest+"   "
 			}

@@ -13,8 +13,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // A View is the result of a command. A nil View shows nothing.
@@ -133,23 +131,6 @@ func JSON[T any](report T) (View, error) {
 	enc.SetIndent("", "  ")
 	if err := enc.Encode(report); err != nil {
 		return nil, fmt.Errorf("writing JSON: %w", err)
-	}
-	return Raw{b.String()}, nil
-}
-
-// YAML returns one YAML document for each report, each opened by "---".
-func YAML[T any](reports ...T) (View, error) {
-	var b bytes.Buffer
-	for _, report := range reports {
-		b.WriteString("---\n")
-		enc := yaml.NewEncoder(&b)
-		enc.SetIndent(2)
-		if err := enc.Encode(report); err != nil {
-			return nil, fmt.Errorf("writing YAML: %w", err)
-		}
-		if err := enc.Close(); err != nil {
-			return nil, fmt.Errorf("writing YAML: %w", err)
-		}
 	}
 	return Raw{b.String()}, nil
 }

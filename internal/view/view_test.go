@@ -157,15 +157,11 @@ func TestCSVKeepsCellsAsText(t *testing.T) {
 
 func TestReports(t *testing.T) {
 	type report struct {
-		Name string `json:"name" yaml:"Name"`
+		Name string `json:"name"`
 	}
 	j, err := JSON(report{"<a>"})
 	if err != nil || String(j) != "{\n  \"name\": \"<a>\"\n}\n" {
 		t.Errorf("JSON: %q, %v", String(j), err)
-	}
-	y, err := YAML(report{"a: b"}, report{"true"})
-	if err != nil || String(y) != "---\nName: 'a: b'\n---\nName: \"true\"\n" {
-		t.Errorf("YAML: %q, %v", String(y), err)
 	}
 }
 

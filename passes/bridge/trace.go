@@ -141,7 +141,9 @@ func (t *Trace) read(ctx context.Context, found func(Change) bool) error {
 	if p.version >= 21 {
 		more = append(more, "-print-loop-func-scope")
 	}
-	named, enough, stopped := 0, false, false
+	named := 0
+	enough := false
+	stopped := false
 	_, err := p.watch(ctx, func(line []byte) bool {
 		kind := r.line(line)
 		for ; named < len(r.changes); named++ {

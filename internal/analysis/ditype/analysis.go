@@ -248,7 +248,9 @@ func (a *Analysis) slot(in *ir.Instr) *Allocation {
 
 // describeVariable fills in an allocation that holds a variable, or a part of one.
 func (a *Analysis) describeVariable(al *Allocation, b binding) {
-	al.Variable, al.Name, al.Type = b.variable, b.variable.Text("name"), a.variableType(b, al.Value)
+	al.Variable = b.variable
+	al.Name = b.variable.Text("name")
+	al.Type = a.variableType(b, al.Value)
 	switch {
 	case b.indirect:
 		al.notef("this slot holds the address of %s, which lives elsewhere", al.Name)
@@ -258,7 +260,9 @@ func (a *Analysis) describeVariable(al *Allocation, b binding) {
 		whole, found := al.Type, false
 		a.visitAt(Part{Type: whole}, b.fragment, func(p Part) {
 			if !found && p.Offset == b.fragment && p.Type.Size == b.fragmentSize && !p.InUnion {
-				al.Name, al.Type, found = al.Name+p.Path, p.Type, true
+				al.Name = al.Name + p.Path
+				al.Type = p.Type
+				found = true
 			}
 		})
 	}
@@ -287,7 +291,8 @@ func PlaceOf(n *ir.Node) Place {
 // SubprogramOf returns the innermost function around a location or a variable, or nil.
 func SubprogramOf(n *ir.Node) *ir.Node {
 	for range maxDepth {
-		if n = n.Child("scope"); n == nil || n.Is("DISubprogram") {
+		n = n.Child("scope")
+		if n == nil || n.Is("DISubprogram") {
 			return n
 		}
 	}

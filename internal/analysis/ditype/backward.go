@@ -199,7 +199,9 @@ func (w *walk) variablesAt(v ir.Value) []referent {
 		r := referent{typ: t, offset: int64(b.fragment) - b.offset, expr: name}
 		switch {
 		case b.indirect:
-			r.typ, r.offset, r.expr = &Type{Kind: Reference, Name: "&", Size: w.pointerSize, Elem: t, Language: t.Language}, 0, name
+			r.typ = &Type{Kind: Reference, Name: "&", Size: w.pointerSize, Elem: t, Language: t.Language}
+			r.offset = 0
+			r.expr = name
 		case !b.home && b.offset != 0 && b.fragmentSize == 0 && t.Pointee() != nil:
 			r.typ, r.viaPointer = t.Pointee(), true
 		case !b.home:
@@ -287,7 +289,8 @@ func choicesOf(in *ir.Instr) (values []ir.Value) {
 func moved(from []referent, v ir.Value, offset int64, strides []int64) []referent {
 	to := make([]referent, len(from))
 	for i, r := range from {
-		r.offset, r.strides = r.offset+offset, slices.Concat(r.strides, strides)
+		r.offset = r.offset + offset
+		r.strides = slices.Concat(r.strides, strides)
 		if len(strides) > 0 {
 			r.why = r.why.then(v, "goes on by %s, and by a multiple of %s", byteCount(offset), byteCount(strides[0]))
 		} else if offset != 0 {
@@ -339,7 +342,8 @@ func (w *walk) partsAtOffset(r referent, offset int64) []located {
 	t := w.Complete(r.typ.Underlying())
 	size, index := int64(t.Size), int64(0)
 	if size > 0 && (offset < 0 || !isOpenEnded(t)) {
-		if index, offset = offset/size, offset%size; offset < 0 {
+		index, offset = offset/size, offset%size
+		if offset < 0 {
 			index, offset = index-1, offset+size
 		}
 	}

@@ -166,7 +166,8 @@ func inlinedAt(loc *ir.Node) *ir.Node { return loc.Child("inlinedAt") }
 func isOutside(loc, inner *ir.Node) bool {
 	want := inlinedAt(loc)
 	for range maxDepth {
-		if inner = inlinedAt(inner); inner == want || inner == nil {
+		inner = inlinedAt(inner)
+		if inner == want || inner == nil {
 			break
 		}
 	}

@@ -223,7 +223,8 @@ func (t *Type) Definition() []string {
 	}
 	separator := " : "
 	for _, base := range t.Bases {
-		if head, separator = head+separator, ", "; base.Virtual {
+		head, separator = head+separator, ", "
+		if base.Virtual {
 			head += "virtual "
 		}
 		head += base.Type.String()

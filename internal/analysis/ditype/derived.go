@@ -81,7 +81,8 @@ func (a *Analysis) withDerivedType(t *Type, b binding, storage ir.Value) *Type {
 		return cmp.Or(derived, t)
 	}
 	outer := *t
-	if outer.Elem = derived; t.Kind == Array {
+	outer.Elem = derived
+	if t.Kind == Array {
 		count, _ := t.Count()
 		outer.Size = count * derived.Size
 	}
@@ -197,7 +198,8 @@ func (tb *Table) readComponent(c ir.Value, depth int) Member {
 	if name, ok := pointedTo(c, componentNameField).(*ir.Const); ok {
 		m.Name = name.Text
 	}
-	size, rank := uint64(constantNumber(c, componentKindField)), min(max(constantNumber(c, componentRankField), 0), highestRank)
+	size := uint64(constantNumber(c, componentKindField))
+	rank := min(max(constantNumber(c, componentRankField), 0), highestRank)
 	descriptorSize := uint64(dimensionsAt + rank*dimensionSize)
 	if category := constantNumber(c, componentCategoryField); category >= 0 && category < int64(len(categories)) {
 		switch categories[category] {
@@ -209,7 +211,8 @@ func (tb *Table) readComponent(c ir.Value, depth int) Member {
 		m.Type = intrinsicType(categories[category], size)
 	} else {
 		descriptorSize += 16 // the table's address, and one length parameter
-		if m.Type = tb.readDerivedType(constantAt(c, componentTypeField, 0), depth+1); m.Type == nil {
+		m.Type = tb.readDerivedType(constantAt(c, componentTypeField, 0), depth+1)
+		if m.Type == nil {
 			m.Type = tb.unknown
 		}
 	}
@@ -220,7 +223,8 @@ func (tb *Table) readComponent(c ir.Value, depth int) Member {
 	case genre == pointerGenre:
 		m.Type, m.Size = deferredArray(m.Type, rank, "pointer"), descriptorSize
 	case genre != dataGenre:
-		m.Type, m.Size = deferredArray(m.Type, rank, "allocatable"), descriptorSize
+		m.Type = deferredArray(m.Type, rank, "allocatable")
+		m.Size = descriptorSize
 	case rank > 0:
 		array := &Type{Kind: Array, Language: Fortran, Elem: m.Type}
 		limits := pointedTo(c, componentBoundsField)

@@ -268,7 +268,8 @@ func (a *Analysis) applyDescriptor(al *Allocation, d descriptor, element *Type, 
 	if element == nil {
 		return
 	}
-	t, count := &Type{Kind: Array, Language: Fortran, Elem: element, Descriptor: "allocatable"}, constant(1)
+	t := &Type{Kind: Array, Language: Fortran, Elem: element, Descriptor: "allocatable"}
+	count := constant(1)
 	if attribute, _ := d.number(attributeAt, 1); attribute == pointerAttribute || strings.HasPrefix(al.Allocator, "_FortranAPointer") {
 		t.Descriptor = "pointer"
 	}
@@ -283,15 +284,18 @@ func (a *Analysis) applyDescriptor(al *Allocation, d descriptor, element *Type, 
 		al.extents = append(al.extents, a.assumedExtent(al, b.extent))
 		shape = append(shape, b.lower.amount().Text+":"+b.lower.plus(b.extent).plus(constant(-1)).amount().Text)
 	}
-	if al.Bounds = shape; len(dims) == 0 {
+	al.Bounds = shape
+	if len(dims) == 0 {
 		if al.Type != nil && al.Type.Kind == Array {
 			t.Dims, count = al.Type.Dims, unknown(factor{text: "?", obscure: true})
 		} else {
 			t = a.PointerTo(element)
 		}
 	}
-	if al.Type = t; !strings.Contains(count.amount().Text, "?") {
-		if al.Count = count.amount(); element.Size != 0 {
+	al.Type = t
+	if !strings.Contains(count.amount().Text, "?") {
+		al.Count = count.amount()
+		if element.Size != 0 {
 			al.Bytes = count.times(constant(int64(element.Size))).amount()
 		}
 	}
@@ -315,7 +319,8 @@ func (a *Analysis) assumedExtent(al *Allocation, extent sum) uint64 {
 				return 0
 			}
 			initial, _ := ir.IntValue(g.Init)
-			if t.scale *= initial; initial != 0 {
+			t.scale *= initial
+			if initial != 0 {
 				al.notef("%s starts as %d, and nothing in this module changes it", f.text, initial)
 			}
 		}

@@ -103,7 +103,8 @@ func (p *pursuit) receive(c carrier, values []typedValue, explain func(v typedVa
 	for _, v := range values {
 		// Beside typed pointers in a union, void * is one more candidate.
 		e := evidence{v, c.weight, c.inside}
-		if e.why = explain(v); !isTypedPointer(v) && (!typed || !v.inUnion) {
+		e.why = explain(v)
+		if !isTypedPointer(v) && (!typed || !v.inUnion) {
 			e.weight = untyped
 		}
 		p.evidence = append(p.evidence, e)
@@ -123,7 +124,8 @@ func (p *pursuit) visit(c carrier) {
 		})
 	}
 	for _, b := range bindingsOf(c.value) {
-		if p.budget--; p.budget < 0 || isShadowed(b.record) {
+		p.budget--
+		if p.budget < 0 || isShadowed(b.record) {
 			continue
 		}
 		next := c
@@ -141,7 +143,8 @@ func (p *pursuit) visit(c carrier) {
 		}
 	}
 	for _, u := range ir.SortedUses(c.value) {
-		if p.budget--; p.budget > 0 && !isShadowed(u.User) {
+		p.budget--
+		if p.budget > 0 && !isShadowed(u.User) {
 			p.use(c, u)
 		}
 	}
@@ -188,7 +191,8 @@ func (p *pursuit) repack(c carrier, u ir.Use) {
 	var offset, size int64
 	if in.Op == ir.OpInsertElement {
 		lane, ok := ir.IntValue(in.Operand(2))
-		if size = int64(p.layout.Size(in.Type().Elem)); !ok {
+		size = int64(p.layout.Size(in.Type().Elem))
+		if !ok {
 			return
 		}
 		offset = lane * size

@@ -26,7 +26,9 @@ func (a *Analysis) heap(call *ir.Instr, allocator *Allocator) *Allocation {
 		al.Type = a.PointerTo(a.void)
 		al.notef("%s", disagreement(best))
 	case len(best) == 1:
-		al.Type, al.Name, al.Offset = best[0].typ, best[0].expr, best[0].inside
+		al.Type = best[0].typ
+		al.Name = best[0].expr
+		al.Offset = best[0].inside
 	}
 	if call.Meta.Get("heapallocsite") != nil && al.Name == "" {
 		al.Name = a.receiverName(call, allocator, al.Type)

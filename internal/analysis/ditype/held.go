@@ -109,7 +109,8 @@ func (w *walk) computed(in *ir.Instr, at int64, f *ir.Func) []typedValue {
 		allNamed := true
 		for i := range in.NumIncoming() {
 			incoming := w.held(in.IncomingValue(i), at, f)
-			found, allNamed = append(found, incoming...), allNamed && len(incoming) > 0
+			found = append(found, incoming...)
+			allNamed = allNamed && len(incoming) > 0
 		}
 		if !allNamed || soleName(found) == "" { // it has their types, but is no one of them
 			for i := range found {

@@ -36,7 +36,8 @@ func (w *walk) tbaaHint(access *ir.Instr) (h hint, offset int64, ok bool) {
 	}
 	base, _ := tag.Fields[0].Value.(*ir.Node)
 	at, _ := tag.Fields[2].Value.(ir.MDValue)
-	if offset, ok = ir.IntValue(at.Value); !ok || base == nil || len(base.Fields) == 0 {
+	offset, ok = ir.IntValue(at.Value)
+	if !ok || base == nil || len(base.Fields) == 0 {
 		return h, 0, false
 	}
 	name, _ := base.Fields[0].Value.(ir.MDString)
@@ -114,7 +115,8 @@ func (w *walk) narrow(refs []referent, offset int64, h hint, at ir.Value) []refe
 	var why *chain
 	pointer := "…"
 	if len(refs) > 0 && (refs[0].offset == offset && len(refs[0].strides) == 0 || w.language == Fortran) {
-		if why, pointer = refs[0].why, refs[0].expr; !refs[0].viaPointer && w.language != Fortran {
+		why, pointer = refs[0].why, refs[0].expr
+		if !refs[0].viaPointer && w.language != Fortran {
 			pointer = "&" + pointer
 		}
 	}

@@ -96,7 +96,10 @@ func (c *Catalog) entry(t *Type) TypeEntry {
 	case Reference:
 		e.Name, e.RValue = "", t.Name == "&&"
 	case Function:
-		e.Of, e.Returns, e.Variadic, e.Signature = 0, e.Of, t.Variadic, t.String()
+		e.Returns = e.Of
+		e.Of = 0
+		e.Variadic = t.Variadic
+		e.Signature = t.String()
 	}
 	for _, p := range t.Params {
 		e.Parameters = append(e.Parameters, c.ID(p))

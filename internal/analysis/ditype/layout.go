@@ -101,7 +101,8 @@ func (b *layoutBuilder) addMembers(t *Type, at uint64, depth int, complete bool)
 	members = append(members, t.Fields...)
 	if complete {
 		virtual, ok := b.tb.VirtualBases(t)
-		if members = append(members, virtual...); !ok {
+		members = append(members, virtual...)
+		if !ok {
 			b.unknown = true
 			b.note("The virtual bases of %s are not shown: their offsets are in its vtable, which is not in this module.", t)
 		}
@@ -129,12 +130,15 @@ func (b *layoutBuilder) addMember(m Member, at uint64, depth int) {
 	inner := b.tb.classOf(m)
 	switch {
 	case m.Bits != 0:
-		row.Kind, row.Start, row.Bits = BitFieldRow, row.Start+m.Bit, m.Bits
+		row.Kind = BitFieldRow
+		row.Start = row.Start + m.Bit
+		row.Bits = m.Bits
 	case m.IsVtablePointer():
 		row.Kind = VtableRow
 	case isBase(m):
 		// Only a base's data counts, since the derived class may use its tail padding.
-		if row.Kind, row.Bits = BaseRow, b.tb.dataSize(inner, 0)*8; m.Virtual {
+		row.Kind, row.Bits = BaseRow, b.tb.dataSize(inner, 0)*8
+		if m.Virtual {
 			row.Kind = VirtualBaseRow
 		}
 	}
@@ -177,7 +181,8 @@ func (b *layoutBuilder) addPadding() {
 				end &^= 7
 			}
 			rows = append(rows, Row{Kind: PaddingRow, Depth: depth, Start: start, Bits: end - start})
-			if holes[0][0] = end; end == holes[0][1] {
+			holes[0][0] = end
+			if end == holes[0][1] {
 				holes = holes[1:]
 			}
 		}
@@ -188,7 +193,8 @@ func (b *layoutBuilder) addPadding() {
 			flush(ends[len(ends)-1], len(ends))
 		}
 		flush(r.Start, r.Depth)
-		if rows = append(rows, r); r.Opened {
+		rows = append(rows, r)
+		if r.Opened {
 			ends = append(ends, r.Start+r.Bits)
 		}
 	}

@@ -173,7 +173,8 @@ func (a *Analysis) measureExtended(al *Allocation, t *Type, size uint64) bool {
 			wholes = append(wholes, whole)
 		}
 	}
-	if wholes = a.distinct(wholes); len(wholes) == 0 {
+	wholes = a.distinct(wholes)
+	if len(wholes) == 0 {
 		return false
 	} else if len(wholes) == 1 {
 		al.Whole = wholes[0]

@@ -24,7 +24,9 @@ type Part struct {
 
 // inner returns the part of type t that lies some bytes into p.
 func (p Part) inner(t *Type, offset uint64, path string) Part {
-	p.Type, p.Offset, p.Path = t, p.Offset+offset, p.Path+path
+	p.Type = t
+	p.Offset = p.Offset + offset
+	p.Path = p.Path + path
 	return p
 }
 
@@ -177,7 +179,8 @@ func trailingArray(t *Type) Part {
 		}
 		last := &t.Fields[len(t.Fields)-1]
 		p.Offset, p.Member = p.Offset+last.Offset, last
-		if t = last.Type.Underlying(); t.Kind == Array && t.Descriptor == "" {
+		t = last.Type.Underlying()
+		if t.Kind == Array && t.Descriptor == "" {
 			p.Type = t
 			return p
 		}
@@ -188,7 +191,8 @@ func trailingArray(t *Type) Part {
 // Same reports whether a and b are one type, apart from typedefs and qualifiers.
 func Same(a, b *Type) bool {
 	for ; a != nil && b != nil; a, b = a.Elem, b.Elem {
-		if a, b = a.Underlying(), b.Underlying(); a == b {
+		a, b = a.Underlying(), b.Underlying()
+		if a == b {
 			return true
 		}
 		switch {

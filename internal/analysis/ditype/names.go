@@ -224,7 +224,8 @@ func (tb *Table) StructFor(t *Type) *ir.Type {
 		if scope := withoutArguments(record.Scope); !named || scope != "" && !strings.Contains(s.Name, scope[:strings.IndexByte(scope, ':')]+"::") {
 			continue
 		}
-		if found = s; !isBase && tb.sameScalars(s, record) {
+		found = s
+		if !isBase && tb.sameScalars(s, record) {
 			break
 		}
 	}

@@ -70,7 +70,8 @@ func (s sum) times(other sum) sum {
 	}
 	product := constant(s.constant * other.constant)
 	for _, t := range s.terms {
-		if t.scale *= other.constant; t.scale != 0 {
+		t.scale *= other.constant
+		if t.scale != 0 {
 			product.terms = append(product.terms, t)
 		}
 	}
@@ -178,7 +179,8 @@ func (w *walk) sum(v ir.Value, f *ir.Func) sum {
 	}
 	if in := ir.AsOperation(v); in != nil && w.enter() {
 		s, ok := w.expand(in, f)
-		if w.leave(); ok && s.isModest() && (in.Type().Bits >= narrowest || in.Op == ir.OpLoad || len(s.terms) == 0) {
+		w.leave()
+		if ok && s.isModest() && (in.Type().Bits >= narrowest || in.Op == ir.OpLoad || len(s.terms) == 0) {
 			return w.withName(s, v, f)
 		}
 	}

@@ -70,7 +70,8 @@ func (tb *Table) Of(n *ir.Node) *Type {
 		n = n.Child("var")
 	}
 	if n.Is("DILocalVariable") || n.Is("DIGlobalVariable") || n.Is("DISubprogram") {
-		if n = n.Child("type"); n == nil {
+		n = n.Child("type")
+		if n == nil {
 			return tb.unknown
 		}
 	}
@@ -172,7 +173,8 @@ var encodings = map[string]Encoding{
 }
 
 func (tb *Table) readBasic(t *Type) {
-	t.Kind, t.Encoding = Basic, cmp.Or(encodings[t.Node.Text("encoding")], NoEncoding)
+	t.Kind = Basic
+	t.Encoding = cmp.Or(encodings[t.Node.Text("encoding")], NoEncoding)
 	if strings.Contains(t.Name, "nullptr") {
 		t.Encoding, t.Size = NullPointer, tb.pointerSize
 	}
@@ -192,18 +194,27 @@ func (tb *Table) readDerived(t *Type, depth int) *Type {
 			t.Size = tb.pointerSize
 		}
 	case "DW_TAG_reference_type":
-		t.Kind, t.Name, t.Size = Reference, "&", cmp.Or(t.Size, tb.pointerSize)
+		t.Kind = Reference
+		t.Name = "&"
+		t.Size = cmp.Or(t.Size, tb.pointerSize)
 	case "DW_TAG_rvalue_reference_type":
-		t.Kind, t.Name, t.Size = Reference, "&&", cmp.Or(t.Size, tb.pointerSize)
+		t.Kind = Reference
+		t.Name = "&&"
+		t.Size = cmp.Or(t.Size, tb.pointerSize)
 	case "DW_TAG_ptr_to_member_type":
-		t.Kind, t.Owner = MemberPointer, tb.part(t, t.Node.Child("extraData"), depth)
+		t.Owner = tb.part(t, t.Node.Child("extraData"), depth)
+		t.Kind = MemberPointer
 	case "DW_TAG_typedef", "DW_TAG_template_alias":
-		t.Kind, t.Size, t.Scope = Typedef, t.Elem.Size, tb.scopeOf(t.Node)
+		t.Kind = Typedef
+		t.Size = t.Elem.Size
+		t.Scope = tb.scopeOf(t.Node)
 	default:
 		if qualifierWords[tag] == "" {
 			return t.Elem
 		}
-		t.Kind, t.Name, t.Size = Qualified, qualifierWords[tag], t.Elem.Size
+		t.Kind = Qualified
+		t.Name = qualifierWords[tag]
+		t.Size = t.Elem.Size
 	}
 	return t
 }
@@ -217,8 +228,11 @@ func (tb *Table) readComposite(t *Type, depth int) {
 		tb.readArray(t, depth)
 		return
 	}
-	t.Identifier, t.Scope, t.Incomplete = n.Text("identifier"), tb.scopeOf(n), hasFlag(n, "DIFlagFwdDecl")
-	if t.Kind = recordKinds[tag]; t.Kind != Unknown {
+	t.Identifier = n.Text("identifier")
+	t.Scope = tb.scopeOf(n)
+	t.Incomplete = hasFlag(n, "DIFlagFwdDecl")
+	t.Kind = recordKinds[tag]
+	if t.Kind != Unknown {
 		tb.unfilled = append(tb.unfilled, t)
 	} else if tag == "DW_TAG_enumeration_type" {
 		t.Kind, t.Elem = Enum, tb.part(t, n.Child("baseType"), depth)
@@ -303,7 +317,8 @@ func (tb *Table) fill(t *Type) {
 		switch {
 		case tag == "DW_TAG_inheritance":
 			m.Size = m.Type.Size
-			if m.Virtual = hasFlag(n, "DIFlagVirtual"); m.Virtual {
+			m.Virtual = hasFlag(n, "DIFlagVirtual")
+			if m.Virtual {
 				m.Offset = 0
 			}
 			t.Bases = append(t.Bases, m)
@@ -329,7 +344,8 @@ func (tb *Table) scopeOf(n *ir.Node) string {
 	}
 	scope := ""
 	for range maxDepth {
-		if n = n.Child("scope"); !n.Is("DINamespace") && !n.Is("DICompositeType") {
+		n = n.Child("scope")
+		if !n.Is("DINamespace") && !n.Is("DICompositeType") {
 			break
 		}
 		if name := n.Text("name"); name != "" && n.Text("exportSymbols") != "true" {

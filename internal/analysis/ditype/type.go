@@ -167,7 +167,8 @@ func (t *Type) IsRecord() bool { return t.Kind == Struct || t.Kind == Class || t
 
 // IsSigned reports whether t stands for a signed integer, character or enum.
 func (t *Type) IsSigned() bool {
-	if t = t.Underlying(); t.Kind == Enum {
+	t = t.Underlying()
+	if t.Kind == Enum {
 		t = t.Elem.Underlying()
 	}
 	return t.Encoding == Signed || t.Encoding == SignedChar
@@ -175,7 +176,8 @@ func (t *Type) IsSigned() bool {
 
 // Pointee returns what t points or refers to, looking through typedefs, or nil if t is no pointer.
 func (t *Type) Pointee() *Type {
-	if t = t.Underlying(); t.Kind == Pointer || t.Kind == Reference {
+	t = t.Underlying()
+	if t.Kind == Pointer || t.Kind == Reference {
 		return t.Elem
 	}
 	return nil

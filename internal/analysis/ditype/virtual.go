@@ -60,7 +60,8 @@ func (tb *Table) readVirtualOffsets(t *Type, bases []Member) bool {
 	visits := 0
 	var walk func(class *Type, at uint64)
 	walk = func(class *Type, at uint64) {
-		if visits++; visits > maxVisits {
+		visits++
+		if visits > maxVisits {
 			return
 		}
 		for _, base := range class.Bases {
@@ -72,7 +73,8 @@ func (tb *Table) readVirtualOffsets(t *Type, bases []Member) bool {
 			entries, back := tables[at], number(base.Node, "offset")/tb.pointerSize
 			i := tb.indexOfBase(bases, tb.classOf(base))
 			if i >= 0 && !found[i] && back > 2 && back <= uint64(len(entries)) {
-				bases[i].Offset, found[i] = at+uint64(entries[uint64(len(entries))-back]), true
+				bases[i].Offset = at + uint64(entries[uint64(len(entries))-back])
+				found[i] = true
 				walk(tb.classOf(base), bases[i].Offset)
 			}
 		}
@@ -219,7 +221,8 @@ func (tb *Table) alignOfRecord(t *Type, complete bool, depth int) uint64 {
 	align, limit := uint64(1), uint64(endless)
 	for _, m := range t.Fields {
 		a := max(tb.alignOf(m.Type, true, depth+1), number(m.Node, "align")/8)
-		if align = max(align, a); m.Bits == 0 && m.Offset%a != 0 {
+		align = max(align, a)
+		if m.Bits == 0 && m.Offset%a != 0 {
 			limit = min(limit, m.Offset&-m.Offset)
 		}
 	}

@@ -72,7 +72,8 @@ func (a *Analysis) allocatorFor(f *ir.Func) *Allocator {
 	}
 	a.inferred[f] = nil
 	a.inferring++
-	if allocator = declaredAllocator(f); allocator == nil && !f.IsDeclaration() {
+	allocator = declaredAllocator(f)
+	if allocator == nil && !f.IsDeclaration() {
 		allocator = a.asWrapper(f)
 	}
 	a.inferring--
@@ -155,7 +156,8 @@ func (s *sources) add(v ir.Value, header int64) {
 	if s.visited[v] || s.other {
 		return
 	}
-	if s.visited[v] = true; !s.enter() {
+	s.visited[v] = true
+	if !s.enter() {
 		s.other = true
 		return
 	}

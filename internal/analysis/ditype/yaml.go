@@ -119,7 +119,9 @@ func flatten(t *Type) shape {
 }
 
 func (s shape) fundamental(name string, extent uint64, encoding Encoding) shape {
-	s.name, s.extent, s.encoding = name, extent, encoding
+	s.name = name
+	s.extent = extent
+	s.encoding = encoding
 	return s
 }
 

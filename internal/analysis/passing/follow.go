@@ -66,7 +66,8 @@ func (a *Analysis) follow(alloca *ir.Instr) []event {
 }
 
 func (f *follower) carry(c carrier, to ir.Local, at int64) {
-	if c.value, c.at = to, at; !f.seen[c.spot] {
+	c.value, c.at = to, at
+	if !f.seen[c.spot] {
 		f.seen[c.spot], f.todo = true, append(f.todo, c)
 	}
 }
@@ -117,7 +118,8 @@ func memberOf(layout *ir.Layout, in *ir.Instr) (offset, size int64) {
 // land handles an instruction that puts the address in memory, at an offset from another address.
 func (f *follower) land(c carrier, by *ir.Instr, address ir.Value, at int64) {
 	key := spot{by, at, c.frame}
-	if f.budget--; f.seen[key] || f.budget < 0 {
+	f.budget--
+	if f.seen[key] || f.budget < 0 {
 		return
 	}
 	f.seen[key] = true

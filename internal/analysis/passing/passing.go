@@ -116,7 +116,9 @@ func (a *Analysis) judge(row Row, f *ir.Func) Row {
 	t := a.trace(row.Pointer, a.top(f))
 	row.Chain = t.chain
 	if row.Call != nil && analysis.ArgHas(row.Call, row.Argument, "byval") {
-		row.Verdict, row.WriteBack, row.Storage = Temporary, Never, []string{"a copy that the call itself makes, since the argument is byval"}
+		row.Verdict = Temporary
+		row.WriteBack = Never
+		row.Storage = []string{"a copy that the call itself makes, since the argument is byval"}
 		return row
 	}
 	var verdicts []Verdict
@@ -126,9 +128,11 @@ func (a *Analysis) judge(row Row, f *ir.Func) Row {
 		}
 	}
 	slices.Sort(verdicts)
-	switch verdicts = slices.Compact(verdicts); len(verdicts) {
+	verdicts = slices.Compact(verdicts)
+	switch len(verdicts) {
 	case 0:
-		row.Verdict, row.Storage = Direct, []string{"nothing: it is null or undefined"}
+		row.Verdict = Direct
+		row.Storage = []string{"nothing: it is null or undefined"}
 	case 1:
 		row.Verdict = verdicts[0]
 	default:

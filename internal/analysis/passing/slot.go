@@ -96,11 +96,14 @@ func (a *Analysis) slotOf(alloca *ir.Instr) *slot {
 	s.findFill()
 	switch {
 	case p == forTemporary:
-		s.isTemporary, s.because = true, "the compiler made it, and it is no variable"
+		s.isTemporary = true
+		s.because = "the compiler made it, and it is no variable"
 	case s.isOnlyCopy() && len(s.writeBacks()) > 0:
-		s.isTemporary, s.because = true, "all that is done with it is to fill it, pass it on, and copy it back"
+		s.isTemporary = true
+		s.because = "all that is done with it is to fill it, pass it on, and copy it back"
 	case p == unstated && (s.isOnlyCopy() || s.isBuffer()):
-		s.isTemporary, s.because = true, "all that is done with it is to fill it and pass it on"
+		s.isTemporary = true
+		s.because = "all that is done with it is to fill it and pass it on"
 	}
 	return s
 }
@@ -285,7 +288,8 @@ func (s *slot) same(x, y ir.Value, depth int) bool {
 	if x.Type().IsPtr() && y.Type().IsPtr() {
 		memory := s.memory(s.alloca.Func())
 		cx, cy := memory.CellOf(x), memory.CellOf(y)
-		if x, y = cx.Base, cy.Base; cx.Offset != cy.Offset {
+		x, y = cx.Base, cy.Base
+		if cx.Offset != cy.Offset {
 			return false
 		}
 	}

@@ -139,7 +139,8 @@ func (s *slot) successors(end *ir.Instr) []*ir.Block {
 	var mayBeNull, mayBeSet bool
 	for _, r := range s.trace(test.Operand(0), s.top(end.Func())).roots {
 		_, isFunction := r.value.(*ir.Func)
-		mayBeNull, mayBeSet = mayBeNull || !isFunction, mayBeSet || r.kind != nowhere || r.inside != nil
+		mayBeNull = mayBeNull || !isFunction
+		mayBeSet = mayBeSet || r.kind != nowhere || r.inside != nil
 	}
 	if mayBeNull == mayBeSet {
 		return all

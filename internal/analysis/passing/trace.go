@@ -135,7 +135,8 @@ func (t *tracer) visit(s spot, inside ir.Value) {
 		return
 	}
 	t.seen[s] = true
-	if *t.budget--; *t.budget < 0 {
+	*t.budget--
+	if *t.budget < 0 {
 		t.end(unseen, s, nil, "something more than %d steps away", searchBudget)
 		return
 	}
@@ -163,7 +164,8 @@ func (t *tracer) followLinks(s spot, links []pointer.Link, inside ir.Value) {
 	case len(links) > 1:
 		t.step(s.value, "one of %d pointers, depending on the path", len(links))
 	case in != nil && in.Op == ir.OpGEP:
-		if t.step(s.value, "the address of a field or element"); inside == nil {
+		t.step(s.value, "the address of a field or element")
+		if inside == nil {
 			inside = s.value
 		}
 	default:
@@ -202,7 +204,8 @@ func (t *tracer) instruction(s spot, in *ir.Instr, inside ir.Value) {
 	switch in.Op {
 	case ir.OpAlloca:
 		kind := stackSlot
-		if t.step(in, "a stack slot"); s.frame.call != nil {
+		t.step(in, "a stack slot")
+		if s.frame.call != nil {
 			kind = deadSlot
 		}
 		t.end(kind, s, inside, "the slot %s", in)

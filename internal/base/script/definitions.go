@@ -56,7 +56,8 @@ func (s *splitter) joinDefinitions() {
 				end = max(end, reach[k])
 			}
 			e, at := s.Entries[i+end], s.spans[i+end]
-			e.Comments, at.first = s.Entries[i+first].Comments, s.spans[i+first].first
+			e.Comments = s.Entries[i+first].Comments
+			at.first = s.spans[i+first].first
 			entries, spans = append(entries, e), append(spans, at)
 		}
 		i += len(reach)

@@ -149,7 +149,8 @@ func (e *Entry) Updated(output string, failure *diag.Error) []Expectation {
 			best := slices.MinFunc(candidates, func(a, b string) int {
 				return levenshtein.ComputeDistance(a, x.Text) - levenshtein.ComputeDistance(b, x.Text)
 			})
-			picked, lines = append(picked, best), lines[slices.Index(lines, best)+1:]
+			picked = append(picked, best)
+			lines = lines[slices.Index(lines, best)+1:]
 		}
 		lines = picked
 	}

@@ -149,7 +149,9 @@ func Run(ctx context.Context, h host.Host, t Tool, stdin string, args ...string)
 func run(ctx context.Context, h host.Host, path, stdin string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := h.Command(ctx, path, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	err := cmd.Run()
 	switch {
 	case err == nil:

@@ -66,7 +66,9 @@ func (p *parser) attrs(place attrPlace) ir.Attrs {
 	if !p.atAttr(place) {
 		return nil
 	}
-	start, mark, pointee := p.tok.start, p.attrList.mark(), p.pointee
+	start := p.tok.start
+	mark := p.attrList.mark()
+	pointee := p.pointee
 	shared := true
 	for ok := true; ok; ok = p.atAttr(place) {
 		a := p.attr(place, pointee)
@@ -149,7 +151,8 @@ func (p *parser) attr(place attrPlace, pointee *ir.Type) ir.Attr {
 	case t.kind == tGroup:
 		return ir.Attr{Group: p.group(t.number)}
 	case t.kind == tString:
-		if a.Form = ir.AttrKey; p.accept('=') {
+		a.Form = ir.AttrKey
+		if p.accept('=') {
 			a.Form, a.Arg = ir.AttrKeyValue, p.string()
 		}
 	case p.tok.kind == '=' && place != inGroup:
@@ -159,7 +162,8 @@ func (p *parser) attr(place attrPlace, pointee *ir.Type) ir.Attr {
 	case a.Name == "align":
 		a.Form, a.Arg = ir.AttrSpace, strconv.FormatUint(p.alignArgument(), 10)
 	case takesType(a.Name):
-		if a.Form, a.Type = ir.AttrParens, pointee; p.accept('(') {
+		a.Form, a.Type = ir.AttrParens, pointee
+		if p.accept('(') {
 			a.Type = p.typ()
 			p.expect(')')
 		} else if pointee == nil {
@@ -202,7 +206,8 @@ func (p *parser) convention() string {
 		p.next()
 		word = "cc " + word[2:]
 	case strings.HasSuffix(word, "cc") || hasAnyPrefix(word, "amdgpu_", "aarch64_", "ptx_", "spir_"):
-		if p.next(); p.tok.kind == '(' {
+		p.next()
+		if p.tok.kind == '(' {
 			word += "(" + p.parenthesized() + ")"
 		}
 	default:

@@ -94,7 +94,8 @@ func (p *parser) forwardLocal(t token, want *ir.Type) ir.Local {
 	k := t.localKey()
 	ref, ok := p.body.forward[k]
 	if !ok {
-		if ref.first = t; want == ir.Label {
+		ref.first = t
+		if want == ir.Label {
 			ref.value = ir.NewBlock(k.name)
 		} else {
 			ref.value = ir.NewPlaceholder(p.body.fn, want, k.name, k.number, p.pos(t))
@@ -158,7 +159,8 @@ func (p *parser) redefined(t token, first ir.Local) *diag.Error {
 // for the verifier, and from there on means the value that it was written for.
 func (b *body) enterNumber(v ir.Local, number int, pos diag.Pos) {
 	if number != b.next && b.written == nil {
-		b.written, b.shadowed = maps.Collect(slices.All(b.numbered)), map[int]ir.Local{}
+		b.written = maps.Collect(slices.All(b.numbered))
+		b.shadowed = map[int]ir.Local{}
 	}
 	if number < b.next {
 		b.fn.Misnumbered = append(b.fn.Misnumbered, ir.Misnumber{Value: v, Written: number, Expected: b.next, Pos: pos})
@@ -166,7 +168,8 @@ func (b *body) enterNumber(v ir.Local, number int, pos diag.Pos) {
 			b.shadowed[number] = block
 		}
 	}
-	if b.next = number + 1; b.written != nil {
+	b.next = number + 1
+	if b.written != nil {
 		b.written[number] = v
 	} else {
 		b.numbered = append(b.numbered, v)
@@ -203,7 +206,8 @@ func (p *parser) functionBody(f *ir.Func, params []token) {
 		}
 		first := p.tok
 		in := p.instruction()
-		if block.Append(in); in.Type() != ir.Void {
+		block.Append(in)
+		if in.Type() != ir.Void {
 			p.define(in, p.body.keyFor(first, first.kind == tLocal), first)
 		}
 	}

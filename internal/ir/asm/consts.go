@@ -47,7 +47,8 @@ func (p *parser) constant(t *ir.Type) ir.Value {
 		} else {
 			v = p.aggregate(t)
 		}
-		if p.depth--; v.Type() != t {
+		p.depth--
+		if v.Type() != t {
 			panic(p.errorFrom(tok.start, "this constant has type %s, but %s is wanted here", typeName(v.Type()), typeName(t)))
 		}
 		return v
@@ -130,7 +131,8 @@ func (p *parser) wordConstant(t *ir.Type) ir.Value {
 	case "false":
 		c = p.intConst(ir.I1, 0)
 	case "null":
-		if c = ir.Zero(t); !t.IsPtr() {
+		c = ir.Zero(t)
+		if !t.IsPtr() {
 			panic(p.errorAt(tok, "null is a pointer, but %s is wanted here", typeName(t)).WithHint("write %s", Operand(c)))
 		}
 	case "none":
@@ -208,7 +210,8 @@ func (p *parser) blockAddress(t *ir.Type) *ir.Const {
 
 func (p *parser) wrapped(t *ir.Type) *ir.Const {
 	c := &ir.Const{Kind: ir.ConstWrapped, Typ: t, Text: p.tok.text}
-	if p.next(); c.Text != "ptrauth" {
+	p.next()
+	if c.Text != "ptrauth" {
 		c.Elems = []ir.Value{p.symbol(p.take(tGlobal, "a function"), t, nil)}
 		return c
 	}
@@ -228,12 +231,14 @@ func (p *parser) aggregate(t *ir.Type) *ir.Const {
 	case p.tok.kind == '[':
 		closer, fits = ']', t.Kind == ir.ArrayKind
 	case p.tok.kind == '{' || packed:
-		closer, fits = '}', t.Kind == ir.StructKind && t.Packed == packed && !t.Opaque
+		closer = '}'
+		fits = t.Kind == ir.StructKind && t.Packed == packed && !t.Opaque
 	}
 	if !fits {
 		panic(p.expected("a value of type " + typeName(t)).WithHint("an array is [...], a struct {...}, a packed struct <{...}> and a vector <...>"))
 	}
-	if p.next(); packed {
+	p.next()
+	if packed {
 		p.next()
 	}
 	mark := p.values.mark()
@@ -286,7 +291,8 @@ func (p *parser) constantExpr(op ir.Opcode) ir.Value {
 		v := p.typedConstant()
 		p.expectWord("to")
 		in = p.newInstr(op, p.valueType(), v)
-		if p.expect(')'); op == ir.OpBitCast && v.Type() == in.Type() {
+		p.expect(')')
+		if op == ir.OpBitCast && v.Type() == in.Type() {
 			return v
 		}
 	case info.Form == ir.FormBinary || info.Form == ir.FormCompare:
@@ -296,7 +302,8 @@ func (p *parser) constantExpr(op ir.Opcode) ir.Value {
 	default:
 		panic(p.errorAt(first, "%s cannot be a constant expression", op))
 	}
-	if in.Props = props; extra.InRange != "" || extra.InRangeOperand != 0 || extra.Indices != nil {
+	in.Props = props
+	if extra.InRange != "" || extra.InRangeOperand != 0 || extra.Indices != nil {
 		in.Extra = new(extra)
 	}
 	in.Origin = p.pos(first)
@@ -330,7 +337,8 @@ func (p *parser) constantGEP(props *ir.Props, extra *ir.Extra, start int) *ir.In
 	}
 	t := p.gepType(operands, start)
 	if extra.InRangeOperand != 0 && p.typedPtr {
-		extra.InRange, extra.InRangeOperand = p.upgradeInRange(props.Elem, operands, extra.InRangeOperand), 0
+		extra.InRange = p.upgradeInRange(props.Elem, operands, extra.InRangeOperand)
+		extra.InRangeOperand = 0
 	}
 	return p.newInstr(ir.OpGEP, t, operands...)
 }

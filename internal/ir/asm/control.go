@@ -31,7 +31,8 @@ func (p *parser) pushLabels() (n int) {
 
 // pushUnwind reads "unwind to caller" or "unwind label %b", and reports whether it was a label.
 func (p *parser) pushUnwind() bool {
-	if p.expectWord("unwind"); p.acceptWord("to") {
+	p.expectWord("unwind")
+	if p.acceptWord("to") {
 		p.expectWord("caller")
 		return false
 	}

@@ -21,7 +21,8 @@ func shorten(s string) string {
 	if end < 0 {
 		end = len(s)
 	}
-	if end = min(end, limit); end == len(s) {
+	end = min(end, limit)
+	if end == len(s) {
 		return s
 	}
 	return strings.ToValidUTF8(s[:end], "") + "..."
@@ -147,7 +148,8 @@ func (p *parser) notAType() *diag.Error {
 		for _, known := range ir.KeywordTypes {
 			names = append(names, known.String())
 		}
-		if _ = e.Suggest("", t.text, slices.Values(names)); p.types[key{name: t.text}] != nil {
+		_ = e.Suggest("", t.text, slices.Values(names))
+		if p.types[key{name: t.text}] != nil {
 			e.Hint = "the name of a type starts with %: %" + t.text
 		}
 	case ',':

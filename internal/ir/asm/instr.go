@@ -99,7 +99,8 @@ func (p *parser) operation(named bool) *ir.Instr {
 	start := p.tok.start
 	flags := tailFlag(p.tok.text)
 	if flags != 0 {
-		if p.next(); !p.isWord("call") {
+		p.next()
+		if !p.isWord("call") {
 			panic(p.expected("'call'"))
 		}
 	}
@@ -112,7 +113,8 @@ func (p *parser) operation(named bool) *ir.Instr {
 	flags |= p.flags(op)
 	p.mustTail = flags.Has(ir.FlagMustTail)
 	in := p.operands(op, start)
-	if in.Flags |= flags; atomic {
+	in.Flags |= flags
+	if atomic {
 		p.atomicity(in)
 	}
 	return in
@@ -376,7 +378,8 @@ func (p *parser) atomicity(in *ir.Instr) {
 		extra.SyncScope = p.string()
 		p.expect(')')
 	}
-	if in.Ordering = p.ordering(); in.Op == ir.OpCmpXchg {
+	in.Ordering = p.ordering()
+	if in.Op == ir.OpCmpXchg {
 		extra.FailureOrdering = p.ordering()
 	}
 	if extra.SyncScope != "" || in.Op == ir.OpCmpXchg {

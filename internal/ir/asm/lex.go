@@ -123,7 +123,10 @@ func lineEnd(text string, i int) int {
 }
 
 func (l *lexer) set(k kind, start, end int, text string) {
-	l.tok.kind, l.tok.start, l.tok.end, l.tok.text = k, start, end, text
+	l.tok.kind = k
+	l.tok.start = start
+	l.tok.end = end
+	l.tok.text = text
 }
 
 func (l *lexer) bad(i int) {
@@ -163,7 +166,8 @@ func (l *lexer) scan(c byte, i int) {
 			l.numbered(tGroup, i)
 		}
 	case '"':
-		if l.quoted(tString, i, i); l.tok.kind == tString && l.at(l.tok.end) == ':' {
+		l.quoted(tString, i, i)
+		if l.tok.kind == tString && l.at(l.tok.end) == ':' {
 			l.tok.kind = tLabel
 			l.tok.end++
 		}
@@ -232,7 +236,9 @@ func (l *lexer) name(k kind, i int) {
 }
 
 func (l *lexer) numbered(k kind, start int) {
-	text, i, n := l.text, start+1, int64(0)
+	text := l.text
+	i := start + 1
+	n := int64(0)
 	for ; i < len(text) && isDigit(text[i]); i++ {
 		n = min(n*10+int64(text[i]-'0'), maxNumber+1)
 	}

@@ -20,7 +20,8 @@ func Merge(src *diag.Source, scope Scope) (defined []ir.GlobalValue, err error) 
 	j := scope.Journal()
 	mark := j.Mark()
 	r := newReader(&unit{src: src, base: j.Module(), scope: scope})
-	if err = r.read(); err == nil {
+	err = r.read()
+	if err == nil {
 		err = r.try(func() {
 			for _, d := range r.definitions {
 				r.mergeSymbol(j, d)

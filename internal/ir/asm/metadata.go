@@ -12,7 +12,8 @@ func (p *parser) nodeDefinition() {
 	p.next()
 	p.next()
 	contents := ir.Node{ID: n.ID, Distinct: p.acceptWord("distinct")}
-	if p.nodeContents(&contents); p.base != nil {
+	p.nodeContents(&contents)
+	if p.base != nil {
 		p.scope.Journal().Apply(ir.SetNode{Node: n, Contents: contents})
 	} else {
 		*n = contents

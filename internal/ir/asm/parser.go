@@ -46,7 +46,8 @@ func (p *parser) try(read func()) (err error) {
 		switch e := recover().(type) {
 		case nil:
 		case *diag.Error:
-			if err = e; p.starved {
+			err = e
+			if p.starved {
 				err = incomplete{e}
 			}
 		case refusal:
@@ -215,7 +216,8 @@ func (p *parser) parenthesized() string {
 
 // nest goes one level deeper into what; the caller decrements depth afterwards.
 func (p *parser) nest(what string) {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		panic(p.errorAt(p.tok, "%s are nested more than %d deep, which is irlab's limit", what, MaxNesting))
 	}
 }

@@ -131,7 +131,8 @@ func (p *printer) attr(a ir.Attr, inGroup bool) {
 		p.char('=')
 		p.str(a.Arg)
 	case ir.AttrParens:
-		if p.char('('); a.Type != nil {
+		p.char('(')
+		if a.Type != nil {
 			p.typ(a.Type)
 		}
 		p.str(a.Arg)
@@ -192,7 +193,8 @@ func (p *printer) placement(g ir.GlobalValue, separator string) {
 	}
 	if l.Comdat != "" {
 		p.str(separator)
-		if p.str("comdat"); l.Comdat != g.Name() || g.Sym().IsNumbered() {
+		p.str("comdat")
+		if l.Comdat != g.Name() || g.Sym().IsNumbered() {
 			p.char('(')
 			p.comdatName(l.Comdat)
 			p.char(')')
@@ -222,14 +224,16 @@ func (p *printer) global(g *ir.Global) {
 		p.addrSpace(" ", g.AddrSpace)
 		p.keywords(&g.Linkage, keywordRank("externally_initialized"), keywordRank("externally_initialized"))
 		p.str(pick(g.Constant, " constant ", " global "))
-		if p.typ(g.ValueType); g.Init != nil {
+		p.typ(g.ValueType)
+		if g.Init != nil {
 			p.char(' ')
 			p.operand(g.Init)
 		}
 	} else {
 		p.str(pick(g.Kind == ir.Alias, " alias ", " ifunc "))
 		p.typ(g.ValueType)
-		if p.str(", "); ir.AsOperation(g.Init) != nil {
+		p.str(", ")
+		if ir.AsOperation(g.Init) != nil {
 			p.operand(g.Init)
 		} else {
 			p.typed(g.Init)
@@ -286,7 +290,8 @@ func (p *printer) parameters(f *ir.Func) {
 	for i, param := range f.Params() {
 		p.comma(i)
 		p.typ(param.Type())
-		if p.attrs(param.Attrs()); param.Name() != "" || !f.IsDeclaration() {
+		p.attrs(param.Attrs())
+		if param.Name() != "" || !f.IsDeclaration() {
 			p.char(' ')
 			p.ref(param)
 		}
@@ -299,7 +304,8 @@ func (p *printer) parameters(f *ir.Func) {
 }
 
 func (p *printer) function(f *ir.Func) {
-	if p.header(f); !f.IsDeclaration() {
+	p.header(f)
+	if !f.IsDeclaration() {
 		p.str(" {")
 		for b := f.Entry(); b != nil; b = b.Next() {
 			p.endLine(nil, nil)
@@ -317,7 +323,8 @@ func (p *printer) block(b *ir.Block) {
 		p.endLine(b, nil)
 	}
 	for in := b.First(); in != nil; in = in.Next() {
-		if p.str("  "); in.Op == ir.OpDebug && in.Debug().Intrinsic == nil {
+		p.str("  ")
+		if in.Op == ir.OpDebug && in.Debug().Intrinsic == nil {
 			p.str("  ")
 		}
 		p.instr(in)

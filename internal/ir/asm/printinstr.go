@@ -16,7 +16,8 @@ func (p *printer) instr(in *ir.Instr) {
 		p.str("notail ")
 	}
 	if in.Op == ir.OpDebug {
-		if p.debugRecord(in); in.Debug().Intrinsic == nil {
+		p.debugRecord(in)
+		if in.Debug().Intrinsic == nil {
 			return
 		}
 	} else {
@@ -93,7 +94,8 @@ func (p *printer) operands(in *ir.Instr) {
 	case in.IsPad() || in.Op == ir.OpCatchRet || in.Op == ir.OpCleanupRet:
 		p.exceptionOperands(in)
 	case len(operands) > 0:
-		if p.enclosed(" ", operands, ""); in.Extra != nil {
+		p.enclosed(" ", operands, "")
+		if in.Extra != nil {
 			p.indices(in.Extra.Indices)
 		}
 	case in.Op == ir.OpRet:
@@ -148,11 +150,13 @@ func (p *printer) memoryOperands(in *ir.Instr) {
 			p.quoted(extra.SyncScope)
 			p.char(')')
 		}
-		if p.str(" " + in.Ordering.String()); in.Op == ir.OpCmpXchg {
+		p.str(" " + in.Ordering.String())
+		if in.Op == ir.OpCmpXchg {
 			p.str(" " + extra.FailureOrdering.String())
 		}
 	}
-	if p.align(", ", in.Align); in.Op == ir.OpAlloca {
+	p.align(", ", in.Align)
+	if in.Op == ir.OpAlloca {
 		p.addrSpace(", ", in.Type().AddrSpace)
 	}
 }
@@ -188,7 +192,8 @@ func (p *printer) unwind(dest []ir.Value) {
 
 func (p *printer) landingPad(in *ir.Instr) {
 	p.char(' ')
-	if p.typ(in.Type()); in.Flags&ir.FlagCleanup != 0 {
+	p.typ(in.Type())
+	if in.Flags&ir.FlagCleanup != 0 {
 		p.fold(deepIndent)
 		p.str("cleanup")
 	}
@@ -216,7 +221,8 @@ func (p *printer) call(in *ir.Instr) {
 	attrs, args := in.CallAttrs(), in.Args()
 	p.resultAttrs(attrs)
 	p.addrSpace(" ", in.Operand(0).Type().AddrSpace)
-	if p.char(' '); impliesSignature(in.Elem, args) {
+	p.char(' ')
+	if impliesSignature(in.Elem, args) {
 		p.typ(in.Type())
 	} else {
 		p.typ(in.Elem)
@@ -245,7 +251,8 @@ func (p *printer) call(in *ir.Instr) {
 		return
 	}
 	p.fold(deepIndent)
-	if p.enclosed("to ", rest[:1], ""); in.Op == ir.OpInvoke {
+	p.enclosed("to ", rest[:1], "")
+	if in.Op == ir.OpInvoke {
 		p.unwind(rest[1:])
 	} else {
 		p.enclosed(" [", rest[1:], "]")
@@ -277,7 +284,8 @@ func (p *printer) debugRecord(in *ir.Instr) {
 	}
 	p.char('(')
 	for i, arg := range record.Args {
-		if p.comma(i); record.Intrinsic != nil {
+		p.comma(i)
+		if record.Intrinsic != nil {
 			p.str("metadata ")
 		}
 		p.metadata(arg)

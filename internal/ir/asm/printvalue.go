@@ -118,17 +118,20 @@ func (p *printer) constantExpr(in *ir.Instr) {
 	if extra.InRange != "" {
 		p.str(" inrange(" + extra.InRange + ")")
 	}
-	if p.str(" ("); in.Op == ir.OpGEP {
+	p.str(" (")
+	if in.Op == ir.OpGEP {
 		p.typ(in.Elem)
 		p.str(", ")
 	}
 	for i, v := range in.Operands() {
-		if p.comma(i); i > 0 && i == extra.InRangeOperand {
+		p.comma(i)
+		if i > 0 && i == extra.InRangeOperand {
 			p.str("inrange ")
 		}
 		p.typed(v)
 	}
-	if p.indices(extra.Indices); in.Op.Info().Form == ir.FormCast {
+	p.indices(extra.Indices)
+	if in.Op.Info().Form == ir.FormCast {
 		p.str(" to ")
 		p.typ(in.Type())
 	}
@@ -186,14 +189,16 @@ func (p *printer) nodeDefinition(n *ir.Node) {
 }
 
 func (p *printer) nodeContents(n *ir.Node) {
-	if p.char('!'); n.Kind == "" || n.Kind == Undefined {
+	p.char('!')
+	if n.Kind == "" || n.Kind == Undefined {
 		p.tuple(n)
 		return
 	}
 	p.str(n.Kind)
 	p.char('(')
 	for i, field := range n.Fields {
-		if p.comma(i); field.Name != "" {
+		p.comma(i)
+		if field.Name != "" {
 			p.str(field.Name)
 			p.str(": ")
 		}

@@ -77,7 +77,8 @@ type definition struct {
 func newReader(u *unit) *reader {
 	u.types, u.symbols = map[key]*ir.Type{}, map[key]ir.GlobalValue{}
 	u.groups, u.unread = map[int]*ir.AttrGroup{}, map[ir.GlobalValue]bool{}
-	u.implied, u.assumed = map[string]*ir.Func{}, map[ir.GlobalValue]token{}
+	u.implied = map[string]*ir.Func{}
+	u.assumed = map[ir.GlobalValue]token{}
 	u.abbreviated = map[*ir.Type]int{}
 	return &reader{parser: u.newParser(), outline: split(u.src.Text), comdats: map[string]bool{}, named: map[string]int{}}
 }
@@ -160,7 +161,10 @@ func (r *reader) readHeads() {
 			d.params = r.header(v)
 			if d.word == "declare" {
 				r.finishDeclaration(d)
-			} else if d.bodyAt = r.tok.start; r.tok.kind != '{' {
+				break
+			}
+			d.bodyAt = r.tok.start
+			if r.tok.kind != '{' {
 				panic(r.expected("'{' and the function's body"))
 			}
 		}
@@ -257,7 +261,8 @@ func (r *reader) declareSymbol(e entity) {
 		d.value.Sym().MarkNumbered()
 	}
 	d.value.Sym().Origin = r.src.At(e.start)
-	if d.target = r.baseSymbol(e.name); d.target == nil {
+	d.target = r.baseSymbol(e.name)
+	if d.target == nil {
 		d.target = d.value
 	}
 	r.symbols[k], r.unread[d.value] = d.target, true
@@ -311,7 +316,9 @@ func (r *reader) readBulk() error {
 	errs := make([]error, len(jobs))
 	workers := parallel.Workers(r.scope == nil && len(r.text) >= parallelFrom) // a Scope edits the module
 	parallel.Each(len(jobs), workers, func(p *parser, i int) bool {
-		p.unit, p.text, p.typedPtr = r.unit, r.text, r.typedPtr
+		p.unit = r.unit
+		p.text = r.text
+		p.typedPtr = r.typedPtr
 		errs[i] = p.try(func() { jobs[i](p) })
 		return errs[i] == nil
 	})

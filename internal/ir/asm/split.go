@@ -92,7 +92,8 @@ func skipBrackets(text string, i int) (end int, unclosed bool) {
 		case '(', '[', '{':
 			depth++
 		case ')', ']', '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, false
 			}
 		case '"':

@@ -183,7 +183,8 @@ func (p *parser) keywords(l *ir.Linkage, ranks []int) {
 			e := p.errorAt(p.tok, "%s cannot follow %s", a.Name, l.Keywords[n-1].Name)
 			panic(e.WithHint("the order is: one linkage, dso_local, visibility, DLL storage, thread_local, unnamed_addr"))
 		}
-		if p.next(); a.Name == "thread_local" && p.tok.kind == '(' {
+		p.next()
+		if a.Name == "thread_local" && p.tok.kind == '(' {
 			start := p.tok.start
 			a.Form, a.Arg = ir.AttrParens, p.parenthesized()
 			if a.Arg != "localdynamic" && a.Arg != "initialexec" && a.Arg != "localexec" {
@@ -267,7 +268,8 @@ func (p *parser) placement(g ir.GlobalValue) bool {
 	case p.acceptWord("align"):
 		l.Align = p.alignment()
 	case p.acceptWord("comdat"):
-		if l.Comdat = g.Name(); p.accept('(') {
+		l.Comdat = g.Name()
+		if p.accept('(') {
 			l.Comdat = p.take(tComdat, "the name of a comdat, such as $f").text
 			p.expect(')')
 		}
@@ -281,7 +283,8 @@ func (p *parser) placement(g ir.GlobalValue) bool {
 
 func (p *parser) placementAttr() ir.Attr {
 	a := ir.Attr{Name: p.tok.text}
-	if p.next(); !strings.Contains(a.Name, "sanitize") {
+	p.next()
+	if !strings.Contains(a.Name, "sanitize") {
 		a.Form, a.Arg = ir.AttrQuoted, p.string()
 	}
 	return a
@@ -355,14 +358,17 @@ func (p *parser) headerClause(last int) int {
 func (p *parser) parameters(f *ir.Func, result *ir.Type, define bool) []token {
 	var tokens []token
 	var names []string
-	variadic, types, attrs := false, p.typeList.mark(), p.params.mark()
+	variadic := false
+	types := p.typeList.mark()
+	attrs := p.params.mark()
 	place := onDeclaredParam
 	if define {
 		place = onDefinedParam
 	}
 	p.expect('(')
 	for i := 0; p.more(i, ')'); i++ {
-		if variadic = p.accept(tDots); variadic {
+		variadic = p.accept(tDots)
+		if variadic {
 			p.expect(')')
 			break
 		}
@@ -373,7 +379,8 @@ func (p *parser) parameters(f *ir.Func, result *ir.Type, define bool) []token {
 			panic(p.expected("a parameter's name").WithHint("it starts with %%: %%%s", p.spelling(t)))
 		}
 		tokens = append(tokens, t)
-		if names = append(names, ""); p.accept(tLocal) && t.number < 0 {
+		names = append(names, "")
+		if p.accept(tLocal) && t.number < 0 {
 			names[i] = t.text
 		}
 	}

@@ -99,7 +99,8 @@ func ParseHeader(src *diag.Source, offset int, scope Scope) (f *ir.Func, end int
 			name.next()
 		}
 		k := name.tok.key()
-		if f = ir.NewFunc(k.name, nil); k.numbered {
+		f = ir.NewFunc(k.name, nil)
+		if k.numbered {
 			f.MarkNumbered()
 		}
 		f.Origin = p.pos(p.tok)

@@ -16,13 +16,17 @@ func (p *parser) typ() *ir.Type {
 			if t == ir.Void || t == ir.Label || t == ir.MetadataType || t == ir.Token || pointee == nil && t.IsPtr() && p.text[start] == 'p' {
 				panic(p.errorFrom(start, "IR has no type %s*", t).WithHint("write ptr, which may point to anything"))
 			}
-			t, pointee, p.typedPtr = ir.Ptr, t, true
+			pointee = t
+			t = ir.Ptr
+			p.typedPtr = true
 		case p.tok.kind == '(' && !p.tok.newline:
 			t, pointee = p.funcType(t, start), nil
 		case p.isWord("addrspace"):
 			space := p.addrSpace()
 			p.expect('*')
-			t, pointee, p.typedPtr = ir.PtrIn(space), t, true
+			pointee = t
+			t = ir.PtrIn(space)
+			p.typedPtr = true
 		default:
 			p.pointee = pointee
 			return t
@@ -70,7 +74,8 @@ func (p *parser) namedType(name token) *ir.Type {
 	k := name.key()
 	t := p.types[k]
 	if t == nil && p.base != nil {
-		if t = p.base.LookupType(k.name, k.numbered); t == nil && p.peek().kind == '*' {
+		t = p.base.LookupType(k.name, k.numbered)
+		if t == nil && p.peek().kind == '*' {
 			return ir.I8 // typed input may point to a type that a later line defines
 		}
 	}
@@ -152,7 +157,8 @@ func (p *parser) funcType(result *ir.Type, start int) *ir.Type {
 	p.next()
 	mark, variadic := p.typeList.mark(), false
 	for i := 0; p.more(i, ')'); i++ {
-		if variadic = p.accept(tDots); variadic {
+		variadic = p.accept(tDots)
+		if variadic {
 			p.expect(')')
 			break
 		}
@@ -241,7 +247,8 @@ func (r *reader) declareType(e entity) {
 	}
 	if t == nil {
 		t = ir.NewStruct(k.name)
-		if t.Numbered = k.numbered; r.base != nil {
+		t.Numbered = k.numbered
+		if r.base != nil {
 			r.scope.Journal().Apply(ir.PlaceType{Type: t, Present: true})
 		}
 	}
@@ -275,7 +282,9 @@ func (r *reader) typeDefinition(e entity) {
 		if fields := r.typeList.pop(mark); r.base != nil {
 			r.scope.Journal().Apply(ir.SetStruct{Type: t, Fields: fields, Packed: packed})
 		} else {
-			t.Fields, t.Packed, t.Opaque = fields, packed, false
+			t.Fields = fields
+			t.Packed = packed
+			t.Opaque = false
 		}
 	}
 }

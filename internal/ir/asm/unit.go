@@ -246,7 +246,8 @@ func (p *parser) resolve(body func(*ir.Func) *ir.Func) {
 	for _, a := range p.addresses {
 		var v ir.Local
 		if f, ok := a.constant.Elems[0].(*ir.Func); ok {
-			switch f = body(f); {
+			f = body(f)
+			switch {
 			case a.block.number < 0:
 				v = f.Lookup(a.block.text)
 			case p.irregular[f] != nil:

@@ -50,7 +50,8 @@ func upgradeAsmCall(operands []ir.Value, sig *ir.Type, extra *ir.Extra, pointees
 		if c, ok := operands[arg+1].(*ir.Const); ok && c.Kind == ir.ConstBlockAddress && labels > 0 {
 			constraints[i], labels = "!i", labels-1
 			operands = slices.Delete(operands, arg+1, arg+2)
-			params, attrs = slices.Delete(params, arg, arg+1), slices.Delete(attrs, arg, arg+1)
+			params = slices.Delete(params, arg, arg+1)
+			attrs = slices.Delete(attrs, arg, arg+1)
 			extra.Attrs.Params = attrs
 		} else if strings.Contains(constraints[i], "*") && pointees[arg] != nil && !attrs[arg].Has("elementtype") {
 			attrs[arg] = attrs[arg].With(ir.Attr{Name: "elementtype", Form: ir.AttrParens, Type: pointees[arg]})

@@ -25,7 +25,8 @@ func Write(w io.Writer, m *ir.Module) error {
 	parallel.Each(len(jobs), workers, func(p *printer, i int) bool {
 		defer func() { out.put(i, p.buf) }() // also after a panic, or the other goroutines would wait for ever
 		var ok bool
-		if p.buf, ok = out.begin(i); ok {
+		p.buf, ok = out.begin(i)
+		if ok {
 			jobs[i](p)
 		}
 		return ok
@@ -72,7 +73,8 @@ func (o *orderedWriter) put(i int, piece []byte) {
 	o.slots[i%len(o.slots)] = slot{piece, true}
 	for s := &o.slots[o.next%len(o.slots)]; s.full; s = &o.slots[o.next%len(o.slots)] {
 		s.full = false
-		if o.next++; o.err == nil {
+		o.next++
+		if o.err == nil {
 			_, o.err = o.w.Write(s.buf)
 		}
 	}
@@ -99,7 +101,8 @@ func writeJobs(m *ir.Module) []func(*printer) {
 	}
 	nodes := m.Nodes()
 	jobs = append(jobs, func(p *printer) {
-		if p.tail(m, started || len(symbols) > 0); len(nodes) > 0 {
+		p.tail(m, started || len(symbols) > 0)
+		if len(nodes) > 0 {
 			p.char('\n')
 		}
 	})

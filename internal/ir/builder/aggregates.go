@@ -16,7 +16,8 @@ func aggregateCalls() map[string]function {
 // member reads the indices into an aggregate, and returns them with the type that they lead to.
 func (c *call) member(t *ir.Type, terms []term) (*ir.Extra, *ir.Type) {
 	extra := &ir.Extra{}
-	if terms = flatten(terms); len(terms) == 0 {
+	terms = flatten(terms)
+	if len(terms) == 0 {
 		refuse(c.whole.errorf("%s needs at least one index", c.callee))
 	}
 	for _, at := range terms {

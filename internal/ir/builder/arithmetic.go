@@ -48,7 +48,8 @@ func addBinary(calls map[string]function, op ir.Opcode) {
 		prefix string
 	}{{ir.FlagNUW, "NUW"}, {ir.FlagNSW, "NSW"}, {ir.FlagExact, "Exact"}, {ir.FlagDisjoint, "Disjoint"}} {
 		if op.Info().Flags.Has(variant.flag) {
-			params, options = params+", "+strings.ToLower(variant.prefix)+"?", append(options, variant.flag)
+			params = params + ", " + strings.ToLower(variant.prefix) + "?"
+			options = append(options, variant.flag)
 			calls["Create"+variant.prefix+op.Info().Builder] = function{"left, right, name?", func(c *call) term { return c.binary(op, variant.flag) }}
 		}
 	}
@@ -219,7 +220,8 @@ func (c *call) selection() term {
 // logical makes || or && as a select, which does not let poison in from the right.
 func (c *call) logical(or bool) term {
 	x := c.condition(c.args[0])
-	y, settled := c.value(c.args[1], x.Type(), "the condition"), splat(x.Type(), ir.NewBool(or))
+	y := c.value(c.args[1], x.Type(), "the condition")
+	settled := splat(x.Type(), ir.NewBool(or))
 	if or {
 		return c.emit(ir.NewInstr(ir.OpSelect, x.Type(), x, settled, y))
 	}

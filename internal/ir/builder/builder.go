@@ -240,7 +240,9 @@ func (b *Builder) definition(src *diag.Source, from int) {
 func (b *Builder) leave(defined []ir.GlobalValue) {
 	for _, g := range defined {
 		if f, ok := g.(*ir.Func); ok && !f.IsDeclaration() {
-			b.cursor.Focus, b.cursor.Block, b.cursor.Before = f, nil, nil
+			b.cursor.Focus = f
+			b.cursor.Block = nil
+			b.cursor.Before = nil
 			if last := f.LastBlock(); last.Terminator() == nil {
 				b.moveTo(last, nil)
 			}
@@ -252,7 +254,8 @@ func (b *Builder) leave(defined []ir.GlobalValue) {
 func opensBody(text string) bool {
 	depth, named := 0, false
 	for _, c := range script.Unquoted(text) {
-		if named = named || c == '@'; c == '{' && depth == 0 && named {
+		named = named || c == '@'
+		if c == '{' && depth == 0 && named {
 			return true
 		}
 		depth += script.Nesting(c)
@@ -283,11 +286,13 @@ func Rename(j *ir.Journal, v ir.Named, name string) error {
 	var taken ir.Named
 	switch v := v.(type) {
 	case ir.Local:
-		if taken = v.Func().Lookup(name); taken == nil {
+		taken = v.Func().Lookup(name)
+		if taken == nil {
 			j.Rename(v, name)
 		}
 	case ir.GlobalValue:
-		if taken = j.Module().Lookup(name); taken == nil {
+		taken = j.Module().Lookup(name)
+		if taken == nil {
 			j.Apply(ir.SetSymbolName{Symbol: v, Name: name})
 		}
 	}

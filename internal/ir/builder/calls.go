@@ -36,7 +36,9 @@ type call struct {
 var builderFunctions, cppFunctions, cppMethods func() map[string]function
 
 func init() {
-	builderFunctions, cppFunctions, cppMethods = sync.OnceValue(builderTable), sync.OnceValue(cppFunctionTable), sync.OnceValue(cppMethodTable)
+	builderFunctions = sync.OnceValue(builderTable)
+	cppFunctions = sync.OnceValue(cppFunctionTable)
+	cppMethods = sync.OnceValue(cppMethodTable)
 }
 
 // builderTable has IRBuilder's methods, and the few that irlab adds.
@@ -109,7 +111,9 @@ func (c *call) sortArguments(params string) {
 		i := slices.IndexFunc(c.args, func(t term) bool { return t.kind == termString })
 		for ; i >= 0 && i < len(c.args); i++ {
 			if c.args[i].kind == termString && i >= required && (!strings.Contains(params, "argument...") || c.namesCall(i)) {
-				c.name, c.args, c.after = c.args[i].str, c.args[:i], c.args[i+1:]
+				c.name = c.args[i].str
+				c.after = c.args[i+1:]
+				c.args = c.args[:i]
 			}
 		}
 		if extra := len(list) - at - 1; len(c.after) > extra {

@@ -97,10 +97,12 @@ func (b *Builder) arguments(callee string, sig *ir.Type, terms []term, at expr, 
 		if i < len(sig.Fields) {
 			want = sig.Fields[i]
 		} else if t.kind == termLiteral {
-			if want = b.defaultType(t); want == ir.Float {
+			want = b.defaultType(t)
+			if want == ir.Float {
 				want = ir.Double
 			} else if want == ir.I1 {
-				t, want = valueTerm(ir.NewInt(ir.I32, int64(strings.Count(t.text(), "true")))), ir.I32
+				t = valueTerm(ir.NewInt(ir.I32, int64(strings.Count(t.text(), "true"))))
+				want = ir.I32
 			}
 		}
 		values[i] = read(t, want, fmt.Sprintf("argument %d of %s", i+1, callee))
@@ -142,7 +144,8 @@ func (c *call) callTo(op ir.Opcode) term {
 func (c *call) callIntrinsic(name string, args []term, aligns ...uint64) term {
 	f := c.declareIntrinsic(intrinsic.Lookup(name), name, args, c.head)
 	in := ir.NewInstr(ir.OpCall, f.Result(), append([]ir.Value{f}, c.arguments("@"+name, f.Sig, args, c.whole, c.value)...)...)
-	in.Elem, in.Extra = f.Sig, &ir.Extra{Attrs: ir.CallAttrs{Params: make([]ir.Attrs, len(aligns))}}
+	in.Elem = f.Sig
+	in.Extra = &ir.Extra{Attrs: ir.CallAttrs{Params: make([]ir.Attrs, len(aligns))}}
 	for i, align := range aligns {
 		if align != 0 {
 			in.Extra.Attrs.Params[i] = ir.Attrs{alignAttr(align)}

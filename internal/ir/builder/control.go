@@ -239,7 +239,8 @@ func (c *call) setCleanup() term {
 	in := c.instruction(ir.OpLandingPad)
 	on := len(c.args) == 1 || c.args[1].boolean()
 	c.journal.SetProps(in, func(p *ir.Props) {
-		if p.Flags &^= ir.FlagCleanup; on {
+		p.Flags &^= ir.FlagCleanup
+		if on {
 			p.Flags |= ir.FlagCleanup
 		}
 	})

@@ -232,7 +232,9 @@ func (c *call) createStruct() term {
 		name = c.name + "." + strconv.Itoa(n)
 	}
 	t, body := ir.NewStruct(name), c.literalStruct(c.args)
-	t.Fields, t.Packed, t.Opaque = body.Fields, body.Packed, len(body.Fields) == 0
+	t.Fields = body.Fields
+	t.Packed = body.Packed
+	t.Opaque = len(body.Fields) == 0
 	c.journal.Apply(ir.PlaceType{Type: t, Present: true})
 	return typeTerm(t)
 }
@@ -259,7 +261,8 @@ func (c *call) createBlock() term {
 	f := c.functionArg(0)
 	var before *ir.Block
 	if len(c.args) > 1 && !c.args[1].isNull() {
-		if before = c.block(c.args[1]); before.Func() != f || before == f.Entry() {
+		before = c.block(c.args[1])
+		if before.Func() != f || before == f.Entry() {
 			refuse(c.args[1].errorf("the new block can only go before a block of %s other than its entry", ir.Ref(f)))
 		}
 	}

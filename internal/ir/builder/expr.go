@@ -88,7 +88,8 @@ func (e expr) split() []expr {
 	start := e.start
 	for i, c := range e.outer() {
 		if c == ',' {
-			parts, start = append(parts, newExpr(e.src, start, e.start+i)), e.start+i+1
+			parts = append(parts, newExpr(e.src, start, e.start+i))
+			start = e.start + i + 1
 		}
 	}
 	return append(parts, newExpr(e.src, start, e.end))
@@ -215,7 +216,8 @@ func (e expr) unquote(inIR bool) string {
 		if text[0] != '"' || end < 2 || text[end-1] != '"' {
 			refuse(e.errorf("expected one string, with its closing quote"))
 		}
-		out, text = e.appendUnescaped(out, text[1:end-1], inIR), strings.TrimSpace(text[end:])
+		out = e.appendUnescaped(out, text[1:end-1], inIR)
+		text = strings.TrimSpace(text[end:])
 	}
 	return string(out)
 }

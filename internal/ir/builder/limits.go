@@ -25,13 +25,15 @@ func requireShort(e expr) {
 func requireModest(t term, at expr) {
 	left := maxParts
 	visit := func(depth int) {
-		if left--; left < 0 || depth > asm.MaxNesting {
+		left--
+		if left < 0 || depth > asm.MaxNesting {
 			refuse(at.errorf("a type or constant may be nested %d deep and have %d parts at most", asm.MaxNesting, maxParts))
 		}
 	}
 	var walkType func(t *ir.Type, depth int)
 	walkType = func(t *ir.Type, depth int) {
-		if visit(depth); t.Elem != nil {
+		visit(depth)
+		if t.Elem != nil {
 			walkType(t.Elem, depth+1)
 		}
 		for _, field := range t.Fields {

@@ -126,7 +126,8 @@ func (c *call) load(aligned bool) term {
 	}
 	address := c.pointer(args[0])
 	if t == nil {
-		if t = storedType(address); t == nil {
+		t = storedType(address)
+		if t == nil {
 			refuse(args[0].errorf("a ptr does not say what it points to, so this load needs a type").
 				WithHint("write CreateLoad(TYPE, %s)", args[0].text()))
 		}
@@ -154,7 +155,8 @@ func (c *call) stored(t term, address ir.Value) ir.Value {
 		want = storedType(address)
 	}
 	if want == nil {
-		if want = c.defaultType(t); want.IsInt() && want != ir.I1 {
+		want = c.defaultType(t)
+		if want.IsInt() && want != ir.I1 {
 			refuse(t.errorf("a ptr does not say what it points to, so nothing here says what type %s has", t.text()).
 				WithHint("put the type before it, as in `%s %s`", want, t.text()))
 		}
@@ -182,7 +184,8 @@ func (c *call) gep(flags ir.Flags, index *ir.Type) term {
 			want = index
 		}
 		v := c.value(t, want, "the index")
-		if operands = append(operands, v); i > 0 {
+		operands = append(operands, v)
+		if i > 0 {
 			within = stepInto(within, v, t)
 		}
 	}
@@ -324,7 +327,8 @@ func (c *call) cmpXchg() term {
 	address, last := c.pointer(c.args[0]), len(c.args)-1
 	expected, replacement := c.pair(c.args[1], c.args[2], storedType(address))
 	in := ir.NewInstr(ir.OpCmpXchg, ir.StructOf(false, expected.Type(), ir.I1), address, expected, replacement)
-	in.Align, in.Ordering = c.atomicAlign(expected.Type(), 6), ordering(c.args[last-1])
+	in.Align = c.atomicAlign(expected.Type(), 6)
+	in.Ordering = ordering(c.args[last-1])
 	in.Extra = &ir.Extra{FailureOrdering: ordering(c.args[last]), SyncScope: scope}
 	return c.emit(in, c.args...)
 }
@@ -342,7 +346,9 @@ func (c *call) atomicRMW() term {
 	address := c.pointer(c.args[1])
 	v := c.stored(c.args[2], address)
 	in := ir.NewInstr(ir.OpAtomicRMW, v.Type(), address, v)
-	in.Align, in.Ordering, in.Extra = c.atomicAlign(v.Type(), 5), ordering(c.args[len(c.args)-1]), &ir.Extra{RMW: rmwOperations[operation], SyncScope: scope}
+	in.Align = c.atomicAlign(v.Type(), 5)
+	in.Ordering = ordering(c.args[len(c.args)-1])
+	in.Extra = &ir.Extra{RMW: rmwOperations[operation], SyncScope: scope}
 	return c.emit(in, c.args[1:]...)
 }
 

@@ -32,7 +32,9 @@ func (b *Builder) insertPoint(at expr) (*ir.Block, *ir.Instr) {
 }
 
 func (b *Builder) moveTo(block *ir.Block, before *ir.Instr) {
-	b.cursor.Block, b.cursor.Before, b.cursor.Focus = block, before, block.Func()
+	b.cursor.Block = block
+	b.cursor.Before = before
+	b.cursor.Focus = block.Func()
 }
 
 // enter sets the insert point at the end of a block. An empty one first goes after the last block

@@ -145,7 +145,8 @@ func (b *Builder) blockNamed(name string, number int, at expr) ir.Value {
 	}
 	f := b.function(at)
 	if number >= 0 {
-		if name = awaitedBlockName(number); f.Lookup(name) != nil {
+		name = awaitedBlockName(number)
+		if f.Lookup(name) != nil {
 			return f.Lookup(name)
 		}
 	}

@@ -101,7 +101,8 @@ func (c *call) setHeader(change func(*ir.Header)) term {
 
 func (c *call) setInitializer() term {
 	return c.setGlobal(func(p *ir.GlobalProps) {
-		p.Init, p.Keywords = c.constant(c.args[1], p.ValueType, "the initialiser"), p.Keywords.Without("external")
+		p.Init = c.constant(c.args[1], p.ValueType, "the initialiser")
+		p.Keywords = p.Keywords.Without("external")
 	})
 }
 

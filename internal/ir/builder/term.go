@@ -168,7 +168,8 @@ func objectTerm(o Object, at expr) term {
 	case o.Type != nil:
 		t.kind = termType
 	case o.Literal != "":
-		t.kind, t.expr = termLiteral, expr{&diag.Source{Name: at.text(), Text: o.Literal}, 0, len(o.Literal)}
+		t.kind = termLiteral
+		t.expr = expr{&diag.Source{Name: at.text(), Text: o.Literal}, 0, len(o.Literal)}
 		if o.Literal[0] == '"' {
 			return term{expr: at, kind: termString, str: t.unquote(false)}
 		}

@@ -86,7 +86,8 @@ func (b *Builder) pair(left, right term, fallback *ir.Type) (x, y ir.Value) {
 		want = fallback
 	}
 	if want == nil {
-		if want = b.defaultType(left); want == ir.I32 {
+		want = b.defaultType(left)
+		if want == ir.I32 {
 			want = b.defaultType(right)
 		}
 	}

@@ -37,7 +37,8 @@ func (b *Builder) variable(target expr) expr {
 func (b *Builder) declaration(e expr) bool {
 	head, inside, listed := e.bracketed('{', '}')
 	if !listed {
-		if head, inside, _ = e.bracketed('(', ')'); head == e {
+		head, inside, _ = e.bracketed('(', ')')
+		if head == e {
 			inside = e.upTo(0)
 		}
 	}
@@ -76,7 +77,8 @@ func (b *Builder) newVector(args []term, listed bool) Object {
 			args = slices.Repeat(args[1:], int(n))
 		}
 	}
-	if args = flatten(args); len(args) > maxCopies {
+	args = flatten(args)
+	if len(args) > maxCopies {
 		refuse(args[0].errorf("a vector can be made with %d members at most", maxCopies))
 	}
 	return b.object(term{kind: termList, items: args})
@@ -106,7 +108,8 @@ func (b *Builder) useBuilder(name string) {
 		return
 	}
 	place, _ := cursor.Builders.Get(name)
-	cursor.Builders, cursor.Builder = cursor.Builders.With(cursor.Builder, Place{cursor.Block, cursor.Before}), name
+	cursor.Builders = cursor.Builders.With(cursor.Builder, Place{cursor.Block, cursor.Before})
+	cursor.Builder = name
 	if place.Block != nil {
 		cursor.Block, cursor.Before = place.Block, place.Before
 		if block, _ := cursor.InsertPoint(b.module()); block != nil {
@@ -141,7 +144,8 @@ func (b *Builder) variableOperation(e expr) (term, bool) {
 	}
 	b.cursor.Handles = b.cursor.Handles.With(name, next)
 	if strings.HasPrefix(e.text(), "++") {
-		if object = next; next.Value == nil {
+		object = next
+		if next.Value == nil {
 			return term{}, true
 		}
 	}

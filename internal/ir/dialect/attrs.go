@@ -102,7 +102,9 @@ func foldMemoryWords(list ir.Attrs) ir.Attrs {
 // memoryWords returns the attributes that said the same before LLVM 16, or the nearest weaker ones.
 func (a *ager) memoryWords(arg string) ir.Attrs {
 	m := ParseMemory(arg)
-	args, hidden, elsewhere := m.Access("argmem"), m.Inaccessible(), m.Elsewhere()
+	args := m.Access("argmem")
+	hidden := m.Inaccessible()
+	elsewhere := m.Elsewhere()
 	all := joinAccess(joinAccess(args, hidden), elsewhere)
 	words := []string{map[string]string{"none": "readnone", "read": "readonly", "write": "writeonly"}[all]}
 	switch {
@@ -160,7 +162,9 @@ func (t *typer) callAttrs(attrs ir.CallAttrs) ir.CallAttrs {
 		attrs.Result = attrs.Result.Without("align")
 		t.Omit("attributes", "align on a result")
 	}
-	attrs.Fn, attrs.Result, attrs.Params = t.attrs(attrs.Fn), t.attrs(attrs.Result), slices.Clone(attrs.Params)
+	attrs.Fn = t.attrs(attrs.Fn)
+	attrs.Result = t.attrs(attrs.Result)
+	attrs.Params = slices.Clone(attrs.Params)
 	for i, list := range attrs.Params {
 		attrs.Params[i] = t.attrs(list)
 	}

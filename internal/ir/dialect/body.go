@@ -61,7 +61,9 @@ func (b *bodyTyper) rewriteHeader() {
 	for i, p := range f.Params() {
 		b.locals[p] = b.header.Params()[i]
 	}
-	h.Linkage, h.GC, h.Attrs = f.Linkage, f.GC, b.callAttrs(f.Attrs)
+	h.Linkage = f.Linkage
+	h.GC = f.GC
+	h.Attrs = b.callAttrs(f.Attrs)
 	b.linkage(&h.Linkage)
 	if f.Prefix != nil {
 		h.Prefix = b.constant(f.Prefix)
@@ -122,7 +124,8 @@ func (b *bodyTyper) operand(old *ir.Instr, i int, want *ir.Type) ir.Value {
 }
 
 func (b *bodyTyper) cast(v ir.Value, want *ir.Type, use ir.Use) ir.Value {
-	key, before := castKey{v, want, use.Block(), use.User.Op == ir.OpPhi}, use.User
+	key := castKey{v, want, use.Block(), use.User.Op == ir.OpPhi}
+	before := use.User
 	if key.forPhi {
 		before = key.block.Last()
 	}
@@ -173,9 +176,11 @@ func (t *typer) passLabels() {
 			if old.Op != ir.OpCallBr {
 				continue
 			}
-			operands, params := slices.Clone(old.Operands()), slices.Clone(old.Elem.Fields)
+			operands := slices.Clone(old.Operands())
+			params := slices.Clone(old.Elem.Fields)
 			callee, ok := operands[0].(*ir.Const)
-			if t.at = f; !ok {
+			t.at = f
+			if !ok {
 				Refuse("a callbr to an intrinsic")
 			}
 			code := *callee.Asm

@@ -22,7 +22,8 @@ func (c *Copy) StripDebugInfo() {
 			continue
 		}
 		for in := range f.Instrs() {
-			if in.Meta, in.Loc = filter(in.Meta, plain, &found), nil; in.Op == ir.OpDebug {
+			in.Meta, in.Loc = filter(in.Meta, plain, &found), nil
+			if in.Op == ir.OpDebug {
 				c.journal.Erase(in)
 			}
 		}
@@ -38,7 +39,8 @@ func (c *Copy) StripDebugInfo() {
 			stripSpecialised(n)
 		}
 	}
-	if c.dropUnusedNodes(); found {
+	c.dropUnusedNodes()
+	if found {
 		c.Omit("debug info", "")
 	}
 }
@@ -80,7 +82,8 @@ func UsedNodes(m *ir.Module) []*ir.Node {
 				continue
 			}
 			child, _ := top.node.Fields[top.next].Value.(*ir.Node)
-			if top.next++; child != nil && !seen[child] {
+			top.next++
+			if child != nil && !seen[child] {
 				seen[child], stack = true, append(stack, frame{node: child})
 			}
 		}
@@ -311,7 +314,8 @@ func (a *ager) ageNode(n *ir.Node) bool {
 			if a.version < 18 && word == "DW_TAG_variable" && n.Is("DIDerivedType") {
 				word = "DW_TAG_member" // a static member, as DWARF 4 has it
 			}
-			if n.Fields[i].Value = a.ageWords(string(word)); n.Fields[i].Value == nil {
+			n.Fields[i].Value = a.ageWords(string(word))
+			if n.Fields[i].Value == nil {
 				a.Omit("debug info", "all of it, for want of "+string(word))
 				return false
 			}
@@ -340,11 +344,13 @@ var nearestWords = map[string]string{
 func (a *ager) ageWords(text string) ir.Metadata {
 	var kept []string
 	for word := range strings.SplitSeq(text, "|") {
-		if word = strings.TrimSpace(word); a.hasWord(word) {
+		word = strings.TrimSpace(word)
+		if a.hasWord(word) {
 			kept = append(kept, word)
 			continue
 		}
-		if a.Omit("debug info", word); nearestWords[word] != "" {
+		a.Omit("debug info", word)
+		if nearestWords[word] != "" {
 			return ir.MDWord(nearestWords[word])
 		} else if !strings.Contains(word, "Flag") {
 			return nil

@@ -137,7 +137,9 @@ func (e expansion) compare(p ir.Predicate, x, y ir.Value) *ir.Instr {
 }
 
 func (e expansion) threeWay(greater ir.Predicate) *ir.Instr {
-	x, y, t := e.call.Args()[0], e.call.Args()[1], e.call.Type()
+	x := e.call.Args()[0]
+	y := e.call.Args()[1]
+	t := e.call.Type()
 	above := e.place(ir.NewInstr(ir.OpZExt, t, e.compare(greater, x, y)))
 	below := e.place(ir.NewInstr(ir.OpZExt, t, e.compare(greater, y, x)))
 	return ir.NewInstr(ir.OpSub, t, above, below)

@@ -108,7 +108,10 @@ func (b *bodyTyper) heldAt(address ir.Value, access *ir.Type) *ir.Type {
 	var typed ir.Value
 	if ir.IsConstant(address) {
 		typed = b.constant(address)
-	} else if typed = b.locals[address]; typed == nil {
+	} else {
+		typed = b.locals[address]
+	}
+	if typed == nil {
 		return nil
 	}
 	if held := typed.Type().Elem; held.IsPtr() && held.AddrSpace == access.AddrSpace {

@@ -201,7 +201,8 @@ func (t *typer) linkage(l *ir.Linkage) {
 
 func (t *typer) global(g *ir.Global) {
 	t.linkage(&g.Linkage)
-	switch g.ValueType, g.Attrs = t.globals[g], t.attrs(g.Attrs); {
+	g.ValueType, g.Attrs = t.globals[g], t.attrs(g.Attrs)
+	switch {
 	case g.Init == nil:
 	case g.Kind == ir.Alias:
 		g.Init = t.constantAs(g.Init, pointerTo(g.ValueType, g.Type()))
@@ -242,7 +243,8 @@ func (t *typer) constantAs(v ir.Value, want *ir.Type) ir.Value {
 		return castConstant(t.constant(v), want)
 	}
 	typed := *c
-	switch typed.Typ = want; c.Kind {
+	typed.Typ = want
+	switch c.Kind {
 	case ir.ConstWrapped:
 		Refuse("a ptrauth constant")
 	case ir.ConstAsm:
@@ -260,7 +262,8 @@ func (t *typer) constantAs(v ir.Value, want *ir.Type) ir.Value {
 		if want.Scalable || c.Kind == ir.ConstSplat && want.Len > longestSplat {
 			Refuse("a splat of type %s", c.Typ)
 		}
-		typed.Kind, typed.Elems = ir.ConstAggregate, make([]ir.Value, want.Count())
+		typed.Kind = ir.ConstAggregate
+		typed.Elems = make([]ir.Value, want.Count())
 		for i := range want.Count() {
 			typed.Elems[i] = t.constantAs(c.Member(i), t.typ(want.Member(i)))
 		}
@@ -316,7 +319,8 @@ func (t *typer) like(old *ir.Instr, result *ir.Type, operands []ir.Value) *ir.In
 		op = ir.OpPtrToInt
 	}
 	in := ir.NewInstr(op, result, operands...).WithName(old.Name())
-	if in.Props = old.Props; old.Elem != nil {
+	in.Props = old.Props
+	if old.Elem != nil {
 		in.Elem = t.typ(old.Elem)
 	}
 	t.dropFlags(in, t.newerFlags(in))

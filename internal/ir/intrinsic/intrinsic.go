@@ -171,7 +171,8 @@ func (o *overloads) resolve(pattern string) *ir.Type {
 func (o *overloads) signature(info *Info, f form) (*ir.Type, string) {
 	types := make([]*ir.Type, len(f.types))
 	for i, pattern := range f.types {
-		if types[i] = o.resolve(pattern); types[i] == nil {
+		types[i] = o.resolve(pattern)
+		if types[i] == nil {
 			return nil, ""
 		}
 	}

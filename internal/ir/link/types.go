@@ -61,7 +61,8 @@ func (l *linker) mapTypes() {
 			if !isShared(g) || l.namesakes[g.Name()][0] == g {
 				continue
 			}
-			own, first := contentsOf(g), l.typ(contentsOf(l.namesakes[g.Name()][0]))
+			own := contentsOf(g)
+			first := l.typ(contentsOf(l.namesakes[g.Name()][0]))
 			if isAppending(g) && own.Kind == ir.ArrayKind && first.Kind == ir.ArrayKind {
 				own, first = own.Elem, first.Elem
 			}
@@ -126,7 +127,9 @@ func (l *linker) namedStruct(t *ir.Type, fields []*ir.Type) *ir.Type {
 		for _, known := range variants {
 			// A struct whose fields all have a size cannot hold the opaque one that it completes.
 			if known.Opaque && !t.Opaque && ir.StructOf(false, fields...).IsSized() {
-				known.Fields, known.Packed, known.Opaque = fields, t.Packed, false
+				known.Fields = fields
+				known.Packed = t.Packed
+				known.Opaque = false
 			}
 			if t.Opaque || !known.Opaque && known.Packed == t.Packed && slices.Equal(known.Fields, fields) {
 				return known
@@ -134,7 +137,10 @@ func (l *linker) namedStruct(t *ir.Type, fields []*ir.Type) *ir.Type {
 		}
 	}
 	made := ir.NewStruct(stem)
-	made.Fields, made.Packed, made.Opaque, made.Numbered = fields, t.Packed, t.Opaque, t.Numbered
+	made.Fields = fields
+	made.Packed = t.Packed
+	made.Opaque = t.Opaque
+	made.Numbered = t.Numbered
 	if t.Numbered {
 		made.Name = strconv.Itoa(len(variants))
 	}

@@ -32,7 +32,8 @@ func To(m *ir.Module) (converted *llir.Module, omitted []string, err error) {
 		return nil, nil, err
 	}
 	defer catch("reading the module", &err)
-	if converted, err = llasm.ParseString("module", asm.Module(c.Module)); err != nil {
+	converted, err = llasm.ParseString("module", asm.Module(c.Module))
+	if err != nil {
 		return nil, nil, fmt.Errorf("llir/llvm cannot hold this module: %w", err)
 	}
 	for _, f := range converted.Funcs {

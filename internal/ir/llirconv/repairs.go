@@ -43,7 +43,8 @@ func (r *repairs) module(m *llir.Module) {
 	seen := map[any]bool{}
 	for work := []reflect.Value{reflect.ValueOf(m)}; len(work) > 0; {
 		v := work[len(work)-1]
-		switch work = work[:len(work)-1]; v.Kind() {
+		work = work[:len(work)-1]
+		switch v.Kind() {
 		case reflect.Pointer:
 			if object := v.Interface(); !v.IsNil() && !seen[object] {
 				seen[object] = true

@@ -131,7 +131,8 @@ func (p *Pairs) attrNote(now int) string {
 	case now == None && p.Before.Ref == "", now != None && p.Backward[now] == None:
 		return ""
 	case now != None:
-		was, is = p.Before.Values[p.Backward[now]].attrs, p.After.Values[now].attrs
+		was = p.Before.Values[p.Backward[now]].attrs
+		is = p.After.Values[now].attrs
 	}
 	var parts []string
 	if gained := without(is, was); len(gained) > 0 {

@@ -83,15 +83,19 @@ func (l *lowering) initializer(n *nominal, memberwise bool) value {
 	var types []*typ
 	switch {
 	case n.typ.kind == classType:
-		if name = n.typ.name + ".__allocating_init"; n.init != nil {
+		name = n.typ.name + ".__allocating_init"
+		if n.init != nil {
 			last := len(n.init.params) - 1 // self
-			params, types = slices.Clone(n.init.params[:last]), slices.Clone(n.init.typ.parts[:last])
+			params = slices.Clone(n.init.params[:last])
+			types = slices.Clone(n.init.typ.parts[:last])
 		}
 	case memberwise:
 		name += ".memberwise"
 		for _, v := range n.stored {
 			if !v.constant || v.initial == nil {
-				given[v], params, types = len(params), append(params, v.name.text), append(types, v.typ)
+				given[v] = len(params)
+				params = append(params, v.name.text)
+				types = append(types, v.typ)
 			}
 		}
 	}
@@ -113,11 +117,13 @@ func (l *lowering) initializer(n *nominal, memberwise bool) value {
 			} else if v.typ.kind != optionalType && n.init == nil {
 				v.name.failf("%s has no initial value, so %s() cannot be made", v.name.text, n.typ)
 			}
-			if members = append(members, initial.ir); n.typ.kind == classType {
+			members = append(members, initial.ir)
+			if n.typ.kind == classType {
 				b.store(initial, b.field(v.name.text, object.ir, v))
 			}
 		}
-		if b.at = n.name; n.typ.kind == structType {
+		b.at = n.name
+		if n.typ.kind == structType {
 			object = value{b.aggregate("self", n.layout, members...), n.typ}
 		} else if n.init != nil {
 			b.call("", l.initBody(n), append(args[:len(params)], object)...)
@@ -134,7 +140,8 @@ func (l *lowering) initBody(n *nominal) value {
 }
 
 func (l *lowering) getter(v *variable) value {
-	at, build := v.name, func(b *builder, args []value) { b.ret(b.load("value", b.field(v.name.text, args[0].ir, v))) }
+	at := v.name
+	build := func(b *builder, args []value) { b.ret(b.load("value", b.field(v.name.text, args[0].ir, v))) }
 	if get := v.accessors["get"]; get != nil {
 		at, build = get.name, fromBody(get.body)
 	}
@@ -152,7 +159,8 @@ func (l *lowering) setter(v *variable, use token) value {
 	observer := func(kind string) value {
 		a := v.accessors[kind]
 		return l.defineLater(v.accessorName(kind), t, a.name, []string{a.parameter, "self"}, func(b *builder, args []value) {
-			if b.observed = v; a.body == nil {
+			b.observed = v
+			if a.body == nil {
 				a.name.failf("%s needs a body", kind)
 			}
 			b.lowerSwiftBody(*a.body)
@@ -167,7 +175,8 @@ func (l *lowering) setter(v *variable, use token) value {
 		if v.accessors["willSet"] != nil {
 			b.call("", observer("willSet"), args...)
 		}
-		if b.store(args[0], storage); old.ir != nil {
+		b.store(args[0], storage)
+		if old.ir != nil {
 			b.call("", observer("didSet"), old, args[1])
 		}
 		b.ret(void())

@@ -77,7 +77,8 @@ func (b *builder) readBlocks(lines []cursor) []*silBlock {
 	for _, line := range lines {
 		if !isLabel(line) {
 			last := blocks[len(blocks)-1]
-			if last.lines = append(last.lines, line); line.peek().kind == valueToken {
+			last.lines = append(last.lines, line)
+			if line.peek().kind == valueToken {
 				b.define(line.peek())
 			}
 			continue
@@ -87,11 +88,13 @@ func (b *builder) readBlocks(lines []cursor) []*silBlock {
 			line.list(")", func() {
 				param := line.expectKind(valueToken, "a value such as %1")
 				line.expect(":")
-				block.params, block.types = append(block.params, param), append(block.types, b.silType(&line))
+				block.params = append(block.params, param)
+				block.types = append(block.types, b.silType(&line))
 				b.define(param)
 			})
 		}
-		if line.expect(":"); b.blocks[block.label.text] != nil {
+		line.expect(":")
+		if b.blocks[block.label.text] != nil {
 			block.label.failf("there is already a block %s", block.label.text)
 		}
 		block.incoming = make([][]ir.Value, len(block.params))
@@ -127,7 +130,8 @@ func (b *builder) lowerBlock(block *silBlock, isEntry, isLast bool) {
 	b.block, b.at = block.ir, block.label
 	for i := 0; i < len(block.params) && !isEntry; i++ {
 		phi := b.op(irName(block.params[i]), ir.OpPhi, block.types[i].ir)
-		block.phis, b.names[block.params[i].text] = append(block.phis, phi), value{phi, block.types[i]}
+		block.phis = append(block.phis, phi)
+		b.names[block.params[i].text] = value{phi, block.types[i]}
 	}
 	for _, line := range block.lines {
 		if b.block.Terminator() != nil {
@@ -241,7 +245,8 @@ func (l *lowering) globalsOfType(t *typ) []*variable {
 		}
 		for _, v := range append(order, l.globalOrder...) {
 			if !seen[v] {
-				seen[v], l.globalsByType[v.typ.name] = true, append(l.globalsByType[v.typ.name], v)
+				seen[v] = true
+				l.globalsByType[v.typ.name] = append(l.globalsByType[v.typ.name], v)
 			}
 		}
 	}
@@ -253,7 +258,8 @@ func (b *builder) initializeGlobals() {
 	names := b.names
 	b.names = map[string]value{}
 	for _, v := range b.globalOrder {
-		if b.at = v.name; v.initial != nil {
+		b.at = v.name
+		if v.initial != nil {
 			b.store(b.wholeExpression(*v.initial, v.typ), value{v.global, addressOf(v.typ)})
 		}
 	}

@@ -56,11 +56,13 @@ func (b *builder) lowerSwiftBody(c cursor) {
 		if c.accept(";") {
 			continue
 		}
-		if b.at = c.peek(); b.block.Terminator() != nil {
+		b.at = c.peek()
+		if b.block.Terminator() != nil {
 			b.at.failf("this comes after the return")
 		}
 		line := c.line()
-		if b.statement(&line); !line.done() {
+		b.statement(&line)
+		if !line.done() {
 			line.peek().outside("`" + line.peek().text + "` in a Swift body")
 		}
 	}
@@ -186,7 +188,8 @@ func (b *builder) equal(sign token, x, y value) value {
 func isUnsigned(t *typ) bool { return strings.HasPrefix(t.name, "UInt") }
 
 func (b *builder) concatenate(x, y value) value {
-	first, second := b.extract("count", x.ir, 1), b.extract("count", y.ir, 1)
+	first := b.extract("count", x.ir, 1)
+	second := b.extract("count", y.ir, 1)
 	count := b.op("count", ir.OpAdd, ir.I64, first, second)
 	bytes := b.allocate("bytes", b.op("size", ir.OpAdd, ir.I64, count, ir.NewInt(ir.I64, 1)))
 	memcpy := b.libc("llvm.memcpy.p0.p0.i64", ir.Void, ir.Ptr, ir.Ptr, ir.I64, ir.I1)
@@ -284,7 +287,8 @@ func (b *builder) number(c *cursor, t *typ) value {
 		sign, digits = "-", c.peekAt(1)
 	}
 	if t == nil || t.kind != floatType && (t.kind != intType || t.ir == ir.I1 || isFloatLiteral(digits)) {
-		if t = b.types["Int"]; isFloatLiteral(digits) {
+		t = b.types["Int"]
+		if isFloatLiteral(digits) {
 			t = b.types["Double"]
 		}
 	}

@@ -45,7 +45,8 @@ func (l *lowering) newBuilder(f value, at token) *builder {
 
 // fresh returns a name that the function does not have yet.
 func (b *builder) fresh(name string) string {
-	if b.used[name]++; b.used[name] > 1 {
+	b.used[name]++
+	if b.used[name] > 1 {
 		return b.fresh(name + "." + strconv.Itoa(b.used[name]-1))
 	}
 	return name
@@ -155,7 +156,8 @@ func (b *builder) aggregate(name string, t *ir.Type, members ...ir.Value) ir.Val
 	for i, member := range members {
 		in := ir.NewInstr(ir.OpInsertValue, t, whole, member)
 		in.Extra = &ir.Extra{Indices: []uint64{uint64(i)}}
-		if whole = in; i < len(members)-1 {
+		whole = in
+		if i < len(members)-1 {
 			b.emit(name+".part", in)
 		} else {
 			b.emit(name, in)

@@ -52,7 +52,8 @@ func (d *debugInfo) distinct(kind string, fields ...ir.Field) *ir.Node {
 
 func newDebugInfo(m *ir.Module, src *diag.Source) *debugInfo {
 	d := &debugInfo{module: m, types: map[string]*ir.Node{}}
-	d.file, d.globals = d.node("DIFile", text("filename", src.Name), text("directory", "")), d.node("")
+	d.file = d.node("DIFile", text("filename", src.Name), text("directory", ""))
+	d.globals = d.node("")
 	d.unit = d.distinct("DICompileUnit", word("language", "DW_LANG_Swift"), child("file", d.file), text("producer", "irlab"),
 		word("emissionKind", "FullDebug"), child("globals", d.globals))
 	number := func(n int64) ir.Field { return ir.Field{Value: ir.MDValue{Value: ir.NewInt(ir.I32, n)}} }
@@ -75,7 +76,8 @@ func (d *debugInfo) describeGlobal(v *variable) {
 	variable := d.distinct("DIGlobalVariable", text("name", v.name.text), child("scope", d.unit), child("file", d.file),
 		word("line", v.name.pos.Line()), child("type", d.typeOf(v.typ)), word("isLocal", "false"), word("isDefinition", "true"))
 	n := d.node("DIGlobalVariableExpression", child("var", variable), child("expr", emptyExpression()))
-	v.global.Meta, d.globals.Fields = ir.Attachments{{Kind: "dbg", Node: n}}, append(d.globals.Fields, child("", n))
+	v.global.Meta = ir.Attachments{{Kind: "dbg", Node: n}}
+	d.globals.Fields = append(d.globals.Fields, child("", n))
 }
 
 func (d *debugInfo) describeFunction(f *ir.Func, t *typ, pos diag.Pos) *ir.Node {

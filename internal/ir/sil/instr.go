@@ -307,7 +307,8 @@ func (b *builder) apply(c *cursor, name string) value {
 	t := callee.typ
 	if c.accept(":") {
 		c.accept("$") // listings are not always careful about it
-		if t = b.parseType(c); callee.typ != printType {
+		t = b.parseType(c)
+		if callee.typ != printType {
 			requireType(at, callee.typ, t)
 		}
 	}

@@ -66,7 +66,8 @@ func lex(src *diag.Source, from, to int) []token {
 			continue
 		case strings.HasPrefix(rest, "/*"):
 			length = commentLength(rest, t)
-			i, startsLine = i+length, startsLine || strings.Contains(rest[:length], "\n")
+			i = i + length
+			startsLine = startsLine || strings.Contains(rest[:length], "\n")
 			continue
 		case r == '"':
 			t.kind, length = stringToken, stringLength(rest, t)
@@ -85,7 +86,9 @@ func lex(src *diag.Source, from, to int) []token {
 			t.kind = signToken
 		}
 		t.text = rest[:length]
-		tokens, i, startsLine = append(tokens, t), i+length, false
+		tokens = append(tokens, t)
+		i = i + length
+		startsLine = false
 	}
 	return append(tokens, token{pos: src.At(len(strings.TrimRight(text, " \t\n"))), startsLine: true})
 }
@@ -104,7 +107,8 @@ func commentLength(text string, at token) int {
 		case "/*":
 			i, depth = i+1, depth+1
 		case "*/":
-			if i, depth = i+1, depth-1; depth == 0 {
+			i, depth = i+1, depth-1
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -131,7 +135,8 @@ func (t token) unescape(part string) string {
 	var b strings.Builder
 	for {
 		plain, rest, found := strings.Cut(part, `\`)
-		if b.WriteString(plain); !found || rest == "" {
+		b.WriteString(plain)
+		if !found || rest == "" {
 			return b.String()
 		}
 		if i := strings.IndexByte(`0\tnr"'`, rest[0]); i >= 0 {
@@ -230,7 +235,8 @@ func (c *cursor) list(closer string, item func()) {
 
 // nest guards a recursion. The function that it returns must be deferred.
 func (c *cursor) nest() func() {
-	if c.depth++; c.depth > maxNesting {
+	c.depth++
+	if c.depth > maxNesting {
 		c.peek().failf("this is nested more than %d deep", maxNesting)
 	}
 	return func() { c.depth-- }
@@ -253,7 +259,8 @@ func (c *cursor) group() cursor {
 		if c.done() {
 			open.failf("this %s is never closed", open.text)
 		}
-		if depth += nesting(c.next()); depth == 0 {
+		depth += nesting(c.next())
+		if depth == 0 {
 			return cursor{tokens: inside[:n], last: open}
 		}
 	}

@@ -48,13 +48,15 @@ func (b *builder) interpolate(p *printer, literal token, depth int) {
 		if literal.text[i] != '\\' {
 			continue
 		}
-		if i++; literal.text[i] != '(' {
+		i++
+		if literal.text[i] != '(' {
 			continue
 		}
 		p.format.WriteString(literally(literal.unescape(literal.text[start : i-1])))
 		closer := i
 		for open := 1; open > 0; open += nesting(token{text: literal.text[closer : closer+1]}) {
-			if closer++; closer >= end {
+			closer++
+			if closer >= end {
 				literal.failf("an interpolation in this string is never closed")
 			}
 		}
@@ -69,9 +71,11 @@ func (b *builder) add(p *printer, v value) {
 	format, args := "", []ir.Value{v.ir}
 	switch t := v.typ; {
 	case t.kind == stringType:
-		format, args = "%.*s", []ir.Value{b.op("length", ir.OpTrunc, ir.I32, b.extract("count", v.ir, 1)), b.extract("bytes", v.ir, 0)}
+		format = "%.*s"
+		args = []ir.Value{b.op("length", ir.OpTrunc, ir.I32, b.extract("count", v.ir, 1)), b.extract("bytes", v.ir, 0)}
 	case t.ir == ir.I1:
-		format, args[0] = "%s", b.op("word", ir.OpSelect, ir.Ptr, v.ir, b.text("true"), b.text("false"))
+		format = "%s"
+		args[0] = b.op("word", ir.OpSelect, ir.Ptr, v.ir, b.text("true"), b.text("false"))
 	case t.kind == intType && isUnsigned(t):
 		format, args[0] = "%llu", b.widen(ir.OpZExt, v.ir, ir.I64)
 	case t.kind == intType:

@@ -153,7 +153,8 @@ func isSwiftStatement(c *cursor) bool {
 // declarationAt takes a declaration, whose brace may be on the next line.
 func declarationAt(c *cursor) cursor {
 	whole := *c
-	if c.line(); c.at("{") {
+	c.line()
+	if c.at("{") {
 		c.group()
 	}
 	whole.tokens = whole.tokens[:len(whole.tokens)-len(c.tokens)]

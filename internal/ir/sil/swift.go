@@ -95,8 +95,11 @@ func (l *lowering) declareNominal(c *cursor) {
 	}
 	n := &nominal{name: name, layout: ir.NewStruct(name.text), body: c.group(), members: map[string]*variable{}, methods: map[string]*function{}}
 	n.typ = &typ{kind: structType, name: name.text, ir: n.layout, decl: n}
-	if n.layout.Opaque = false; keyword.text == "class" {
-		n.typ.kind, n.typ.ir, n.layout.Fields = classType, ir.Ptr, []*ir.Type{ir.Ptr, ir.I64}
+	n.layout.Opaque = false
+	if keyword.text == "class" {
+		n.typ.kind = classType
+		n.typ.ir = ir.Ptr
+		n.layout.Fields = []*ir.Type{ir.Ptr, ir.I64}
 	}
 	l.types[name.text], l.nominals = n.typ, append(l.nominals, n)
 	l.module.AppendType(n.layout)
@@ -104,7 +107,8 @@ func (l *lowering) declareNominal(c *cursor) {
 
 func (l *lowering) readMembers(n *nominal) {
 	for c := &n.body; !c.done(); {
-		switch skipModifiers(c); c.peek().text {
+		skipModifiers(c)
+		switch c.peek().text {
 		case ";":
 			c.next()
 		case "var", "let":
@@ -115,8 +119,11 @@ func (l *lowering) readMembers(n *nominal) {
 			if n.typ.kind == structType && len(v.accessors) > 0 {
 				v.name.outside("a struct's property with accessors")
 			}
-			if v.owner, n.members[v.name.text] = n, v; !v.isComputed() {
-				v.field, n.stored, n.layout.Fields = len(n.layout.Fields), append(n.stored, v), append(n.layout.Fields, v.typ.ir)
+			v.owner, n.members[v.name.text] = n, v
+			if !v.isComputed() {
+				v.field = len(n.layout.Fields)
+				n.stored = append(n.stored, v)
+				n.layout.Fields = append(n.layout.Fields, v.typ.ir)
 			}
 		case "func":
 			if n.typ.kind == structType {
@@ -164,7 +171,8 @@ func (l *lowering) checkSize(t *typ, depth int) {
 			for _, v := range n.stored {
 				l.checkSize(v.typ, depth+1)
 			}
-			if n.state = read; l.module.Layout().Size(t.ir) > maxValueSize {
+			n.state = read
+			if l.module.Layout().Size(t.ir) > maxValueSize {
 				n.name.failf("%s is larger than %d bytes", t, maxValueSize)
 			}
 		}
@@ -173,7 +181,8 @@ func (l *lowering) checkSize(t *typ, depth int) {
 
 func (l *lowering) readVariable(c *cursor) *variable {
 	v := &variable{constant: c.next().text == "let"}
-	if v.name = c.word(); c.accept(":") {
+	v.name = c.word()
+	if c.accept(":") {
 		v.typ = l.parseType(c)
 	}
 	if c.accept("=") {
@@ -186,7 +195,8 @@ func (l *lowering) readVariable(c *cursor) *variable {
 			}
 		}
 		initial.tokens = initial.tokens[:len(initial.tokens)-len(c.tokens)]
-		if v.initial = &initial; v.typ == nil {
+		v.initial = &initial
+		if v.typ == nil {
 			v.typ = l.inferType(initial)
 		}
 	}
@@ -272,7 +282,8 @@ func (l *lowering) readFunction(c *cursor, self *typ) *function {
 			name = c.word()
 		}
 		c.expect(":")
-		f.params, params = append(f.params, name.text), append(params, l.parseType(c))
+		f.params = append(f.params, name.text)
+		params = append(params, l.parseType(c))
 	})
 	result := tupleOf()
 	if c.at("throws") {
@@ -283,7 +294,8 @@ func (l *lowering) readFunction(c *cursor, self *typ) *function {
 	if self != nil {
 		f.params, params = append(f.params, "self"), append(params, self)
 	}
-	if f.typ = functionOf(result, params...); c.at("{") {
+	f.typ = functionOf(result, params...)
+	if c.at("{") {
 		body := c.group()
 		f.body = &body
 	}

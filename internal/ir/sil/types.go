@@ -113,7 +113,8 @@ func standardTypes(m *ir.Module) map[string]*typ {
 	str := ir.NewStruct("String")
 	str.Fields, str.Opaque = []*ir.Type{ir.Ptr, ir.I64}, false
 	m.AppendType(str)
-	types["String"], types["Void"] = &typ{kind: stringType, name: "String", ir: str}, tupleOf()
+	types["String"] = &typ{kind: stringType, name: "String", ir: str}
+	types["Void"] = tupleOf()
 	return types
 }
 
@@ -145,7 +146,8 @@ func (l *lowering) parseType(c *cursor) *typ {
 	}
 	t := l.primaryType(c)
 	for i := 0; !c.atLineEnd() && (c.at("?") || c.at("!")); i++ {
-		if t = optionalOf(t); i > maxNesting {
+		t = optionalOf(t)
+		if i > maxNesting {
 			c.peek().failf("this is nested more than %d deep", maxNesting)
 		}
 		c.next()
@@ -182,7 +184,8 @@ func (l *lowering) namedType(c *cursor) *typ {
 	name := at.text
 	if c.at(".") && c.peekAt(1).text != "Type" { // a module's name comes first
 		c.next()
-		if at = c.word(); name == "Builtin" {
+		at = c.word()
+		if name == "Builtin" {
 			name += "." + at.text
 		} else {
 			name = at.text

@@ -145,7 +145,8 @@ func isSomeCase(c *cursor) bool {
 		which.failf("Optional has the cases some and none, not %s", which.text)
 	}
 	if c.accept("!") {
-		if c.expect("enumelt"); c.accept(".") {
+		c.expect("enumelt")
+		if c.accept(".") {
 			c.expectKind(numberToken, "a number")
 		}
 	}
@@ -165,7 +166,8 @@ func (b *builder) makeEnum(c *cursor, name string) value {
 
 func (b *builder) enumData(c *cursor, name string) value {
 	v := b.operandOfKind(c, optionalType, "an optional")
-	if c.expect(","); !isSomeCase(c) {
+	c.expect(",")
+	if !isSomeCase(c) {
 		c.last.failf("the case none holds nothing")
 	}
 	return b.payload(name, v)
@@ -196,7 +198,8 @@ func (b *builder) switchEnum(c *cursor, _ string) value {
 	cases := map[bool]*silBlock{}
 	var otherwise *silBlock
 	for c.at(",") && (c.peekAt(1).text == "case" || c.peekAt(1).text == "default") {
-		if c.next(); c.next().text == "default" {
+		c.next()
+		if c.next().text == "default" {
 			otherwise = b.target(c)
 			continue
 		}
@@ -204,7 +207,8 @@ func (b *builder) switchEnum(c *cursor, _ string) value {
 		c.expect(":")
 		cases[isSome] = b.target(c)
 	}
-	some, none := cmp.Or(cases[true], otherwise), cmp.Or(cases[false], otherwise)
+	some := cmp.Or(cases[true], otherwise)
+	none := cmp.Or(cases[false], otherwise)
 	if some == nil || none == nil {
 		b.at.failf("this switch needs the cases some and none, or a default")
 	}

@@ -36,7 +36,9 @@ const longestTypePath = 10_000
 // accessTagProblem checks a !tbaa tag, which says that an access of one type lies at an offset in another.
 func accessTagProblem(tag *ir.Node) string {
 	const form = "needs a tag of the form !{BASE TYPE, ACCESS TYPE, i64 OFFSET}"
-	base, access, offset := asNode(member(tag, 0)), asNode(member(tag, 1)), asInt(member(tag, 2))
+	base := asNode(member(tag, 0))
+	access := asNode(member(tag, 1))
+	offset := asInt(member(tag, 2))
 	if base == nil || len(tag.Fields) < 3 {
 		// In the oldest form, which LLVM upgrades, the tag is the type itself.
 		if !isString(member(tag, 0)) || len(tag.Fields) > 3 || !isBelowRoot(asNode(member(tag, 1))) {

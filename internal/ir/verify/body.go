@@ -130,7 +130,8 @@ func (c *bodyChecker) block(b *ir.Block) {
 	}
 	if b.Terminator() == nil && !c.blameStray(b, Terminator, "that block has no terminator") {
 		e := c.errorIn(b.Last(), -1, Terminator, "block %s of %s has no terminator", b, c.fn)
-		if hint(e, "end it with ret, br, switch or unreachable"); b.Next() != nil {
+		hint(e, "end it with ret, br, switch or unreachable")
+		if b.Next() != nil {
 			hint(e, "%s; a block never falls through, so to go on write br label %s", e.Hint, b.Next())
 		}
 	}
@@ -247,7 +248,8 @@ func (c *bodyChecker) dominance(def *ir.Instr, use ir.Use) {
 	if !c.canExplain() {
 		return
 	}
-	if note(e, "%s is defined in block %s", def, def.Block()); def.Origin.IsValid() {
+	note(e, "%s is defined in block %s", def, def.Block())
+	if def.Origin.IsValid() {
 		e.Notes[len(e.Notes)-1] += ", at " + def.Origin.String()
 	}
 	switch path := c.graph().PathAvoiding(at, def.Block()); {

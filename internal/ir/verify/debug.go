@@ -73,7 +73,8 @@ func (c *bodyChecker) debugInfo(in *ir.Instr) {
 		if loc.ID == ir.Inline {
 			c.node(loc, loc)
 		}
-		if c.location(in, loc); in.Op == ir.OpDebug {
+		c.location(in, loc)
+		if in.Op == ir.OpDebug {
 			c.record(in)
 		}
 	}
@@ -141,7 +142,8 @@ func (c *checker) compileUnits(funcs []*ir.Func) {
 		if f.IsDeclaration() || !n.Is("DISubprogram") {
 			continue
 		}
-		if c.fn = f; owners[n] != nil {
+		c.fn = f
+		if owners[n] != nil {
 			c.warnAt(f.Origin, DebugInfo, "%s and %s share the DISubprogram %s", owners[n], f, n)
 		} else if !listed[n.Child("unit")] {
 			c.warnAt(f.Origin, DebugInfo, "the DISubprogram of %s has no unit that is listed in !llvm.dbg.cu", f)

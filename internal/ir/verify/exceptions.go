@@ -52,7 +52,8 @@ func (c *bodyChecker) pad(in *ir.Instr) {
 	}
 	switch in.Op {
 	case ir.OpLandingPad:
-		if c.exceptionType(in, in.Type()); len(in.Operands()) == 0 && in.Flags&ir.FlagCleanup == 0 {
+		c.exceptionType(in, in.Type())
+		if len(in.Operands()) == 0 && in.Flags&ir.FlagCleanup == 0 {
 			c.errorIn(in, -1, Exceptions, "a landingpad needs cleanup, or at least one catch or filter")
 		}
 		for i, clause := range in.Operands() {

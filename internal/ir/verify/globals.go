@@ -21,7 +21,9 @@ func linkageOf(g ir.GlobalValue) string {
 }
 
 func (c *checker) linkage(g ir.GlobalValue) {
-	l, linkage, at := g.Link(), linkageOf(g), g.Sym().Origin
+	l := g.Link()
+	linkage := linkageOf(g)
+	at := g.Sym().Origin
 	variable, _ := g.(*ir.Global)
 	isVariable := variable != nil && variable.Kind == ir.Variable
 	switch {

@@ -75,7 +75,9 @@ func atMost(in *ir.Instr, i int, limit uint64, role string) *problem {
 
 // everydayIntrinsicRules checks what the signature of an intrinsic, which the call fits, does not say.
 func (c *checker) everydayIntrinsicRules(in *ir.Instr, name string) *problem {
-	f, args, result := in.Callee(), in.Args(), in.Type()
+	f := in.Callee()
+	args := in.Args()
+	result := in.Type()
 	switch name {
 	case "va_start":
 		if !c.fn.Sig.Variadic {
@@ -142,7 +144,9 @@ func keepsLanes(in *ir.Instr) *problem {
 }
 
 func vectorIntrinsicRules(in *ir.Instr, name string) *problem {
-	f, args, result := in.Callee(), in.Args(), in.Type()
+	f := in.Callee()
+	args := in.Args()
+	result := in.Type()
 	operation, isReduction := strings.CutPrefix(name, "vector.reduce.")
 	switch {
 	case isReduction && operation[0] == 'f' && !result.IsFloat():

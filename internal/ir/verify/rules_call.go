@@ -8,7 +8,9 @@ import (
 )
 
 func (c *checker) callRules(in *ir.Instr) *problem {
-	callee, sig, args := in.Operand(0), in.Elem, in.Args()
+	callee := in.Operand(0)
+	sig := in.Elem
+	args := in.Args()
 	if !callee.Type().IsPtr() {
 		return wrong(0, "what is called must be a function or a ptr, but %s is %s", callee, callee.Type())
 	}
@@ -70,7 +72,9 @@ func asmRules(in *ir.Instr, code *ir.InlineAsm) *problem {
 	if p != nil {
 		return p
 	}
-	outputs, inputs, labels := 0, 0, 0
+	outputs := 0
+	inputs := 0
+	labels := 0
 	for constraint := range strings.FieldsFuncSeq(code.Constraints, func(r rune) bool { return r == ',' }) {
 		indirect := strings.HasPrefix(strings.TrimLeft(constraint, "=&"), "*")
 		switch {

@@ -146,7 +146,8 @@ func (c *bodyChecker) varargLists() {
 		if in.CallsIntrinsic("llvm.va_end") {
 			continue
 		}
-		if starts++; starts > explained {
+		starts++
+		if starts > explained {
 			return
 		}
 		list := rootOf(in.Args()[0])

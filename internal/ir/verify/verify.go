@@ -99,7 +99,9 @@ type caches struct {
 }
 
 func (c *checker) begin(m *ir.Module, f *ir.Func) {
-	c.module, c.fn, c.findings = m, f, nil
+	c.module = m
+	c.fn = f
+	c.findings = nil
 	if m != nil {
 		c.layout = m.Layout()
 	} else {
@@ -116,7 +118,8 @@ func remember[K comparable, V any](cache *map[K]V, k K, v V) V {
 }
 
 func (c *checker) report(f Finding) *reported {
-	if f.Func = c.fn; f.Instr != nil {
+	f.Func = c.fn
+	if f.Instr != nil {
 		f.Block = f.Instr.Block()
 	}
 	c.findings = append(c.findings, f)

@@ -56,7 +56,8 @@ func note(e *reported, format string, args ...any) {
 // locate points an error at an instruction, and at one of its operands if that can be found in the
 // line. For an instruction that came from no text, it quotes the instruction.
 func locate(e *diag.Error, in *ir.Instr, operand int) *diag.Error {
-	if e.Pos = in.Origin; !e.Pos.IsValid() {
+	e.Pos = in.Origin
+	if !e.Pos.IsValid() {
 		if f := in.Func(); f != nil {
 			note((*reported)(e), "in block %s of %s: %s", in.Block(), f, clip(asm.Brief(in)))
 		}
@@ -77,7 +78,8 @@ func locate(e *diag.Error, in *ir.Instr, operand int) *diag.Error {
 	for at := 1; at+len(word) <= len(line); at++ {
 		end := at + len(word)
 		if line[at:end] == word && strings.IndexByte(" (,[", line[at-1]) >= 0 && (end == len(line) || !ir.IsNameByte(line[end]) && !strings.HasPrefix(line[end:], " x ")) {
-			if earlier--; earlier < 0 {
+			earlier--
+			if earlier < 0 {
 				e.Pos.Offset, e.Length = e.Pos.Offset+at, len(word)
 				break
 			}
@@ -102,7 +104,8 @@ func conversion(from, to *ir.Type) string {
 		return ""
 	}
 	either := func(signed, unsigned ir.Opcode) string { return called(signed) + " or " + called(unsigned) }
-	switch from, to = from.Scalar(), to.Scalar(); {
+	from, to = from.Scalar(), to.Scalar()
+	switch {
 	case from == to:
 	case from.IsInt() && to.IsInt() && from.Bits < to.Bits:
 		return either(ir.OpSExt, ir.OpZExt)

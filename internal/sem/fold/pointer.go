@@ -58,7 +58,8 @@ func comparePointers(layout *ir.Layout, in *ir.Instr, a, b ir.Value) ir.Value {
 	}
 	x, xOffset := pointer.Split(layout, a)
 	y, yOffset := pointer.Split(layout, b)
-	xInside, yInside := isInside(layout, x, xOffset), isInside(layout, y, yOffset)
+	xInside := isInside(layout, x, xOffset)
+	yInside := isInside(layout, y, yOffset)
 	xNull, yNull := isKind(a, ir.ConstNull), isKind(b, ir.ConstNull)
 	switch {
 	case xNull && yNull, xInside && yInside && x == y:

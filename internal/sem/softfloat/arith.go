@@ -56,7 +56,10 @@ func add(x, y number) number {
 	sum, other := x.mant.shr(1), y.mant.shrSticky(x.exp-y.exp+1)
 	if x.neg == y.neg {
 		sum = sum.add(other)
-	} else if sum = sum.sub(other); sum == (Bits{}) {
+	} else {
+		sum = sum.sub(other)
+	}
+	if sum == (Bits{}) {
 		return number{class: Zero}
 	}
 	z := sum.leadingZeros()
@@ -125,7 +128,9 @@ func (f Format) Div(a, b Bits) Bits {
 
 // FMA returns a*b+c with a single rounding.
 func (f Format) FMA(a, b, c Bits) Bits {
-	x, y, z := f.unpack(a), f.unpack(b), f.unpack(c)
+	x := f.unpack(a)
+	y := f.unpack(b)
+	z := f.unpack(c)
 	if x.class != Normal || y.class != Normal || z.class != Normal {
 		return f.sum(mul(x, y), z)
 	}
@@ -164,7 +169,9 @@ func (f Format) remainder(a, b Bits, nearest bool) (Bits, int) {
 	neg, quo := x.neg, int(q.Bit(2)<<2|q.Bit(1)<<1|q.Bit(0))
 	if nearest {
 		if c := r.Cmp(d.Sub(d, r)); c > 0 || c == 0 && quo&1 != 0 {
-			r, neg, quo = d, !neg, quo+1
+			r = d
+			neg = !neg
+			quo = quo + 1
 		}
 	}
 	if x.neg != y.neg {

@@ -83,14 +83,18 @@ func (f Format) unpack(b Bits) number {
 	var field int
 	bias := f.MaxExp()
 	if f.In(NearestEven) == X87 {
-		n.neg, field, n.mant.Hi = b.Hi&0x8000 != 0, int(b.Hi&0x7fff), b.Lo
+		n.neg = b.Hi&0x8000 != 0
+		field = int(b.Hi & 0x7fff)
+		n.mant.Hi = b.Lo
 		if field != 0 && b.Lo&top == 0 {
 			return invalid // an unnormal, which the processor refuses
 		}
 	} else {
 		s := f.shape()
 		b = b.shl(128 - s.width)
-		n.neg, field, n.mant = b.Hi&top != 0, int(b.Hi<<1>>(64-s.exponent)), b.shl(s.exponent)
+		n.neg = b.Hi&top != 0
+		field = int(b.Hi << 1 >> (64 - s.exponent))
+		n.mant = b.shl(s.exponent)
 		n.mant.Hi &^= top
 		if field != 0 {
 			n.mant.Hi |= top
@@ -107,7 +111,9 @@ func (f Format) unpack(b Bits) number {
 		n.class = Zero
 	default:
 		z := n.mant.leadingZeros()
-		n.class, n.exp, n.mant = Normal, 1-bias-z, n.mant.shl(z)
+		n.class = Normal
+		n.exp = 1 - bias - z
+		n.mant = n.mant.shl(z)
 	}
 	return n
 }

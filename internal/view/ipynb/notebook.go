@@ -109,7 +109,9 @@ type metadata struct {
 // New returns a notebook for the irlab kernel, with no cells.
 func New() *Notebook {
 	m := metadata{Language: IRLab()}
-	m.Kernel.DisplayName, m.Kernel.Language, m.Kernel.Name = DisplayName, m.Language.Name, KernelName
+	m.Kernel.DisplayName = DisplayName
+	m.Kernel.Language = m.Language.Name
+	m.Kernel.Name = KernelName
 	raw, _ := json.Marshal(m) // strings cannot fail
 	return &Notebook{Cells: []Cell{}, Metadata: raw, Major: 4, Minor: 5}
 }

@@ -44,7 +44,8 @@ func dispatchOf(end *ir.Instr) *dispatch {
 		return nil
 	}
 	for _, whenEqual := range []bool{true, false} {
-		equal, unequal := end.Operand(1).(*ir.Block), end.Operand(2).(*ir.Block)
+		equal := end.Operand(1).(*ir.Block)
+		unequal := end.Operand(2).(*ir.Block)
 		if !whenEqual {
 			equal, unequal = unequal, equal
 		}

@@ -90,7 +90,9 @@ func (c *Codec) adaptIR() {
 
 func loadNamedStruct(t *ir.Type, r ir.Type) error {
 	t.Name, t.Numbered = r.Name, r.Numbered
-	t.Fields, t.Packed, t.Opaque = r.Fields, r.Packed, r.Opaque
+	t.Fields = r.Fields
+	t.Packed = r.Packed
+	t.Opaque = r.Opaque
 	return nil
 }
 
