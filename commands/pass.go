@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/host"
 	"irlab/internal/ir"
 	"irlab/internal/ir/words"
 	"irlab/internal/view"
@@ -149,6 +150,9 @@ func (c *call) passText(pipeline arg, name string) (*diag.Source, error) {
 	c.outside++
 	c.path(file)
 	h, path := c.find(name)
+	if _, err := h.Stat(path); err != nil {
+		return nil, file.errorf("cannot read %s: %v", name, host.Cause(err))
+	}
 	src, err := h.ReadText(path)
 	if err != nil {
 		return nil, pipeline.locate(err)

@@ -74,16 +74,17 @@ func passList() string {
 func addPassOptions(cmd *cobra.Command) func() []string {
 	var given []string
 	add := func(usage, help string) {
-		if name, _, takesNumber := strings.Cut(usage, "="); cmd.Flags().Lookup(name) != nil {
-			return
-		} else if takesNumber {
-			cmd.Flags().Func(name, help, func(n string) error { given = append(given, name+"="+n); return nil })
-		} else {
+		name, _, takesNumber := strings.Cut(usage, "=")
+		switch {
+		case cmd.Flags().Lookup(name) != nil: // another pass has this option too
+		case takesNumber:
+			cmd.Flags().Func(name, help, func(n string) error {
+				given = append(given, name+"="+n)
+				return nil
+			})
+		default:
 			cmd.Flags().BoolFunc(name, help, func(on string) error {
-				if on != "true" {
-					name += "=" + on
-				}
-				given = append(given, name)
+				given = append(given, strings.TrimSuffix(name+"="+on, "=true"))
 				return nil
 			})
 		}
