@@ -36,6 +36,8 @@ type node struct {
 	frontier   []*node
 
 	loop *Loop
+
+	room [3][2]*node // for preds, succs and children: most blocks have at most two of each
 }
 
 // nowhere stands for a block that the snapshot does not have.
@@ -47,8 +49,14 @@ func NewCFG(f *ir.Func) *CFG {
 	g := &CFG{Func: f, version: f.CFGVersion(), nodes: make(map[*ir.Block]*node, len(blocks)), variables: map[*ir.Instr]*variable{}}
 	nodes := make([]node, len(blocks))
 	for i, b := range blocks {
-		nodes[i] = node{block: b, text: i, rpo: -1}
-		g.nodes[b] = &nodes[i]
+		n := &nodes[i]
+		n.block = b
+		n.text = i
+		n.rpo = -1
+		n.preds = n.room[0][:0]
+		n.succs = n.room[1][:0]
+		n.children = n.room[2][:0]
+		g.nodes[b] = n
 	}
 	for i, b := range blocks {
 		from := &nodes[i]
@@ -102,8 +110,9 @@ func (g *CFG) search(entry *node) (preorder []*node, parent []int) {
 	}
 	seen := make([]bool, len(g.nodes))
 	seen[entry.text] = true
-	preorder = []*node{entry}
-	parent = []int{0}
+	preorder = append(make([]*node, 0, len(g.nodes)), entry)
+	parent = append(make([]int, 0, len(g.nodes)), 0)
+	g.order = make([]*node, 0, len(g.nodes))
 	for stack := []frame{{0, len(entry.succs)}}; len(stack) > 0; {
 		top := &stack[len(stack)-1]
 		n := preorder[top.at]

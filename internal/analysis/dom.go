@@ -20,7 +20,9 @@ func (g *CFG) findDominators(preorder []*node, parent []int) {
 	}
 	f := newLinkForest(n)
 	idom := make([]int, n)
-	bucket := make([][]int, n) // for each vertex, those that it is the semidominator of
+	// A vertex's bucket lists those that it is the semidominator of. The entry is in none, so 0 ends a list.
+	bucket := make([]int, n)
+	nextInBucket := make([]int, n)
 
 	// Go from the last vertex to the first, so that all the later ones are in the forest.
 	for w := n - 1; w > 0; w-- {
@@ -32,20 +34,21 @@ func (g *CFG) findDominators(preorder []*node, parent []int) {
 				f.semi[w] = min(f.semi[w], f.semi[best])
 			}
 		}
-		bucket[f.semi[w]] = append(bucket[f.semi[w]], w)
+		nextInBucket[w] = bucket[f.semi[w]]
+		bucket[f.semi[w]] = w
 		p := parent[w]
 		f.ancestor[w] = p
 
 		// The tree path from p down to each v in its bucket is now in the forest. If nothing on that path
 		// can be reached from above p, then p dominates v. Otherwise v has the same immediate dominator
 		// as the vertex that can, which is noted here and looked up below.
-		for _, v := range bucket[p] {
+		for v := bucket[p]; v != 0; v = nextInBucket[v] {
 			idom[v] = p
 			if best := f.eval(v); f.semi[best] < f.semi[v] {
 				idom[v] = best
 			}
 		}
-		bucket[p] = nil
+		bucket[p] = 0
 	}
 
 	// Resolve the noted vertices. Each is earlier than the one that refers to it, so it is final already.

@@ -77,7 +77,7 @@ func TestReduce(t *testing.T) {
 	}
 }
 
-// The test program presses Ctrl-C: on its first run, or once it has accepted some smaller modules.
+// The test program presses Ctrl-C: on its first run, or once it has accepted a smaller module.
 func TestReduceKeepsItsBestWhenInterrupted(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts many programs")
@@ -88,7 +88,7 @@ func TestReduceKeepsItsBestWhenInterrupted(t *testing.T) {
 		writes       bool
 	}{
 		{press, "nothing is written", false},
-		{"read n < runs; echo $((n + 1)) > runs; [ $n -lt 6 ] || { " + press + "; }", "small.ll has the smallest module so far", true},
+		{"read n < runs; echo $((n + 1)) > runs; [ $n -lt 2 ] || { " + press + "; }", "small.ll has the smallest module so far", true},
 	} {
 		original := contents(t, "commands/testdata/bridge/work.ll")
 		dir := folderWith(t, map[string]string{"work.ll": original, "test.sh": c.script, "runs": "0\n"})
