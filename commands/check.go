@@ -25,7 +25,7 @@ import (
 
 func checkCommand() *command {
 	return &command{
-		name: "check", group: groupTransform, usage: "[@f[(ARGS)]] [CHECKPOINT] | @src @tgt | FILE [FILE]", maxArgs: 2,
+		name: "check", group: groupTransform, usage: "[@f[(ARGS)]] [CHECKPOINT | FILE] | @src @tgt | FILE FILE", maxArgs: 2,
 		complete: completeAny(completeCheckpoints, completeFunctions),
 		flags: []flag{
 			{name: "require", value: "VERDICT", help: "fail unless every function is proved, or at least bounded"},
@@ -46,7 +46,8 @@ func checkCommand() *command {
 			"no input that was tried shows a difference. `check` fails if a function `differs`, and shows the input and both runs; " +
 			"or if it is `unknown`, because nothing could be compared.\n\n" +
 			"Undefined behaviour in the original excuses a difference; new undefined behaviour is one. " +
-			"`check @src @tgt` compares two functions of the module, and `check OLD.ll NEW.ll` two files.",
+			"`check @src @tgt` compares two functions of the module, and `check OLD.ll NEW.ll` two files. " +
+			"`check FILE` compares the module with that file, or the file's @src with its @tgt if it has those.",
 		example: "pass licm\ncheck\ncheck @work(2, 5, 4) --against licm",
 		run:     runCheck,
 	}
@@ -249,7 +250,7 @@ func (c *call) checkSubjects(k *comparison) error {
 		}
 	}
 	if len(files) > 0 {
-		return c.checkFiles(k, files)
+		return c.checkFiles(k, files, functions)
 	}
 	if err := verify.Check(c.module()); err != nil {
 		return err
@@ -279,41 +280,72 @@ func (c *call) checkSubjects(k *comparison) error {
 	return err
 }
 
-// checkFiles compares the functions of two files by name, or in one file each @src with its @tgt.
-func (c *call) checkFiles(k *comparison, files []arg) error {
-	if len(files) != len(c.args) {
-		return files[0].errorf("a file can be compared only with another file")
+// checkFiles compares the functions of two files by name. Given one file, it compares each @src
+// there with its @tgt, or if there are none, the file with the module.
+func (c *call) checkFiles(k *comparison, files []arg, functions []string) error {
+	if len(files)+len(functions) != len(c.args) {
+		return files[0].errorf("a file cannot be compared with a checkpoint")
 	}
-	var last *ir.Module
-	for _, a := range files {
-		h, path, err := c.readable(a)
-		if err != nil {
-			return err
-		}
-		last, err = load.File(c.ctx, h, path, nil)
-		if err != nil {
-			return err
-		}
-		if err := verify.Check(last); err != nil {
-			return err
-		}
-		k.after = asm.Module(last)
-		k.before = cmp.Or(k.before, k.after)
+	before, err := c.verifiedFile(files[0])
+	if err != nil {
+		return err
 	}
-	if len(files) == 2 {
-		k.Unchanged = true
+	k.before = asm.Module(before)
+	after := c.module()
+	pairs := sourcesAndTargets(before)
+	switch {
+	case len(files) == 2:
+		after, err = c.verifiedFile(files[1])
+	case len(functions) == 1:
+		k.Func = functions[0]
+		err = verify.Check(after)
+	case len(pairs) > 0:
+		k.after = k.before
+		k.pairs = pairs
 		return nil
+	case len(slices.Collect(after.Definitions())) == 0:
+		return files[0].errorf("%s does not define both @src and @tgt", files[0].value()).WithHint("give two files to compare each function of one with the other's")
+	default:
+		err = verify.Check(after)
 	}
-	for f := range last.Definitions() {
-		suffix, ok := strings.CutPrefix(f.Name(), "src")
-		if target := last.Func("tgt" + suffix); ok && target != nil {
-			k.pairs = append(k.pairs, [2]string{ir.Ref(f), ir.Ref(target)})
+	if err != nil {
+		return err
+	}
+	// With nothing to compare, there would be no difference to find.
+	isCompared := func(f *ir.Func) bool {
+		other := after.Func(f.Name())
+		return other != nil && !other.IsDeclaration()
+	}
+	if !slices.ContainsFunc(slices.Collect(before.Definitions()), isCompared) {
+		return files[0].errorf("%s defines no function that the other version does", files[0].value())
+	}
+	k.after = asm.Module(after)
+	k.Unchanged = true
+	return nil
+}
+
+func (c *call) verifiedFile(a arg) (*ir.Module, error) {
+	h, path, err := c.readable(a)
+	if err != nil {
+		return nil, err
+	}
+	m, err := load.File(c.ctx, h, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	return m, verify.Check(m)
+}
+
+// sourcesAndTargets pairs the functions that are named as in Alive2's tests: @src with @tgt, @src2 with @tgt2.
+func sourcesAndTargets(m *ir.Module) (pairs [][2]string) {
+	for f := range m.Definitions() {
+		suffix, isSource := strings.CutPrefix(f.Name(), "src")
+		target := m.Func("tgt" + suffix)
+		if isSource && target != nil {
+			pairs = append(pairs, [2]string{ir.Ref(f), ir.Ref(target)})
 		}
 	}
-	if k.pairs == nil {
-		return files[0].errorf("%s does not define both @src and @tgt", files[0].value()).WithHint("give two files to compare each function of one with the other's")
-	}
-	return nil
+	return pairs
 }
 
 // ranWholeProgramPass reports whether, since an entry, one of LLVM's passes has run that specialises

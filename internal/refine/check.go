@@ -188,7 +188,6 @@ func (p *pair) check(ctx context.Context, f *ir.Func, budget uint64) (Report, er
 			r.Difference = nil
 		}
 	case proof.Outcome == prove.Proved && mayBeExcused:
-		println("OVERRULED", r.Difference.Call, r.Difference.What, r.Difference.Before, r.Difference.After)
 		r.Difference = nil
 	case proof.Excused && r.Difference != nil:
 		r.Difference = nil

@@ -221,3 +221,21 @@ done:
 		t.Errorf("got %+v, %v; want %s", reports, err, want)
 	}
 }
+
+// TestChangesAroundAFunction has a function whose text stays the same, while something that it uses does not.
+func TestChangesAroundAFunction(t *testing.T) {
+	const doubles = "define i8 @k(i8 %x) {\n%r = mul i8 %x, 2\nret i8 %r\n}\ndefine i8 @f() {\n%r = call i8 @k(i8 undef)\nret i8 %r\n}"
+	for _, c := range []struct {
+		module, old, new string
+		want             Verdict
+	}{
+		{"%T = type { i32 }\ndefine %T @f(%T %x) {\nret %T %x\n}", "{ i32 }", "{ i32, i32 }", Unknown},
+		{"%T = type { i32 }\ndefine void @f(ptr byval(%T) %x) {\nret void\n}", "{ i32 }", "{ i32, i32 }", Tested},
+		{doubles, "mul i8 %x, 2", "add i8 %x, %x", Differs},
+	} {
+		reports, err := Modules(t.Context(), c.module, strings.Replace(c.module, c.old, c.new, 1), Options{Func: "@f"})
+		if err != nil || reports[0].Verdict != c.want {
+			t.Errorf("with %s: got %+v, %v; want %s", c.new, reports, err, c.want)
+		}
+	}
+}

@@ -48,6 +48,9 @@ func (p *pair) attempt(ctx context.Context, f *ir.Func, o prove.Options) (prove.
 
 // hiddenChange names a change that f may come to depend on in a way that the prover does not follow, or gives "".
 func (p *pair) hiddenChange(ctx context.Context, f *ir.Func) string {
+	if !p.sameTypes {
+		return "the two versions have other data layouts, or define a type differently"
+	}
 	for _, ref := range p.reachable(ir.Ref(f), ir.Ref(p.counterpart(f))) {
 		g := p.before.symbols[ref]
 		if _, isVariable := g.(*ir.Global); isVariable && p.after.symbols[ref] != nil && !p.isUnchanged(g) {

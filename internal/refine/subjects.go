@@ -2,10 +2,12 @@ package refine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"irlab/internal/base/diag"
+	"irlab/internal/engine"
 	"irlab/internal/ir"
 	"irlab/internal/refine/prove"
 )
@@ -119,12 +121,20 @@ func (p *pair) unfit(f *ir.Func) string {
 	switch {
 	case other == nil:
 		return "it is no longer defined"
-	case other.Sig.String() != f.Sig.String():
+	case other.Sig.String() != f.Sig.String(), !p.sameTypes && spelledOut(other.Sig) != spelledOut(f.Sig):
 		return "its type has changed"
 	case p.WholeProgram && f.IsLocal():
 		return "it is internal, and the pass may rely on how it is called"
 	}
 	return ""
+}
+
+// spelledOut returns the scalars that a function takes and gives, whatever names their structs have.
+func spelledOut(signature *ir.Type) (text string) {
+	for _, t := range append([]*ir.Type{signature.Elem}, signature.Fields...) {
+		text += fmt.Sprint(slices.Collect(engine.ScalarTypes(t)))
+	}
+	return text
 }
 
 // A mention is a use of one symbol by another.

@@ -227,7 +227,7 @@ func (r *run) store(in *ir.Instr, v, address value) {
 	r.noteMetadata(in, pointer, size)
 	at := r.placeOf(pointer)
 	for _, l := range v {
-		r.capture(l, r.Ult(at.block, r.Uint(blockWidth, firstPrivate)), "stores")
+		r.captureByStore(l, at.block)
 	}
 	if t.IsInt() && t.Bits%8 != 0 {
 		r.claim("a load of "+t.String(), []term{pointer.bits})

@@ -251,6 +251,22 @@ func (r *run) capture(pointer lane, when term, verb string) {
 	}
 }
 
+// captureByStore is capture for a pointer that is stored in a block. In one of the function's own
+// that does not escape, it is safe unless a call is given that block, and so may copy it out.
+func (r *run) captureByStore(pointer lane, block term) {
+	r.capture(pointer, r.isSeenByCaller(block), "stores")
+	isLent := func(o *object) bool {
+		return !o.isPublic() && o.made[r.side] != nil && hasUse(o.made[r.side], lendsToCallee)
+	}
+	for i, p := range r.f.Params() {
+		isGained := capturesOf(p) == "none" && capturesOf(r.funcs[Source].Params()[i]) != "none"
+		if isGained && pointer.provenance != nil {
+			why := fmt.Sprintf("a callee may copy %s out of memory, though that is marked captures(none)", ir.Ref(p))
+			r.breakIf("lends", r.And(r.isBasedOn(pointer, p), r.isOneOf(block, isLent)), why, false)
+		}
+	}
+}
+
 // compared holds a comparison of two pointers to the same attributes. It tells something of an
 // address, unless both are based on one parameter. LLVM has not always counted that as a capture.
 func (r *run) compared(x, y lane) {
@@ -300,6 +316,7 @@ func (r *run) holdToFunction(v *event) {
 	if v.effects.Any()&analysis.Writes != 0 && !slices.Contains(v.others, "nofree") && !analysis.CallHas(v.at, "nofree") {
 		r.mayFree(r.True, slices.Concat(v.args...), isCertain)
 	}
+	r.holdToKeptParameters(v)
 	if v.effects.Any() != 0 && !slices.Contains(v.others, "nosync") && !analysis.CallHas(v.at, "nosync") {
 		r.synchronise(false)
 	}
@@ -307,6 +324,34 @@ func (r *run) holdToFunction(v *event) {
 	if r.f.Attrs.Fn.Has("norecurse") && (!isLeaf || v.at.Callee() == r.f) {
 		r.breakIf("norecurse", r.True, "the callee may call the function again, though that is marked norecurse", false)
 	}
+}
+
+// holdToKeptParameters deals with a callee that may have come by a parameter earlier, or through memory.
+func (r *run) holdToKeptParameters(v *event) {
+	declared := analysis.DeclaredEffects(r.f.Attrs.Fn)
+	for i, p := range r.f.Params() {
+		forbidden := v.effects.Other &^ (declared.Args & allowedBy(p.Attrs().Has))
+		mayFree := p.Attrs().Has("nofree") && v.effects.Other&analysis.Writes != 0 && !v.nofree
+		if !p.Type().Scalar().IsPtr() || forbidden == 0 && !mayFree || !hasUse(p, keepsDuringCall) {
+			continue
+		}
+		why := fmt.Sprintf("the callee may have a copy of %s, and use it in a way that the function's attributes rule out", ir.Ref(p))
+		for _, mode := range []analysis.Mode{analysis.Reads, analysis.Writes} {
+			r.breakIf(fmt.Sprint("kept ", i, verbs[mode]), r.Bool(forbidden&mode != 0), why, false)
+		}
+		r.breakIf(fmt.Sprint("kept ", i, "frees"), r.Bool(mayFree), why, false)
+	}
+}
+
+// holdSpecialAccess holds a volatile or atomic access, or a fence, to the function's memory(...). As
+// in LLVM, a volatile access uses hidden memory, an ordered one counts as a write, and a fence uses all memory.
+func (r *run) holdSpecialAccess(in *ir.Instr) {
+	const both = analysis.Reads | analysis.Writes
+	declared := analysis.DeclaredEffects(r.f.Attrs.Fn)
+	const why = "a volatile or atomic operation has effects that the function's memory(...) rules out"
+	r.breakIf("volatile", r.Bool(in.Flags.Has(ir.FlagVolatile) && declared.Hidden != both), why, false)
+	r.breakIf("fence", r.Bool(in.Op == ir.OpFence && declared.Args&declared.Other != both), why, false)
+	r.breakIf("ordered", r.Bool(in.Ordering > ir.Unordered && (declared.Args|declared.Other)&analysis.Writes == 0), why, false)
 }
 
 // These are the attributes of a function, and of its parameters, that this file holds its body to.
@@ -323,6 +368,12 @@ func (p *problem) compareHeaders() {
 	}
 	if floatMode(source.Attrs.Fn) != floatMode(target.Attrs.Fn) {
 		refuse("its mode of floating point has changed")
+	}
+	if makesNoPoison(target) && !makesNoPoison(source) {
+		refuse("the new attribute nocreateundeforpoison is not modelled")
+	}
+	if parallelLoops(target) > parallelLoops(source) {
+		refuse("the new promise that a loop's accesses are parallel is not modelled")
 	}
 	compare := func(before, after ir.Attrs, sets ...map[string]bool) {
 		if abiIn(before) != abiIn(after) {
@@ -357,15 +408,38 @@ func (p *problem) compareHeaders() {
 	}
 }
 
+// makesNoPoison reports whether a definition has a promise that, on a declared intrinsic, is only a hint.
+func makesNoPoison(f *ir.Func) bool {
+	return !f.IsDeclaration() && f.Attrs.Fn.Has("nocreateundeforpoison")
+}
+
+// parallelLoops counts the branches that promise that the trips of their loop do not depend on each other.
+func parallelLoops(f *ir.Func) (n int) {
+	for in := range f.Instrs() {
+		if hasLoopProperty(in, "llvm.loop.parallel_accesses") {
+			n++
+		}
+	}
+	return n
+}
+
 // A claim is something that one version takes for granted about some values, and whose meaning is
 // not modelled. The target may make a claim only if the source makes it about equal values.
 type claim struct {
 	violation
 	about []term
+	// onAnyPath says that the source backs the claim even on a path where it does not make it.
+	onAnyPath bool
 }
 
+// claim makes a claim that does no harm where the values are not used, so that the code may be speculated.
 func (r *run) claim(what string, about []term) {
-	r.claims = append(r.claims, claim{violation{when: r.reach, at: r.at, why: what}, about})
+	r.claims = append(r.claims, claim{violation{when: r.reach, at: r.at, why: what}, about, true})
+}
+
+// claimIf makes a claim that the target may make only on the inputs on which the source does.
+func (r *run) claimIf(condition term, what string, about []term) {
+	r.claims = append(r.claims, claim{violation{when: r.And(r.reach, condition), at: r.at, why: what}, about, false})
 }
 
 // claimAttributes deals with the promises of a callee whose body is run in place.
@@ -384,7 +458,7 @@ func (r *run) claimAttributes(call *ir.Instr, args []value) {
 		about = append(about, each(arg, func(l lane) term { return l.bits })...)
 	}
 	for _, promise := range promises {
-		r.claim(promise+" of "+ir.Ref(call.Callee()), about)
+		r.claimIf(r.True, promise+" of "+ir.Ref(call.Callee()), about)
 	}
 }
 
@@ -397,7 +471,7 @@ func (r *run) claimLessMemory(call *ir.Instr) {
 		promisesLess = promisesLess || allowedBy(call.Callee().Attrs.Param(i).Has)&^allowedBy(attrs.Param(i).Has) != 0
 	}
 	if promisesLess {
-		r.claim("attributes about memory on a call of "+ir.Ref(call.Callee())+" {"+attributesOf(attrs), nil)
+		r.claimIf(r.True, "attributes about memory on a call of "+ir.Ref(call.Callee())+" {"+attributesOf(attrs), nil)
 	}
 }
 
@@ -419,6 +493,7 @@ const mostTyped = 48
 func (r *run) noteMetadata(in *ir.Instr, pointer lane, size uint64) {
 	isTyped := false
 	for _, m := range in.Meta {
+		about := []term{pointer.bits}
 		switch {
 		case remarks[m.Kind], valueAttributes[m.Kind], m.Kind == "callees":
 			continue
@@ -427,7 +502,10 @@ func (r *run) noteMetadata(in *ir.Instr, pointer lane, size uint64) {
 		default:
 			r.doubtIf(r.True, "it has the metadata !"+m.Kind)
 		}
-		r.claim("!"+m.Kind+" "+nodeText(m.Node, map[*ir.Node]int{}), []term{pointer.bits})
+		if strings.HasPrefix(m.Kind, "invariant") && size > 0 { // the claim is about what is there, too
+			about = append(about, r.Bool(in.Op == ir.OpLoad), r.read(r.memory, r.placeOf(pointer), int(size), 1).bits)
+		}
+		r.claimIf(r.True, "!"+m.Kind+" "+nodeText(m.Node, map[*ir.Node]int{}), about)
 	}
 	if !isTyped || r.side != Source || size == 0 {
 		return

@@ -43,7 +43,7 @@ func (f *frame) call(in *ir.Instr) value {
 		refuse("a call whose type differs from the function's is not modelled")
 	case f.callKnown(in, args, &result):
 		f.claimLessMemory(in)
-	case callee != nil && f.looksInto(callee):
+	case callee != nil && f.looksInto(callee, args):
 		result = f.inline(in, args)
 	default:
 		result = f.callOutside(in, args)
@@ -222,17 +222,19 @@ const mostDepth = 12
 
 // looksInto reports whether a call of a function is to be run in place. Otherwise the function is
 // treated as unknown, which is right only if its new version refines its old one.
-func (f *frame) looksInto(callee *ir.Func) bool {
+func (f *frame) looksInto(callee *ir.Func, args []value) bool {
 	other, _ := f.symbol(1-f.side, callee).(*ir.Func)
 	if callee.IsDeclaration() && (other == nil || other.IsDeclaration()) {
 		return false
 	}
 	isActive := callee == f.f || slices.ContainsFunc(f.callers, func(call *ir.Instr) bool { return call.Callee() == callee })
 	canInline := !callee.IsDeclaration() && !callee.IsInterposable() && !callee.Sig.Variadic && !isActive && len(f.callers) < mostDepth
+	// What has been proved of a callee that has changed does not cover undef arguments, unless they were asked for.
+	isCovered := other != nil && (f.Inputs == UndefInputs || !slices.ContainsFunc(args, value.hasUndef) || SameCode(callee, other))
 	switch {
 	case canInline && f.inlineAll:
 		return true
-	case other != nil && f.isSettled(callee):
+	case isCovered && f.isSettled(callee):
 		f.opaque = true
 		return false
 	case !canInline:

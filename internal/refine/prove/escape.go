@@ -11,6 +11,12 @@ func (p *problem) escapes(v ir.Value) bool {
 	if ok {
 		return known
 	}
+	p.escaping[v] = hasUse(v, func(u ir.Use) bool { return !onlyLooks(u) })
+	return p.escaping[v]
+}
+
+// hasUse reports whether v, or a pointer that is based on it, has a use that passes a test.
+func hasUse(v ir.Value, test func(ir.Use) bool) bool {
 	seen := map[ir.Value]bool{v: true}
 	work := []ir.Local{v.(ir.Local)}
 	for ; len(work) > 0; work = work[1:] {
@@ -21,15 +27,21 @@ func (p *problem) escapes(v ir.Value) bool {
 					seen[u.User] = true
 					work = append(work, u.User)
 				}
-			case !onlyLooks(u):
-				p.escaping[v] = true
+			case test(u):
 				return true
 			}
 		}
 	}
-	p.escaping[v] = false
 	return false
 }
+
+// keepsDuringCall reports whether a use may leave a copy of the pointer for a later callee to find.
+func keepsDuringCall(u ir.Use) bool {
+	return !onlyLooks(u) && u.User.Op != ir.OpRet
+}
+
+// lendsToCallee reports whether a use lets a callee read through the pointer.
+func lendsToCallee(u ir.Use) bool { return u.User.IsCall() && !u.User.CallsIntrinsic("llvm.lifetime") }
 
 // passesOn reports whether a use gives a result that is based on the pointer, and does nothing else with it.
 func passesOn(u ir.Use) bool {

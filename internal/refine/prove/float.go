@@ -133,7 +133,8 @@ func flushes(mode string) bool {
 // floatMode returns the attributes that give a function floating point other than IEEE 754's default, or "".
 func floatMode(attrs ir.Attrs) (mode string) {
 	for a := range attrs.All() {
-		if strings.Contains(a.Name, "denormal") && flushes(a.Arg) || a.Name == "strictfp" {
+		isFast := strings.Contains(a.Name, "-fp-math") && strings.Trim(a.Arg, `"`) == "true"
+		if strings.Contains(a.Name, "denormal") && flushes(a.Arg) || a.Name == "strictfp" || isFast {
 			mode += attributeText(a)
 		}
 	}

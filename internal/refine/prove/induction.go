@@ -102,8 +102,12 @@ func mustEnd(l *analysis.Loop) bool {
 }
 
 func promisesProgress(branch *ir.Instr) bool {
+	return hasLoopProperty(branch, "llvm.loop.mustprogress")
+}
+
+func hasLoopProperty(branch *ir.Instr, name string) bool {
 	return slices.ContainsFunc(branch.Meta.Get("llvm.loop").Children(), func(property *ir.Node) bool {
-		return len(property.Fields) > 0 && property.Fields[0].Value == ir.MDString("llvm.loop.mustprogress")
+		return len(property.Fields) > 0 && property.Fields[0].Value == ir.MDString(name)
 	})
 }
 

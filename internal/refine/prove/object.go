@@ -104,7 +104,8 @@ func (r *run) global(g ir.GlobalValue) *object {
 		}
 		o.size = r.layout.Size(v.ValueType)
 		r.checkSize(o.size)
-		o.isSized = v.ValueType.IsSized() && !v.IsInterposable() && (!v.IsDeclaration() || o.size > 0)
+		// The definition that the linker finds may be larger than a declaration says.
+		o.isSized = v.ValueType.IsSized() && !v.IsInterposable() && !v.IsDeclaration()
 		o.readOnly = v.Constant
 		o.merges = v.Constant && (v.Keywords.Has("unnamed_addr") || v.Keywords.Has("local_unnamed_addr"))
 		o.align = r.globalAlignment(o.made)
@@ -386,8 +387,12 @@ func (e *encoding) isAligned(address term, align uint64) term {
 // separate adds the axiom that two live objects do not overlap. It is needed only where addresses are compared.
 func (r *run) separate(p, q term) {
 	x, y := r.blockOf(p), r.blockOf(q)
+	if x == y || x.IsZero() || y.IsZero() {
+		return
+	}
+	r.claimApart(x, y)
 	key := [3]term{x, y, r.reach}
-	if x == y || x.IsZero() || y.IsZero() || r.separated[key] {
+	if r.separated[key] {
 		return
 	}
 	r.separated[key] = true
@@ -400,6 +405,20 @@ func (r *run) separate(p, q term) {
 	apart := r.Or(r.Not(r.Or(r.isOneOf(x, mayShare), r.isOneOf(y, mayShare))), r.Or(r.isOneOf(x, isOwn), r.isOneOf(y, isOwn)))
 	endsBefore := func(x, y term) term { return r.Ule(r.Add(r.baseOf(x), r.sizeOf(x)), r.baseOf(y)) }
 	r.assume(r.Implies(r.All(r.reach, r.Ne(x, y), isSolid(x), isSolid(y), apart), r.Or(endsBefore(x, y), endsBefore(y, x))))
+}
+
+// claimApart deals with a comparison in which one object may have taken the place of the other, which
+// has ended. An object has one address in both versions, so the target would gain from the source's axiom.
+func (r *run) claimApart(x, y term) {
+	if x.ID() > y.ID() {
+		x, y = y, x
+	}
+	bothLive := r.And(r.isAlive(r.memory, x), r.isAlive(r.memory, y))
+	isLate := func(o *object) bool { return o.kind == Heap || o.marked }
+	mayShare := r.All(r.Ne(x, y), r.IsNonZero(x), r.IsNonZero(y), r.Not(bothLive), r.Or(r.isOneOf(x, isLate), r.isOneOf(y, isLate)))
+	if mayShare != r.False {
+		r.claimIf(mayShare, "a comparison with a pointer to an object that has ended", []term{x, y})
+	}
 }
 
 // outsideProvenance returns the provenance of a pointer that other code has made. Once the function

@@ -286,6 +286,7 @@ func (r *run) special(in *ir.Instr, operands []value) value {
 		v.modes = append(v.modes, 0)
 	}
 	r.synchronise(true)
+	r.holdSpecialAccess(in)
 	if in.Op == ir.OpFence {
 		r.perform(v, in.Type())
 		return nil
@@ -323,8 +324,11 @@ func addressIndex(in *ir.Instr) int {
 func (r *run) accessSpecially(in *ir.Instr, pointer lane) {
 	size := r.layout.StoreSize(in.AccessType())
 	mode := analysis.Reads
-	if in.Op != ir.OpLoad {
+	switch in.Op {
+	case ir.OpStore:
 		mode = analysis.Writes
+	case ir.OpAtomicRMW, ir.OpCmpXchg:
+		mode |= analysis.Writes
 	}
 	r.noteMetadata(in, pointer, size)
 	if !in.Flags.Has(ir.FlagVolatile) {
@@ -443,10 +447,13 @@ func (r *run) goOn(v *event) {
 	}
 	halts := r.And(v.halts, r.Not(v.unwinds))
 	mustReturn := func(call *ir.Instr) bool { return analysis.CallHas(call, "willreturn") }
-	if v.willreturn || isCall && (r.f.Attrs.Fn.Has("willreturn") || slices.ContainsFunc(r.callers, mustReturn)) {
+	if v.willreturn || r.f.Attrs.Fn.Has("willreturn") || slices.ContainsFunc(r.callers, mustReturn) {
 		r.undefinedByCallee(halts, "the callee does not return, though willreturn promises that it does", isCertain)
 	} else {
 		stops = r.Or(stops, halts)
+		if isCall && r.f.Attrs.Fn.Has("mustprogress") && !r.funcs[Source].Attrs.Fn.Has("willreturn") {
+			r.breakIf("mustprogress", halts, "the callee may run for ever with no effect, though the function is marked mustprogress", false)
+		}
 		if !r.ahead {
 			r.stops = append(r.stops, stop{state{r.And(r.reach, halts), r.memory, r.count}, nil})
 		}

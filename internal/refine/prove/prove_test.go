@@ -17,7 +17,12 @@ import (
 const prelude = `
 @g = global i32 0
 @type = external constant ptr
+@short = external global [1 x i32]
 declare void @use(i32)
+declare i32 @spin(i32) memory(none) nounwind
+declare i32 @abs(i32)
+declare ptr @malloc(i64)
+declare void @free(ptr)
 declare void @hidden() memory(inaccessiblemem: readwrite) nounwind willreturn
 declare i32 @peek(ptr captures(none)) memory(argmem: read) nounwind willreturn
 declare i32 @personality(...)
@@ -25,6 +30,9 @@ declare i32 @llvm.eh.typeid.for.p0(ptr)
 declare i8 @llvm.vector.reduce.xor.v3i8(<3 x i8>)
 declare i32 @llvm.smax.i32(i32, i32)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.parallel_accesses", !2}
+!2 = distinct !{}
 `
 
 // function makes @f of its header and its lines, which ";" separates.
@@ -123,6 +131,27 @@ func TestWrongPairsAreNotProved(t *testing.T) {
 		"a freeze is sunk into a loop": {
 			"void @f(i32 %n, i32 %a)" + loop("; %x = freeze i32 %a", "call void @use(i32 %x)", "ret void"),
 			"void @f(i32 %n, i32 %a)" + loop("", "%x = freeze i32 %a; call void @use(i32 %x)", "ret void")},
+		"a declared variable may be larger than it says": {
+			"i32 @f(); %v = load i32, ptr getelementptr (i8, ptr @short, i64 4); ret i32 %v",
+			"i32 @f(); ret i32 7"},
+		"a block may take the place of one that was freed": {
+			"i1 @f(); %p = call ptr @malloc(i64 4); %q = call ptr @malloc(i64 4); %c = icmp eq ptr %p, %q; call void @free(ptr %p); ret i1 %c",
+			"i1 @f(); %p = call ptr @malloc(i64 4); call void @free(ptr %p); %q = call ptr @malloc(i64 4); %c = icmp eq ptr %p, %q; ret i1 %c"},
+		"metadata from one path holds on no other": {
+			"i32 @f(i1 %c, ptr %p); br i1 %c, label %a, label %b; a:; %x = load i32, ptr %p, !invariant.load !{}; ret i32 %x; b:; %y = load i32, ptr %p; ret i32 %y",
+			"i32 @f(i1 %c, ptr %p); %x = load i32, ptr %p, !invariant.load !{}; ret i32 %x"},
+		"nor after a store": {
+			"i32 @f(ptr %p); load i32, ptr %p, !invariant.group !{}; store i32 2, ptr %p; %y = load i32, ptr %p; ret i32 %y",
+			"i32 @f(ptr %p); load i32, ptr %p, !invariant.group !{}; store i32 2, ptr %p; %y = load i32, ptr %p, !invariant.group !{}; ret i32 %y"},
+		"a function of the library is the program's own": {
+			`i32 @f() "no-builtins"; %r = call i32 @abs(i32 -1); ret i32 %r`,
+			`i32 @f() "no-builtins"; ret i32 1`},
+		"a longjmp shows a store through noalias": {
+			"void @f(ptr noalias %p); store i32 1, ptr %p; call void @use(i32 0) nounwind; store i32 2, ptr %p; ret void",
+			"void @f(ptr noalias %p); call void @use(i32 0) nounwind; store i32 2, ptr %p; ret void"},
+		"a loop is promised to be parallel": {
+			"void @f(i32 %n)" + loop("", "store i32 %i, ptr @g, !llvm.access.group !2", "ret void"),
+			"void @f(i32 %n)" + strings.Replace(loop("", "store i32 %i, ptr @g, !llvm.access.group !2", "ret void"), "label %done", "label %done, !llvm.loop !0", 1)},
 		"a loop is promised to end": {
 			"void @f(i32 %n)" + loop("", "add i32 0, 0", "ret void"),
 			"void @f(i32 %n) mustprogress; br label %loop; loop:; br label %loop"},
@@ -132,6 +161,33 @@ func TestWrongPairsAreNotProved(t *testing.T) {
 				t.Errorf("it is proved: %+v", result)
 			}
 		})
+	}
+}
+
+// TestWrongAttributesAreNotProved gives a body attributes that it does not keep to.
+func TestWrongAttributesAreNotProved(t *testing.T) {
+	for _, c := range []struct{ parameter, function, body string }{
+		{"readonly", "", "store ptr %p, ptr %out; call void @use(i32 0)"},
+		{"nofree", "", "store ptr %p, ptr %out; call void @use(i32 0)"},
+		{"captures(none)", "", "store ptr %p, ptr %out"},
+		{"captures(none)", "", "%s = alloca ptr; store ptr %p, ptr %s; call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %s, i64 8, i1 false)"},
+		{"writeonly", "", "atomicrmw add ptr %p, i32 1 monotonic"},
+		{"", "mustprogress", "call i32 @spin(i32 0)"},
+		{"", "willreturn", "store volatile i32 0, ptr %p"},
+		{"", "memory(argmem: read)", "load volatile i32, ptr %p"},
+		{"", "memory(argmem: read)", "load atomic i32, ptr %p seq_cst, align 4"},
+		{"", "memory(none)", "fence seq_cst"},
+		{"", "nocreateundeforpoison", "store i32 poison, ptr %p"},
+		{"", `"no-nans-fp-math"="true"`, "%x = load float, ptr %p; %y = fadd float %x, %x; store float %y, ptr %p"},
+	} {
+		source := "void @f(ptr %p, ptr noalias %out); " + c.body + "; ret void"
+		target := "void @f(ptr " + c.parameter + " %p, ptr noalias %out) " + c.function + "; " + c.body + "; ret void"
+		if outcomeOf(t, source, target).Outcome == prove.Proved {
+			t.Errorf("it is proved: %s", target)
+		}
+		if result := outcomeOf(t, target, target); result.Outcome != prove.Proved {
+			t.Errorf("it is not proved to refine itself: %s: %+v", target, result)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"irlab/internal/analysis"
 	"irlab/internal/ir"
 )
 
@@ -107,8 +108,7 @@ func (e *encoding) noteLostPointer(source, target chunk, at place) {
 		isCopied = e.Or(isCopied, e.And(e.Eq(at.block, c.at.block), e.Ult(e.Sub(at.offset, c.at.offset), c.size)))
 	}
 	holdsPointer := e.All(e.Not(source.poison), e.Not(e.isInteger(source)), e.IsNonZero(source.provenance))
-	isSeen := e.Ult(at.block, e.Uint(blockWidth, firstPrivate))
-	e.losesPointer = e.Or(e.losesPointer, e.All(isCopied, isSeen, holdsPointer, e.isInteger(target)))
+	e.losesPointer = e.Or(e.losesPointer, e.All(isCopied, e.isSeenByCaller(at.block), holdsPointer, e.isInteger(target)))
 }
 
 func (e *encoding) isInteger(c chunk) term {
@@ -133,13 +133,29 @@ func (e *encoding) refinesWhatIsLeft(source, target *memory, at place, dead stri
 		}
 		isGone = e.Or(isGone, isDead)
 	}
-	isThere := e.Or(e.Ult(at.block, e.Uint(blockWidth, firstPrivate)), e.isOneOf(at.block, func(o *object) bool { return o.kind == Exclusive }))
-	return e.Implies(e.And(isThere, e.Not(isGone)), e.refinesMemory(source, target, at))
+	return e.Implies(e.And(e.isSeenByCaller(at.block), e.Not(isGone)), e.refinesMemory(source, target, at))
+}
+
+// isSeenByCaller returns the condition that a block is known outside, or is that of a noalias parameter.
+func (e *encoding) isSeenByCaller(block term) term {
+	return e.Or(e.Ult(block, e.Uint(blockWidth, firstPrivate)), e.isOneOf(block, isExclusive))
+}
+
+func isExclusive(o *object) bool { return o.kind == Exclusive }
+
+// seenAfterJump returns the condition that a call, if it leaves by longjmp, shows the caller other
+// contents behind a noalias parameter. The callee cannot read those, so they are not compared for it.
+func (e *encoding) seenAfterJump(source, target *event, at place) term {
+	isHidden := e.isOneOf(at.block, isExclusive)
+	if isHidden == e.False || source.willreturn || !source.at.IsCall() || source.effects.Other&analysis.Reads == 0 {
+		return e.False
+	}
+	return e.All(source.halts, isHidden, e.Not(e.refinesAt(source.memory, target.memory, at)))
 }
 
 // sameCall holds if two calls are of one function, and the target's arguments refine the source's.
 func (e *encoding) sameCall(source, target *event) term {
-	if source.what != target.what || len(source.args) != len(target.args) || e.areApart(source.callee, target.callee) {
+	if source.what != target.what || len(source.args) != len(target.args) || len(source.copies) != len(target.copies) || e.areApart(source.callee, target.callee) {
 		return e.False
 	}
 	same := e.Eq(source.callee, target.callee)
@@ -238,6 +254,8 @@ func (e *encoding) otherEvents(at place) (all []failure) {
 				continue
 			}
 			matched = e.Or(matched, e.And(together, e.seesTheSame(x, y, at)))
+			const jumps = "it leaves other contents behind a noalias parameter at a call that may longjmp, which is not modelled"
+			all = append(all, failure{violation{when: e.All(y.reach, together, e.seenAfterJump(x, y, at)), at: y.at, why: jumps}, notModelled})
 			if promise := y.promisesMore(x.contract); promise != "" {
 				why := fmt.Sprintf("the call promises %s, which the callee need not keep to", promise)
 				all = append(all, failure{violation{e.And(y.reach, together), y.at, why, !e.addsAtCall(x, y)}, NewUndefinedBehaviour})
@@ -306,7 +324,10 @@ func (e *encoding) unbackedClaims() (unbacked []violation) {
 		made[c.why] = append(made[c.why], c)
 	}
 	for _, c := range e.runs[Target].claims {
-		if slices.ContainsFunc(made[c.why], func(other claim) bool { return slices.Equal(other.about, c.about) }) {
+		isSame := func(other claim) bool {
+			return slices.Equal(other.about, c.about) && (other.onAnyPath || other.when == c.when)
+		}
+		if slices.ContainsFunc(made[c.why], isSame) {
 			continue
 		}
 		backed := e.False
@@ -314,6 +335,9 @@ func (e *encoding) unbackedClaims() (unbacked []violation) {
 			same := e.Bool(slices.EqualFunc(other.about, c.about, func(x, y term) bool { return x.Width() == y.Width() }))
 			for i := 0; i < len(c.about) && same != e.False; i++ {
 				same = e.And(same, e.Eq(other.about[i], c.about[i]))
+			}
+			if !other.onAnyPath {
+				same = e.And(same, other.when)
 			}
 			backed = e.Or(backed, same)
 		}

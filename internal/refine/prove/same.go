@@ -6,6 +6,7 @@ import (
 
 	"irlab/internal/ir"
 	"irlab/internal/ir/asm"
+	"irlab/internal/sem/library"
 )
 
 // SameVariable reports whether two versions of a global have the same size and start with the same contents.
@@ -24,7 +25,7 @@ func SameVariable(g, other *ir.Global, layout *ir.Layout) bool {
 func SameCode(f, other *ir.Func) bool { return slices.Equal(meaningOf(f), meaningOf(other)) }
 
 func meaningOf(f *ir.Func) []string {
-	lines := []string{f.Sig.String(), attributesOf(&f.Attrs), fmt.Sprint(f.IsInterposable())}
+	lines := []string{f.Sig.String(), attributesOf(&f.Attrs), fmt.Sprint(f.IsInterposable(), makesNoPoison(f), parallelLoops(f))}
 	if f.Personality != nil {
 		lines = append(lines, asm.Operand(f.Personality))
 	}
@@ -39,6 +40,7 @@ func meaningOf(f *ir.Func) []string {
 			}
 			lines = append(lines, asm.Brief(in), fmt.Sprint(in.Align, in.Flags))
 			if in.IsCall() {
+				lines = append(lines, fmt.Sprint(library.Called(in) != nil))
 				for _, attrs := range attributeLists(in, in.Callee()) {
 					lines = append(lines, attributesOf(attrs))
 				}

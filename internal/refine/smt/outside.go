@@ -42,6 +42,9 @@ var programs = map[string]program{
 // OutsideNames returns the names of the outside solvers that irlab can use.
 func OutsideNames() []string { return slices.Sorted(maps.Keys(programs)) }
 
+// cutShort is in the message with which cvc5 1.0 aborts if its budget runs out inside its SAT solver.
+const cutShort = "can only get value in satisfied state"
+
 // stepsPerStart is what starting a program counts as.
 const stepsPerStart = 50_000
 
@@ -85,7 +88,7 @@ func Outside(h host.Host, name string) (Solver, error) {
 			return nil, nil
 		case answer == "sat":
 			return s.model(condition, rest)
-		case strings.HasPrefix(answer, "unknown"), strings.Contains(answer, "resource limit"):
+		case strings.HasPrefix(answer, "unknown"), strings.Contains(answer, "resource limit"), strings.Contains(answer, cutShort):
 			budget.Steps = 0
 			return nil, ErrBudget
 		case strings.Contains(answer, "memory"), strings.Contains(answer, "bad_alloc"):

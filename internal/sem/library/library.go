@@ -122,8 +122,11 @@ func Called(call *ir.Instr) *Function {
 	if row == nil {
 		return nil
 	}
+	forbids := func(attrs ir.Attrs) bool {
+		return attrs.Has(`"no-builtins"`) || attrs.Has(`"no-builtin-`+row.Name+`"`)
+	}
 	attrs := call.CallAttrs().Fn
-	if attrs.Has("nobuiltin") || attrs.Has(`"no-builtins"`) || attrs.Has(`"no-builtin-`+row.Name+`"`) {
+	if attrs.Has("nobuiltin") || forbids(attrs) || call.Func() != nil && forbids(call.Func().Attrs.Fn) {
 		return nil
 	}
 	return row
