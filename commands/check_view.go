@@ -88,7 +88,7 @@ func functionSummary(f refine.Report) []view.View {
 	for _, note := range notes {
 		views = append(views, view.Textf(view.Note, "  %s", note))
 	}
-	if d := f.Doubt; d != nil && f.Verdict != refine.Proved {
+	if d := f.Doubt; d != nil {
 		views = append(views, view.Textf(view.Warning, "  suspicious: the original of %s is still running when the new version has stopped\n  %s\n"+
 			"  That is a miscompile, unless the original comes to undefined behaviour later.", d.Call, strings.Join(differenceLines(d), "\n  ")))
 	}

@@ -145,9 +145,6 @@ func Modules(ctx context.Context, before, after string, o Options) ([]Report, er
 	return reports, p.creditProgram(ctx, reports)
 }
 
-// firstTrials is how many inputs are tried before a proof. Most wrong code fails on one of them.
-const firstTrials = 40
-
 // check gives the verdict on one function. It tests a little, then tries to prove, and tests the
 // rest if there is no proof. The tests make up no more inputs once a budget of instructions is spent.
 func (p *pair) check(ctx context.Context, f *ir.Func, budget uint64) (Report, error) {
@@ -169,7 +166,7 @@ func (p *pair) check(ctx context.Context, f *ir.Func, budget uint64) (Report, er
 	if err != nil {
 		return r, err
 	}
-	if err := t.test(firstTrials); err != nil {
+	if err := t.glance(); err != nil {
 		return r, err
 	}
 	// The engine does not know all that may excuse the original, so a proof may yet overrule it.
@@ -183,7 +180,7 @@ func (p *pair) check(ctx context.Context, f *ir.Func, budget uint64) (Report, er
 	}
 	switch {
 	case proof.Outcome != prove.Proved && r.Difference == nil:
-		err = t.test(0)
+		err = t.test()
 		if proof.Excused {
 			r.Difference = nil
 		}
@@ -211,6 +208,7 @@ func (p *pair) conclude(r *Report, proof prove.Result) {
 		r.Verdict = Proved
 		r.Inductive = proof.Inductive
 		r.Vacuous = proof.Vacuous
+		r.Doubt = nil
 	case r.cannotRun != "":
 		r.Reason = r.cannotRun
 	case proof.Outcome == prove.Bounded:

@@ -57,6 +57,9 @@ const mostEvents = 100_000
 
 // noteVolatile records the volatile access that is about to be made.
 func (o *outcome) noteVolatile(in *ir.Instr) {
+	if len(o.events) >= mostEvents {
+		return
+	}
 	e := event{name: in.Op.String()}
 	operands := in.Operands()
 	if in.IsCall() {
@@ -71,9 +74,7 @@ func (o *outcome) noteVolatile(in *ir.Instr) {
 			e.parts = append(e.parts, o.shownOutside(v.Parts[i], t))
 		}
 	}
-	if len(o.events) < mostEvents {
-		o.events = append(o.events, e)
-	}
+	o.events = append(o.events, e)
 }
 
 // compareEvents returns the first way in which what the world sees of two runs differs, or nil.

@@ -15,7 +15,8 @@ import (
 
 // Limits, in executed instructions.
 const (
-	shortRun   = 50_000      // a made-up input
+	glanceRun  = 500         // a made-up input, before a proof is tried
+	shortRun   = 50_000      // one after that
 	longRun    = 50_000_000  // the program itself, an input that was given, and a function's first
 	allSteps   = 200_000_000 // shared among the functions of one check
 	mostSteps  = 30_000_000  // for the made-up inputs of one function, at the usual number of trials
@@ -25,15 +26,15 @@ const (
 // A tester tries the inputs of one function, and fills in its report.
 type tester struct {
 	*plan
-	ctx         context.Context
-	report      *Report
-	hasVolatile bool
-	paddings    map[*ir.Instr][]byte // of the original's stores
-	standIns    map[string]bool
+	ctx          context.Context
+	report       *Report
+	beforeGlance Report
+	hasVolatile  bool
+	paddings     map[*ir.Instr][]byte // of the original's stores
+	standIns     map[string]bool
 
-	tried         int    // made-up inputs
 	spent, budget uint64 // instructions
-	limit         uint64 // of one run
+	limit         uint64 // of the run that showed the difference
 	failing       input  // that the report's difference is about
 	chose         bool   // a run on that input had a choice to make
 }
@@ -48,7 +49,6 @@ func (p *pair) newTester(ctx context.Context, f *ir.Func, budget uint64, r *Repo
 		}
 	}
 	t.budget = min(budget, mostSteps) * uint64(max(p.Trials/DefaultTrials, 1))
-	t.limit = min(t.budget, longRun)
 	err := p.running(func() (err error) {
 		for _, typ := range append([]*ir.Type{f.Result()}, f.Sig.Fields...) {
 			if _, failure := p.before.program.Lowered.Parts(typ); failure != nil {
@@ -73,56 +73,78 @@ func (pl *plan) isProgram() bool {
 	return pl.f.Name() == "main" && len(pl.Args) == 0 && pl.NewFunc == ""
 }
 
-// test goes on with the inputs until so many have been tried, or with 0 to the end.
-func (t *tester) test(until int) error {
+// firstTrials is how many inputs are tried before a proof. Most wrong code fails on one of them.
+const firstTrials = 40
+
+// glance runs the program, or the input that was given, and then a few short runs on made-up inputs.
+func (t *tester) glance() error {
 	if t.report.Skipped != "" {
 		return nil
 	}
 	defer t.listStandIns()
 	return t.running(func() error {
-		if t.tried == 0 && (t.isProgram() || t.Args != nil) {
+		if t.isProgram() || t.Args != nil {
 			in, err := t.given()
 			if err != nil {
 				return err
 			}
 			t.try(in, longRun)
-			t.spent = 0
 		}
 		if t.isProgram() {
-			t.tried = 1
 			return t.ctx.Err()
 		}
-		goesOn := func() bool {
-			return t.report.Difference == nil && t.spent <= t.budget && t.ctx.Err() == nil && (until == 0 || t.tried < until && t.spent <= t.budget/8)
-		}
-		trials := cmp.Or(t.Trials, DefaultTrials)
-		seen := 0
-		for in := range t.definedInputs(trials) {
-			seen++
-			if seen <= t.tried {
-				continue
-			}
-			if !goesOn() {
+		t.beforeGlance = *t.report
+		t.spent = 0
+		tried := 0
+		for in := range t.definedInputs(t.trials()) {
+			if tried == firstTrials || !t.goesOn(t.budget/8) {
 				break
 			}
-			steps := t.try(in, t.limit)
-			t.tried++
-			if t.tried == 1 {
-				t.limit = shortRun + 4*steps
-			}
-		}
-		if until != 0 {
-			return t.ctx.Err()
-		}
-		t.budget += t.budget / 8
-		for in := range t.poisonInputs(trials / 8) {
-			if !goesOn() {
-				break
-			}
-			t.try(in, t.limit)
+			t.try(in, glanceRun)
+			tried++
 		}
 		return t.ctx.Err()
 	})
+}
+
+// test tries all the made-up inputs. It begins again, since the glance has cut some runs short.
+func (t *tester) test() error {
+	if t.report.Skipped != "" || t.isProgram() {
+		return nil
+	}
+	defer t.listStandIns()
+	cannotRun := t.report.cannotRun
+	*t.report = t.beforeGlance
+	t.report.cannotRun = cannotRun
+	t.spent = 0
+	limit := min(t.budget, longRun)
+	isFirst := true
+	return t.running(func() error {
+		for in := range t.definedInputs(t.trials()) {
+			if !t.goesOn(t.budget) {
+				break
+			}
+			steps := t.try(in, limit)
+			if isFirst {
+				limit = shortRun + 4*steps
+			}
+			isFirst = false
+		}
+		for in := range t.poisonInputs(t.trials() / 8) {
+			if !t.goesOn(t.budget + t.budget/8) {
+				break
+			}
+			t.try(in, limit)
+		}
+		return t.ctx.Err()
+	})
+}
+
+func (t *tester) trials() int { return cmp.Or(t.Trials, DefaultTrials) }
+
+// goesOn reports whether there is a point in another input, within a budget of instructions.
+func (t *tester) goesOn(budget uint64) bool {
+	return t.report.Difference == nil && t.spent <= budget && t.ctx.Err() == nil
 }
 
 func (t *tester) listStandIns() { t.report.StandIns = slices.Sorted(maps.Keys(t.standIns)) }

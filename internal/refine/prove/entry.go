@@ -27,7 +27,10 @@ func (p *problem) newEncoding(ctx context.Context, m method) *encoding {
 		all: []*object{null}, byID: map[uint64]*object{0: null}, globals: map[string]*object{}, fixed: map[ir.Value]*object{},
 		properties: map[string]map[term]term{}, separated: map[[3]term]bool{}, bounded: map[[3]term]bool{},
 	}
-	e.memories = memories{history: map[change]*memory{}, reads: map[reading]chunk{}, lives: map[*memory]map[term]term{}, clobbers: map[string]*clobber{}}
+	e.memories = memories{
+		history: map[change]*memory{}, reads: map[reading]chunk{}, lives: map[*memory]map[term]term{},
+		clobbers: map[string]*clobber{}, shared: map[*memory]*memory{},
+	}
 	e.newRun(Source)
 	e.newRun(Target)
 	for _, param := range p.funcs[Source].Params() {

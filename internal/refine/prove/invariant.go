@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
@@ -147,6 +148,9 @@ func (in *induction) guessCells(c *cut, byName bool, twinned map[ir.Value]*ir.In
 		switch {
 		case each.store == nil:
 			twins = filtered(twins, func(v ir.Value) bool { return twinned[v] == nil })
+			if byName {
+				twins = in.likelyContents(c, each, twins)
+			}
 		case byName:
 			web := in.webOf(each)
 			twins = filtered(twins, func(v ir.Value) bool { return web[v] })
@@ -162,6 +166,33 @@ func (in *induction) guessCells(c *cut, byName bool, twinned map[ir.Value]*ir.In
 			c.guess(guess{kind: canStore, cell: each})
 		}
 	}
+}
+
+// likelyContents picks the value that has taken the place of a variable, as mem2reg leaves it: the
+// header's phi that is named for the variable, or the parameter that is all that it is ever given.
+func (in *induction) likelyContents(c *cut, variable *cell, values []ir.Value) []ir.Value {
+	alloca := variable.address.(*ir.Instr)
+	isItsPhi := func(v ir.Value) bool {
+		phi, ok := v.(*ir.Instr)
+		if !ok || phi.Op != ir.OpPhi || phi.Block() != c.loops[Target].Header {
+			return false
+		}
+		number, isNamed := strings.CutPrefix(phi.Name(), alloca.Name()+".")
+		return isNamed && strings.Trim(number, "0123456789") == ""
+	}
+	if slices.ContainsFunc(values, isItsPhi) {
+		return filtered(values, isItsPhi)
+	}
+	writes := filtered(alloca.Uses(), func(u ir.Use) bool { return u.User.Op != ir.OpLoad && u.User.Op != ir.OpDebug })
+	if len(writes) != 1 || writes[0].User.Op != ir.OpStore {
+		return values
+	}
+	param, ok := writes[0].User.Operand(0).(*ir.Param)
+	if !ok {
+		return values
+	}
+	own := ir.Value(in.funcs[Target].Params()[param.Index()])
+	return filtered(values, func(v ir.Value) bool { return v == own })
 }
 
 // guessObjects guesses that memory is alive and has been written.

@@ -64,6 +64,7 @@ type memories struct {
 	reads    map[reading]chunk
 	lives    map[*memory]map[term]term
 	clobbers map[string]*clobber
+	shared   map[*memory]*memory // the answers of sharedPart
 	// pinned are the blocks that stay alive throughout, as LLVM takes those of dereferenceable parameters to.
 	pinned []term
 }

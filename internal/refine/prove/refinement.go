@@ -73,8 +73,31 @@ func (e *encoding) refinesSet(source, target value) term {
 // refinesMemory holds if the two versions' memories agree at a place, which stands for every place.
 // An object that only one version has does not count: no pointer that both give out can lead to it.
 func (e *encoding) refinesMemory(source, target *memory, at place) term {
-	isOneSided := e.isOneOf(at.block, func(o *object) bool { return o.kind != Global && o.id != 0 && !o.isShared() })
-	return e.Or(isOneSided, e.refinesAt(source, target, at))
+	return e.Or(e.isOneOf(at.block, isOneSided), e.refinesAt(e.sharedPart(source), e.sharedPart(target), at))
+}
+
+func isOneSided(o *object) bool { return o.kind != Global && o.id != 0 && !o.isShared() }
+
+// sharedPart leaves out the changes that are plainly to an object that only one version has. What is
+// left is often one history for both versions, as after mem2reg, and then needs no solver.
+func (e *encoding) sharedPart(m *memory) *memory {
+	if e.shared[m] != nil {
+		return e.shared[m]
+	}
+	result := m
+	switch {
+	case m.kind == initial, m.kind == atHeader:
+	case m.kind == merged:
+		result = e.mergedMemory(m.holds, e.sharedPart(m.previous), e.sharedPart(m.other))
+	case m.kind != clobbered && e.isOneOf(m.at.block, isOneSided) == e.True:
+		result = e.sharedPart(m.previous)
+	case m.kind != copied: // which may copy from such an object
+		c := m.change
+		c.previous = e.sharedPart(m.previous)
+		result = e.after(c)
+	}
+	e.shared[m] = result
+	return result
 }
 
 // refinesAt holds if two memories agree at a place, in whatever object that is.
