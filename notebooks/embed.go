@@ -36,7 +36,7 @@ type Lesson struct {
 }
 
 // course is the order in which to take the lessons. Others follow, by name.
-var course = []string{"first", "branches", "varargs", "loops", "licm", "hoisting", "dominance", "dataflow", "values", "aliasing", "peephole", "deadcode", "redundancy", "motion", "induction", "unrolling", "registers", "starlark", "measuring", "types", "engines", "debugging", "pointers"}
+var course = []string{"first", "branches", "varargs", "loops", "licm", "hoisting", "dominance", "dataflow", "values", "aliasing", "poison", "peephole", "deadcode", "redundancy", "motion", "induction", "unrolling", "registers", "starlark", "measuring", "types", "engines", "debugging", "pointers"}
 
 // Lessons returns the course in order.
 func Lessons() []Lesson {
