@@ -26,13 +26,11 @@ const forcedUnwind = "_ZTIN10__cxxabiv115__forced_unwindE"
 
 // Handler returns a landing pad at which some code may catch an exception, or nil.
 //
-// Most C++ has landing pads that only clean up, or that catch everything and throw it again. Those
-// count only if the code itself throws.
+// Most C++ has catch-all pads that the programmer did not write. The compiler's terminate the program
+// when a noexcept function throws, and the standard headers' clean up and throw again. Neither kind counts.
 func Handler(reached []*lower.Symbol) *ir.Instr {
-	throws := slices.ContainsFunc(reached, func(s *lower.Symbol) bool { return s.Name == "__cxa_throw" })
-	libraryThrows := slices.ContainsFunc(reached, func(s *lower.Symbol) bool {
-		return !s.Defined && s.IsFunc && (isStandard(s.Name) || strings.HasPrefix(s.Name, "__cxa_bad_") || strings.HasPrefix(s.Name, "_Zn"))
-	})
+	programThrows := slices.ContainsFunc(reached, func(s *lower.Symbol) bool { return s.Name == "__cxa_throw" })
+	libraryThrows := slices.ContainsFunc(reached, mayThrow)
 	var catchAll *ir.Instr
 	for _, s := range reached {
 		f, ok := s.IR.(*ir.Func)
@@ -41,16 +39,26 @@ func Handler(reached []*lower.Symbol) *ir.Instr {
 		}
 		seen := map[*ir.Block]bool{}
 		for _, pad := range catchingPads(f) {
-			switch {
-			case slices.ContainsFunc(pad.Operands(), namesType):
+			if slices.ContainsFunc(pad.Operands(), namesType) {
 				return pad
-			case catchAll != nil:
-			case throws, libraryThrows && !isStandard(s.Name) && len(pad.Operands()) == 1 && endsException(pad.Block(), seen):
+			}
+			// A stream turns what the library throws into its badbit, in a pad that also names forcedUnwind.
+			isStreams := len(pad.Operands()) > 1
+			isOwn := !isStandard(s.Name) && !isStreams
+			mayBeReached := programThrows || libraryThrows && isOwn
+			if catchAll == nil && mayBeReached && endsException(pad.Block(), seen) {
 				catchAll = pad
 			}
 		}
 	}
 	return catchAll
+}
+
+// mayThrow reports whether a symbol is a function of the C++ library, other than those that handle exceptions.
+func mayThrow(s *lower.Symbol) bool {
+	isNew := strings.HasPrefix(s.Name, "_Zn")
+	isFailedCast := strings.HasPrefix(s.Name, "__cxa_bad_")
+	return s.IsFunc && !s.Defined && (isStandard(s.Name) || isNew || isFailedCast)
 }
 
 // isStandard reports whether a mangled name is in namespace std.
@@ -100,9 +108,11 @@ func endsException(pad *ir.Block, seen map[*ir.Block]bool) bool {
 	return false
 }
 
+// givesUp reports whether a block throws its exception again, or terminates the program.
 func givesUp(b *ir.Block) bool {
+	ways := []string{"__cxa_rethrow", "__clang_call_terminate", "__cxa_call_unexpected"}
 	for in := range b.Instrs() {
-		if in.IsCall() && in.Callee() != nil && slices.Contains([]string{"__cxa_rethrow", "__clang_call_terminate", "__cxa_call_unexpected"}, in.Callee().Name()) {
+		if in.IsCall() && in.Callee() != nil && slices.Contains(ways, in.Callee().Name()) {
 			return true
 		}
 	}

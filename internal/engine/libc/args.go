@@ -15,7 +15,9 @@ type arguments struct {
 
 // rest returns the arguments that follow the fixed ones in the current call.
 func (l *Lib) rest(a []Value) *arguments {
-	return &arguments{l: l, values: a[len(a)-len(l.calling.extra):], types: l.calling.extra}
+	types := l.calling.extra
+	l.extra = arguments{l: l, values: a[len(a)-len(types):], types: types}
+	return &l.extra
 }
 
 // list returns the arguments in a va_list that was passed to a function. A list that is a
@@ -40,7 +42,8 @@ func (args *arguments) next(k Kind) Value {
 		}
 		return args.l.loadValue(p, want.Size)
 	}
-	if err := varargs.Match(args.types, args.taken, want); err != nil {
+	err := varargs.Match(args.types, args.taken, want)
+	if err != nil {
 		args.mismatch(err, k)
 	}
 	args.taken++

@@ -127,14 +127,15 @@ func parseInteger(s []byte, syntax integerSyntax) (n uint64, used int, outOfRang
 	case base == 0:
 		base = 10
 	}
-	digits := c.run(func(b byte) bool { return digitValue(b) < base })
-	if len(digits) == 0 {
-		return 0, 0, false
-	}
-	for _, digit := range digits {
+	first := c.i
+	for digit := digitValue(c.peek()); digit < base; digit = digitValue(c.peek()) {
 		hi, lo := bits.Mul64(n, uint64(base))
-		n = lo + uint64(digitValue(digit))
+		n = lo + uint64(digit)
 		outOfRange = outOfRange || hi != 0 || n < lo
+		c.i++
+	}
+	if c.i == first {
+		return 0, 0, false
 	}
 	limit := uint64(1)<<(8*syntax.size) - 1
 	if syntax.signed {

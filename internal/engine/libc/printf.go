@@ -3,9 +3,7 @@ package libc
 import (
 	"bytes"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 )
 
 // maxField bounds a width or precision, one call's text, and one line of input.
@@ -110,7 +108,9 @@ func (c *cursor) position() int {
 
 // modifier reads a length modifier. Only Windows has those that begin with I.
 func (c *cursor) modifier(os OS) string {
-	if strings.IndexByte("hlLqjzZtI", c.peek()) < 0 {
+	switch c.peek() {
+	case 'h', 'l', 'L', 'q', 'j', 'z', 'Z', 't', 'I':
+	default:
 		return ""
 	}
 	for _, m := range [...]string{"hh", "ll", "h", "l", "L", "q", "j", "z", "Z", "t", "I64", "I32", "I"} {
@@ -144,10 +144,8 @@ func (c *cursor) directive(os OS) directive {
 	start := c.i
 	c.i++
 	d := directive{precision: -1, widthArg: -1, precisionArg: -1, valueArg: c.position()}
-	for ; strings.IndexByte("-+ #0'", c.peek()) >= 0; c.i++ {
-		flag := c.peek()
-		d.left, d.plus, d.space = d.left || flag == '-', d.plus || flag == '+', d.space || flag == ' '
-		d.alt, d.zero = d.alt || flag == '#', d.zero || flag == '0'
+	for d.setFlag(c.peek()) {
+		c.i++
 	}
 	if c.accept('*') {
 		d.widthArg = c.position()
@@ -170,6 +168,26 @@ func (c *cursor) directive(os OS) directive {
 	}
 	d.text = c.s[start:c.i]
 	return d
+}
+
+// setFlag reports whether a character is a flag.
+func (d *directive) setFlag(flag byte) bool {
+	switch flag {
+	case '-':
+		d.left = true
+	case '+':
+		d.plus = true
+	case ' ':
+		d.space = true
+	case '#':
+		d.alt = true
+	case '0':
+		d.zero = true
+	case '\'': // the C locale does not group digits
+	default:
+		return false
+	}
+	return true
 }
 
 // kind returns the kind of the argument that the directive prints.
@@ -222,7 +240,8 @@ func (l *Lib) numbered(format []byte, args *arguments) []Value {
 // format does the work of printf. The text is good until the next call. After an error, which
 // sets errno, it is what came before.
 func (l *Lib) format(format Value, args *arguments) (text []byte, ok bool) {
-	c := cursor{s: slices.Clone(l.str(format.Lo))}
+	l.pattern = append(l.pattern[:0], l.str(format.Lo)...)
+	c := cursor{s: l.pattern}
 	l.formatted = append(l.formatted[:0], region{format.Lo, length(c.s) + 1})
 	out := l.scratch[:0]
 	var byNumber []Value

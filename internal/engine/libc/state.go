@@ -21,8 +21,10 @@ type state struct {
 	token     uint64 // where strtok goes on
 	random    additive
 	rand48    congruential
-	scratch   []byte   // printf's buffer
-	formatted []region // what the latest call of printf has read
+	scratch   []byte    // printf's buffer
+	pattern   []byte    // printf's copy of its format
+	extra     arguments // of the variadic call in progress; no such function calls back
+	formatted []region  // what the latest call of printf has read
 	options   optionState
 
 	lastZone, describedZone *time.Location

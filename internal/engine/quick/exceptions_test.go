@@ -72,6 +72,7 @@ func TestOnlyProgramsThatMayCatchAreRefused(t *testing.T) {
 		{"a catch-all, and the library may throw", allocates, "catch ptr null", goesOn, true},
 		{"a catch-all, and nothing throws", "", "catch ptr null", goesOn, false},
 		{"a catch-all that throws the library's exception again", allocates, "catch ptr null", rethrows, false},
+		{"a catch-all that throws the program's exception again", throws, "catch ptr null", rethrows, false},
 		{"a cleanup", throws, "cleanup", resumes, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -97,6 +98,7 @@ int main() {
   std::puts("started");
   std::map<std::string, std::vector<std::string>> groups;
   groups["a"].resize(2);
+  if (groups.empty()) throw 1;
 #ifdef CATCH
   try { groups.at("b"); } catch (...) { std::puts("caught"); }
 #endif

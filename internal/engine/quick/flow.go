@@ -54,9 +54,7 @@ func (t *translator) region(header *node, items []item) {
 			t.beginBlock()
 		}
 		if it.loop {
-			it.label = t.open(opLoop)
-			t.ticking(it.label, it.firstOp(), func() { t.region(it.node, it.rest) })
-			t.close()
+			t.loop(it)
 			continue
 		}
 		for _, e := range it.in {
@@ -67,6 +65,49 @@ func (t *translator) region(header *node, items []item) {
 		}
 		t.node(it.node, next(i+1))
 	}
+}
+
+// turnsPerBatch is how many turns a tight loop takes before it pays for them.
+const turnsPerBatch = 256
+
+// loop emits a loop. The fuel is in memory, which would slow a tight one, so that counts its turns in a local.
+func (t *translator) loop(it item) {
+	body := func() { t.region(it.node, it.rest) }
+	if t.m.maxSteps > 0 || !it.isTight() {
+		it.label = t.open(opLoop)
+		t.ticking(it.label, it.firstOp(), body)
+		t.close()
+		return
+	}
+	turns := t.newLocal(i32)
+	batch := t.open(opLoop)
+	t.code.constant(i32, turnsPerBatch)
+	t.code.with(opLocalSet, turns)
+	done := t.open(opBlock)
+	it.label = t.open(opLoop)
+	t.code.with(opLocalGet, turns)
+	t.apply(opSub, i32, 1)
+	t.code.with(opLocalTee, turns)
+	t.code.op(opEqz)
+	t.branch(opBrIf, done)
+	body()
+	t.close()
+	t.close()
+
+	t.mark(it.firstOp())
+	t.pay(turnsPerBatch)
+	t.branch(opBr, batch)
+	t.close()
+}
+
+// isTight reports whether a loop has no loop inside it, and makes no call.
+func (it item) isTight() bool {
+	isSlow := func(inner item) bool { return inner.loop || inner.hasCall() }
+	return !it.hasCall() && !slices.ContainsFunc(it.rest, isSlow)
+}
+
+func (n *node) hasCall() bool {
+	return n.block != nil && slices.ContainsFunc(n.block.Ops, func(op lower.Op) bool { return op.Code == lower.Call })
 }
 
 // fallsThrough reports whether the node can reach the next one without a branch.
@@ -89,10 +130,7 @@ func (t *translator) node(n, next *node) {
 	ops := n.block.Ops
 	t.mark(&ops[0])
 	if t.m.maxSteps > 0 {
-		t.burn(uint64(n.block.Steps))
-		t.open(opIf)
-		t.tick()
-		t.close()
+		t.pay(uint64(n.block.Steps))
 	}
 	for i := range ops[:len(ops)-1] {
 		t.op(&ops[i])
@@ -160,6 +198,14 @@ func (t *translator) ticking(loop int, at *lower.Op, body func()) {
 	t.mark(at)
 	t.tick()
 	t.branch(opBr, loop)
+}
+
+// pay uses up fuel, and calls the host if it has run out.
+func (t *translator) pay(amount uint64) {
+	t.burn(amount)
+	t.open(opIf)
+	t.tick()
+	t.close()
 }
 
 // burn uses up fuel, and pushes whether it has run out.

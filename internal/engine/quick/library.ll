@@ -134,12 +134,18 @@ merge:
   %keep = icmp sle i32 %order, 0
   %from = select i1 %keep, ptr %left, ptr %right
   %to = getelementptr i8, ptr %spare, i64 %filled
-  switch i64 %size, label %any [ i64 4, label %four  i64 8, label %eight ]
+  switch i64 %size, label %any [ i64 4, label %four  i64 8, label %eight  i64 12, label %twelve  i64 16, label %sixteen ]
 four:
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 4, i1 false)
   br label %moved
 eight:
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 8, i1 false)
+  br label %moved
+twelve:
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 12, i1 false)
+  br label %moved
+sixteen:
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 16, i1 false)
   br label %moved
 any:
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %size, i1 false)
