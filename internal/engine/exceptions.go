@@ -8,19 +8,6 @@ import (
 	"irlab/internal/ir"
 )
 
-// RefuseExceptions returns the fault, before it starts, of a run that may catch an exception on an
-// engine that cannot unwind, or nil. reached has the symbols that the run can reach.
-func RefuseExceptions(engineName string, reached []*lower.Symbol) *Fault {
-	pad := Handler(reached)
-	if pad == nil {
-		return nil
-	}
-	f := Faultf(Unsupported, "the program catches exceptions, which the %s engine cannot run", engineName)
-	f.Stack = []Frame{{Func: pad.Func(), Instr: pad}}
-	f.Hint = "the checked engine runs them"
-	return f
-}
-
 // forcedUnwind is the type that libstdc++'s headers catch in case their thread is cancelled.
 const forcedUnwind = "_ZTIN10__cxxabiv115__forced_unwindE"
 

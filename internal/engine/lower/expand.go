@@ -189,7 +189,7 @@ func (l *lowerer) floatOperation(op sem.FloatOp, args []Value) Value {
 	case op.Kind == sem.FloatRound:
 		return l.op(roundingCodes[op.Rounding], args[0])
 	case op.Rounding != softfloat.NearestEven && op.To.IsFloat():
-		panic(unsupported("only the checked engine rounds in another way than to nearest"))
+		panic(onlyChecked("arithmetic that rounds in another way than to nearest"))
 	case op.Kind == sem.FloatScale:
 		return l.callMath("ldexp", args...)
 	case op.Kind == sem.FloatExponent:

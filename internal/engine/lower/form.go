@@ -86,8 +86,10 @@ type CallSite struct {
 // A Failure is why some code or data could not be lowered.
 type Failure struct {
 	Invalid bool // the IR is ill-formed or unfinished; otherwise it is valid but not supported
-	Message string
-	Hint    string
+	// NeedsChecks says that the code can be lowered with [Options.Checks], and so run on the checked engine.
+	NeedsChecks bool
+	Message     string
+	Hint        string
 }
 
 func (f *Failure) Error() string { return f.Message }

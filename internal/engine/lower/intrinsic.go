@@ -197,7 +197,7 @@ func (t expansions) addStack() {
 
 func (l *lowerer) needChecks(what string) {
 	if !l.options.Checks {
-		panic(unsupported("only the checked engine can run %s", what))
+		panic(onlyChecked(what))
 	}
 }
 

@@ -181,6 +181,10 @@ func unsupported(format string, args ...any) *Failure {
 	return &Failure{Message: fmt.Sprintf(format, args...)}
 }
 
+func onlyChecked(what string) *Failure {
+	return &Failure{NeedsChecks: true, Message: "only the checked engine can run " + what}
+}
+
 func invalid(format string, args ...any) *Failure {
 	return &Failure{Invalid: true, Message: fmt.Sprintf(format, args...), Hint: "`verify` lists everything that is wrong with the module"}
 }

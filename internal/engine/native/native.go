@@ -99,7 +99,8 @@ func (j *job) prepare(m *ir.Module, call engine.Call) (err error) {
 	if j.label = ir.Ref(f); f.Origin.IsValid() {
 		j.label += " of " + filepath.Base(f.Origin.Source.Name)
 	}
-	if fault := engine.RefuseExceptions("native", cabi.Reach(j.program, []*lower.Symbol{j.root})); fault != nil {
+	fault := engine.Refuse("native", j.program, cabi.Reach(j.program, []*lower.Symbol{j.root}))
+	if fault != nil {
 		return fault
 	}
 	j.unit, err = codegen.Runnable(j.program, codegen.Run{Root: j.root, MaxSteps: j.options.MaxSteps, Wrap: j.options.Lenient})

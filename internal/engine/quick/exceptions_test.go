@@ -12,14 +12,14 @@ import (
 )
 
 // expectRefusal runs a program that prints before it does anything else. It must be refused with nothing printed.
-func expectRefusal(t *testing.T, text string) {
+func expectRefusal(t *testing.T, text, says string) {
 	t.Helper()
 	var out strings.Builder
 	var options engine.Options
 	options.Stdout = &out
 	_, err := Run(t.Context(), enginetest.Parse(t, text), engine.Call{}, options)
 	fault, ok := errors.AsType[*engine.Fault](err)
-	if !ok || fault.Kind != engine.Unsupported || !strings.Contains(fault.Message, "catches exceptions") {
+	if !ok || fault.Kind != engine.Unsupported || !strings.Contains(fault.Message, says) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 	if out.Len() > 0 {
@@ -33,7 +33,8 @@ const programWithPad = `
 @_ZTIi = external constant ptr
 declare i32 @puts(ptr)
 declare i32 @__gxx_personality_v0(...)
-DECLARATION
+declare ptr @_Znwm(i64)
+declare void @__cxa_throw(ptr, ptr, ptr)
 declare void @__cxa_rethrow()
 define void @work() {
   %c = load i1, ptr @never
@@ -62,7 +63,6 @@ func TestOnlyProgramsThatMayCatchAreRefused(t *testing.T) {
 		rethrows  = "call void @__cxa_rethrow()\nunreachable"
 		resumes   = "resume { ptr, i32 } %e"
 	)
-	declarations := map[string]string{throws: "declare void @__cxa_throw(ptr, ptr, ptr)", allocates: "declare ptr @_Znwm(i64)"}
 	for _, c := range []struct {
 		name, rare, clause, handler string
 		refused                     bool
@@ -76,13 +76,29 @@ func TestOnlyProgramsThatMayCatchAreRefused(t *testing.T) {
 		{"a cleanup", throws, "cleanup", resumes, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			text := strings.NewReplacer("DECLARATION", declarations[c.rare], "RARE", c.rare, "CLAUSE", c.clause, "HANDLER", c.handler).Replace(programWithPad)
+			text := strings.NewReplacer("RARE", c.rare, "CLAUSE", c.clause, "HANDLER", c.handler).Replace(programWithPad)
 			if c.refused {
-				expectRefusal(t, text)
+				expectRefusal(t, text, "catches exceptions")
 			} else {
 				enginetest.Expect(t, Run, text, "started\n")
 			}
 		})
+	}
+}
+
+func TestWhatNeedsAnotherEngineIsRefusedBeforeTheStart(t *testing.T) {
+	const declarations = `
+declare i32 @fesetround(i32)
+declare i32 @llvm.eh.sjlj.setjmp(ptr)
+declare double @llvm.experimental.constrained.fadd.f64(double, double, metadata, metadata)`
+	const addUpward = `call double @llvm.experimental.constrained.fadd.f64(double 1.0, double 0.1, metadata !"round.upward", metadata !"fpexcept.ignore")`
+	for rare, says := range map[string]string{
+		"call i32 @fesetround(i32 1024)":           "rounding mode",
+		"call i32 @llvm.eh.sjlj.setjmp(ptr @text)": "__builtin_setjmp",
+		addUpward: "rounds in another way",
+	} {
+		text := strings.NewReplacer("RARE", rare, "CLAUSE", "cleanup", "HANDLER", "unreachable").Replace(programWithPad)
+		expectRefusal(t, text+declarations, says)
 	}
 }
 
@@ -109,6 +125,6 @@ int main() {
 	}
 	for _, level := range []string{"-O0", "-O2"} {
 		enginetest.Expect(t, Run, enginetest.Compile(t, "clang++-19", path, level), "started\n")
-		expectRefusal(t, enginetest.Compile(t, "clang++-19", path, level, "-DCATCH"))
+		expectRefusal(t, enginetest.Compile(t, "clang++-19", path, level, "-DCATCH"), "catches exceptions")
 	}
 }

@@ -78,6 +78,7 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 	if s.Defined {
 		return m.linkProgram(sig, m.callable(s))
 	}
+	m.linked[s] = true
 	if isLongjmp(s) {
 		return m.longjmp
 	}

@@ -66,6 +66,7 @@ type machine struct {
 	words          []uint64
 	jumpValue      uint64 // what setjmp is to return next
 	jumps          map[uint64]jump
+	linked         map[*lower.Symbol]bool // the functions of the library that are called
 	callbacks      map[callback]hostOp
 	recent         callback
 	recentLink     hostOp
@@ -96,9 +97,7 @@ func Run(ctx context.Context, module *ir.Module, call engine.Call, options engin
 	_, err = m.guard(func() {
 		stages = m.plan(entry, call.Func == nil, options.Args, result)
 		m.gather()
-		if fault := engine.RefuseExceptions("quick", m.reached()); fault != nil {
-			panic(fault)
-		}
+		m.refuse()
 		m.compile(ctx, rt)
 	})
 	if result.Compile = time.Since(start); err == nil {
@@ -109,6 +108,18 @@ func Run(ctx context.Context, module *ir.Module, call engine.Call, options engin
 		engine.NoteLacks(ctx, fault, prog, m.libraryHas)
 	}
 	return result, cmp.Or(err, gate.Close(), rt.Close(m.ctx))
+}
+
+// refuse faults if the run can reach something that another engine is needed for.
+func (m *machine) refuse() {
+	reached := m.reached()
+	fault := engine.Refuse("quick", m.prog, reached)
+	if fault != nil {
+		panic(fault)
+	}
+	if slices.ContainsFunc(reached, func(s *lower.Symbol) bool { return !s.Defined && s.Name == "fesetround" }) {
+		panic(engine.Faultf(engine.Unsupported, "the program calls fesetround, and only the checked and native engines can change the rounding mode"))
+	}
 }
 
 func (m *machine) libraryHas(s *lower.Symbol) (has bool) {
@@ -141,6 +152,7 @@ func newMachine(prog *lower.Program, options engine.Options) *machine {
 		module:    module{typeIndex: map[funcType]int{}},
 		functions: map[*lower.Symbol]*function{}, addresses: map[*lower.Symbol]uint64{}, pointees: map[uint64]*lower.Symbol{},
 		shapes: map[string]uint64{}, thunks: map[funcType]*thunkPool{}, jumps: map[uint64]jump{}, callbacks: map[callback]hostOp{},
+		linked: map[*lower.Symbol]bool{},
 	}
 	if slices.ContainsFunc(prog.Symbols, isSetjmp) {
 		m.ctx = experimental.WithSnapshotter(m.ctx) // slows every call to the host
@@ -163,7 +175,8 @@ func (m *machine) plan(entry *lower.Symbol, isMain bool, argv []string, result *
 	}
 	f := m.callable(entry)
 	for _, name := range libc.Replaceable {
-		if m.prog.Module.Func(name) != nil {
+		own := m.prog.Module.Func(name)
+		if own != nil && !own.IsDeclaration() {
 			m.Function(name) // the library may call it, so it must be compiled
 		}
 	}

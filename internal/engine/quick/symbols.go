@@ -146,7 +146,9 @@ func (m *machine) brokenVariable(s *lower.Symbol) *engine.Fault {
 	return engine.Missing(s.IR)
 }
 
-// reached returns the functions that are compiled, and those of the library that the module declares.
+// reached returns the symbols of the program that the compiled code refers to.
 func (m *machine) reached() []*lower.Symbol {
-	return slices.DeleteFunc(slices.Clone(m.prog.Symbols), func(s *lower.Symbol) bool { return s.Defined && m.functions[s] == nil })
+	return slices.DeleteFunc(slices.Clone(m.prog.Symbols), func(s *lower.Symbol) bool {
+		return m.functions[s] == nil && m.addresses[s] == 0 && !m.linked[s]
+	})
 }
