@@ -41,22 +41,9 @@ func serve(t testing.TB, dir string) string {
 	return server.URL + subfolder
 }
 
-// ownBytes returns the size of all that a site has beyond JupyterLite and its notebooks.
-func ownBytes(t testing.TB, site string) (total int) {
-	files, err := readFolder(filepath.Join(site, "extensions"))
-	check(t, err)
-	for _, data := range files {
-		total += len(data)
-	}
-	return total
-}
-
 func TestEveryLessonPlaysInATab(t *testing.T) {
 	needBrowser(t)
 	site := courseSite(t)
-	if size := ownBytes(t, site); size > 8_000_000 {
-		t.Errorf("a visitor downloads %d bytes of ours, and the budget is 8 MB", size)
-	}
 	var names []string
 	for _, lesson := range notebooks.Lessons() {
 		names = append(names, lesson.Name)

@@ -44,6 +44,16 @@ func BenchmarkTab(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// ownBytes returns the size of all that a site has beyond JupyterLite and its notebooks.
+func ownBytes(t testing.TB, site string) (total int) {
+	files, err := readFolder(filepath.Join(site, "extensions"))
+	check(t, err)
+	for _, data := range files {
+		total += len(data)
+	}
+	return total
+}
+
 func bareSite(b *testing.B) string {
 	dir := b.TempDir()
 	check(b, folder{"jupyter-lite.json": liteConfiguration()["jupyter-lite.json"]}.writeTo(dir))

@@ -62,8 +62,15 @@ func cloneAround(dir string) string {
 // megabyte off the download. Of the patterns that match a package, the last counts.
 var inlining = []string{
 	"-gcflags=irlab/...=-l",
-	"-gcflags=github.com/ianlancetaylor/...=-l",
+	"-gcflags=github.com/...=-l",
+	"-gcflags=go.starlark.net/...=-l",
 	"-gcflags=go.yaml.in/...=-l",
+	"-gcflags=golang.org/...=-l",
+	"-gcflags=crypto/...=-l",
+	"-gcflags=encoding/json=-l",
+	"-gcflags=regexp/...=-l",
+	"-gcflags=time=-l",
+	"-gcflags=github.com/go-air/...=",
 	"-gcflags=irlab/internal/base/...=",
 	"-gcflags=irlab/internal/host=",
 	"-gcflags=irlab/internal/ir=",

@@ -81,7 +81,7 @@ c.JupyterHub.load_roles = [{"name": "test", "services": ["test"], "scopes": ["ad
 	if len(result.KernelMB) != students {
 		t.Fatalf("%d kernels for %d students", len(result.KernelMB), students)
 	}
-	t.Logf("%d students took the lesson in %.2f s; the largest kernel has %.1f MB resident, the largest Jupyter server %.1f MB",
+	t.Logf("%d students took the lesson in %.2f s; the largest kernel has %.1f MB of its own, the largest Jupyter server %.1f MB",
 		students, result.Seconds, slices.Max(result.KernelMB), slices.Max(result.ServerMB))
 	if slices.Max(result.KernelMB) >= 30 {
 		t.Error("a kernel should need under 30 MB")

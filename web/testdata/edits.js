@@ -98,6 +98,26 @@ export async function tryRandomEdits(student, rounds) {
   /** @type {string[]} */
   const done = [];
   let compared = 0;
+  const compare = async () => {
+    await student.runAll();
+    const withoutRestart = await outcome();
+    await student.restart();
+    await student.runAll();
+    assert.deepEqual(withoutRestart, await outcome(), `after ${done.join(", ")}`);
+    compared += withoutRestart.filter((cell) => cell.text !== "").length;
+  };
+  // A student mends what fails, or it would end every later Run All too. The result says whether anything did fail.
+  const mend = () =>
+    page.evaluate(() => {
+      const failed = [...window.panel().context.model.cells].filter((cell) =>
+        JSON.stringify(cell.toJSON().outputs ?? []).includes('"output_type":"error"'),
+      );
+      for (const cell of failed) {
+        cell.sharedModel.setSource("show");
+      }
+      return failed.length > 0;
+    });
+
   await student.runAll();
   for (let round = 0; round < rounds; round++) {
     for (let i = 0; i < 8; i++) {
@@ -112,21 +132,11 @@ export async function tryRandomEdits(student, rounds) {
     await student.command("notebook:insert-cell-above");
     await setText(`define i32 @f() {\n  ret i32 ${++serial}\n}`);
 
-    await student.runAll();
-    const withoutRestart = await outcome();
-    await student.restart();
-    await student.runAll();
-    assert.deepEqual(withoutRestart, await outcome(), `after ${done.join(", ")}`);
-    compared += withoutRestart.filter((cell) => cell.text !== "").length;
-
-    // A student mends what fails, or it would end every later Run All too.
-    await page.evaluate(() => {
-      for (const cell of window.panel().context.model.cells) {
-        if (JSON.stringify(cell.toJSON().outputs ?? []).includes('"output_type":"error"')) {
-          cell.sharedModel.setSource("show");
-        }
-      }
-    });
+    await compare();
+    if (await mend()) {
+      await compare();
+      await mend();
+    }
   }
   assert.ok(compared >= 4 * rounds, `only ${compared} outputs were compared`);
 

@@ -66,10 +66,11 @@ async def main():
     seconds = time.monotonic() - start
     ours = psutil.Process(os.getppid()).children(recursive=True)
     kernels = [p for p in ours if any(kernel in " ".join(p.cmdline()) for _, kernel in seats)]
+    # A class shares the pages of one binary, so only a process's own (its USS) count.
     print(json.dumps({
         "seconds": seconds,
-        "kernelMB": [p.memory_info().rss / 1e6 for p in kernels],
-        "serverMB": [p.parent().memory_info().rss / 1e6 for p in kernels]}))
+        "kernelMB": [p.memory_full_info().uss / 1e6 for p in kernels],
+        "serverMB": [p.parent().memory_full_info().uss / 1e6 for p in kernels]}))
 
 
 asyncio.run(main())
