@@ -148,7 +148,8 @@ run @flood()`)
 func TestASuspendedClientBlocksNobody(t *testing.T) {
 	c := start(t)
 	dial := func() net.Conn {
-		stream := must[net.Conn](t)(net.Dial(c.conn.address(c.conn.IOPub)))
+		network, address := c.conn.address(c.conn.IOPub)
+		stream := must[net.Conn](t)(net.Dial(network, address))
 		t.Cleanup(func() { _ = stream.Close() })
 		return stream
 	}
