@@ -56,7 +56,9 @@ func TestBitVecAgreesWithBigIntegers(t *testing.T) {
 	}
 	for range 20_000 {
 		width := []int{1, 3, 8, 32, 63, 64, 65, 100, 128, 129, 192}[r.IntN(11)]
-		a, b := sem.FromWords(width, word(), word(), word()), sem.FromWords(width, word(), word()&word(), word()&word())
+		a := sem.FromWords(width, word(), word(), word())
+		mask := word() // so that b is often the shorter
+		b := sem.FromWords(width, word(), word()&mask, word()&mask)
 		by := r.UintN(200)
 		expect := func(name string, got sem.BitVec, want *big.Int) {
 			want = new(big.Int).Mod(want, new(big.Int).Lsh(big.NewInt(1), uint(got.Width())))

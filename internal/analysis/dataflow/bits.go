@@ -25,47 +25,47 @@ func newKnownBits(f *ir.Func) knownBits {
 // widest is the most bits of an integer that is followed. Each bit may take a visit of its own.
 const widest = 128
 
-func (knownBits) follows(t *ir.Type) bool         { return t.IsInt() && t.Bits <= widest }
-func (knownBits) anything(t *ir.Type) sem.Partial { return sem.Anything(t.Bits) }
-func (knownBits) isAnything(a sem.Partial) bool   { return a.Unknown.Not().IsZero() }
+func (knownBits) Follows(t *ir.Type) bool         { return t.IsInt() && t.Bits <= widest }
+func (knownBits) Anything(t *ir.Type) sem.Partial { return sem.Anything(t.Bits) }
+func (knownBits) IsAnything(a sem.Partial) bool   { return a.Unknown.Not().IsZero() }
 
-func (d knownBits) of(c *ir.Const) sem.Partial {
+func (d knownBits) Of(c *ir.Const) sem.Partial {
 	if c.Kind != ir.ConstInt {
-		return d.anything(c.Type())
+		return d.Anything(c.Type())
 	}
 	return sem.Exactly(sem.FromConst(c))
 }
 
-func (knownBits) equal(a, b sem.Partial) bool {
+func (knownBits) Equal(a, b sem.Partial) bool {
 	return a.Unknown.Equal(b.Unknown) && a.MustBeSet().Equal(b.MustBeSet())
 }
 
-func (knownBits) join(a, b sem.Partial) sem.Partial {
+func (knownBits) Join(a, b sem.Partial) sem.Partial {
 	return sem.KnownBits{}.If(sem.Anything(1), a, b)
 }
 
-func (d knownBits) evaluate(in *ir.Instr, operand func(ir.Value) sem.Partial) sem.Partial {
+func (d knownBits) Evaluate(in *ir.Instr, operand func(ir.Value) sem.Partial) sem.Partial {
 	op, operands := sem.Of(in)
 	if op == nil || in.IsCall() && !analysis.IsPureIntrinsic(in) {
-		return d.anything(in.Type())
+		return d.Anything(in.Type())
 	}
 	var args [][]sem.Value[sem.Partial]
 	for _, v := range operands {
-		if !d.follows(v.Type()) {
-			return d.anything(in.Type())
+		if !d.Follows(v.Type()) {
+			return d.Anything(in.Type())
 		}
 		args = append(args, []sem.Value[sem.Partial]{{Bits: operand(v), Poison: sem.Exactly(sem.Bool(false))}})
 	}
 	return d.evaluator.Eval(op, args...)[0].Bits
 }
 
-func (d knownBits) assume(pred ir.Predicate, x, y sem.Partial) (sem.Partial, bool) {
+func (d knownBits) Assume(pred ir.Predicate, x, y sem.Partial) (sem.Partial, bool) {
 	switch pred {
 	case ir.IntEQ:
 		conflict := x.Bits.Xor(y.Bits).And(x.Unknown.Or(y.Unknown).Not())
 		return sem.Partial{Bits: x.MustBeSet().Or(y.MustBeSet()), Unknown: x.Unknown.And(y.Unknown)}, conflict.IsZero()
 	case ir.IntNE:
-		return x, !x.IsKnown() || !d.equal(x, y)
+		return x, !x.IsKnown() || !d.Equal(x, y)
 	}
 	return x, true
 }
@@ -73,8 +73,8 @@ func (d knownBits) assume(pred ir.Predicate, x, y sem.Partial) (sem.Partial, boo
 // longestRun is the most equal digits that are written out.
 const longestRun = 8
 
-// format writes the highest bit first, with ? for one that is unknown. A long run is counted: "?{30}00".
-func (knownBits) format(a sem.Partial) string {
+// Format writes the highest bit first, with ? for one that is unknown. A long run is counted: "?{30}00".
+func (knownBits) Format(a sem.Partial) string {
 	var digits []byte
 	for i := a.Bits.Width() - 1; i >= 0; i-- {
 		if a.Unknown.Big().Bit(i) == 1 {

@@ -17,37 +17,37 @@ func Constants(g *analysis.CFG) Analysis[Known[*ir.Const]] {
 // constants is the flat lattice: a value is one number, or else nil for any.
 type constants struct{ layout *ir.Layout }
 
-func (constants) follows(t *ir.Type) bool     { return t.IsInt() || t.IsFloat() }
-func (constants) anything(*ir.Type) *ir.Const { return nil }
-func (constants) isAnything(c *ir.Const) bool { return c == nil }
-func (constants) format(c *ir.Const) string   { return asm.Operand(c) }
+func (constants) Follows(t *ir.Type) bool     { return t.IsInt() || t.IsFloat() }
+func (constants) Anything(*ir.Type) *ir.Const { return nil }
+func (constants) IsAnything(c *ir.Const) bool { return c == nil }
+func (constants) Format(c *ir.Const) string   { return asm.Operand(c) }
 
-// of gives nil for undef, which may be another number at each use.
-func (constants) of(c *ir.Const) *ir.Const {
+// Of gives nil for undef, which may be another number at each use.
+func (constants) Of(c *ir.Const) *ir.Const {
 	if c.Kind != ir.ConstInt && c.Kind != ir.ConstFloat {
 		return nil
 	}
 	return c
 }
 
-func (constants) equal(a, b *ir.Const) bool {
+func (constants) Equal(a, b *ir.Const) bool {
 	return a == b || a != nil && b != nil && ir.SameValue(a, b)
 }
 
-func (d constants) join(a, b *ir.Const) *ir.Const {
-	if !d.equal(a, b) {
+func (d constants) Join(a, b *ir.Const) *ir.Const {
+	if !d.Equal(a, b) {
 		return nil
 	}
 	return a
 }
 
-func (d constants) evaluate(in *ir.Instr, operand func(ir.Value) *ir.Const) *ir.Const {
+func (d constants) Evaluate(in *ir.Instr, operand func(ir.Value) *ir.Const) *ir.Const {
 	if in.Flags&ir.FlagFast != 0 {
 		return nil // such flags allow more than one result
 	}
 	operands := slices.Clone(in.Operands())
 	for i, v := range operands {
-		if d.follows(v.Type()) && operand(v) != nil {
+		if d.Follows(v.Type()) && operand(v) != nil {
 			operands[i] = operand(v)
 		}
 	}
@@ -55,16 +55,16 @@ func (d constants) evaluate(in *ir.Instr, operand func(ir.Value) *ir.Const) *ir.
 	if !ok {
 		return nil
 	}
-	return d.of(result)
+	return d.Of(result)
 }
 
-func (d constants) assume(pred ir.Predicate, x, y *ir.Const) (*ir.Const, bool) {
+func (d constants) Assume(pred ir.Predicate, x, y *ir.Const) (*ir.Const, bool) {
 	switch {
 	case y == nil:
 	case pred == ir.IntEQ:
-		return y, x == nil || d.equal(x, y)
+		return y, x == nil || d.Equal(x, y)
 	case pred == ir.IntNE:
-		return x, !d.equal(x, y)
+		return x, !d.Equal(x, y)
 	}
 	return x, true
 }

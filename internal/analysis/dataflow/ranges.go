@@ -20,23 +20,23 @@ func Ranges(g *analysis.CFG) Analysis[Known[Interval]] {
 
 type intervals struct{ bits knownBits }
 
-func (d intervals) follows(t *ir.Type) bool    { return d.bits.follows(t) }
-func (intervals) anything(t *ir.Type) Interval { return fullInterval(t.Bits) }
-func (d intervals) isAnything(r Interval) bool { return d.equal(r, fullInterval(r.Width)) }
-func (d intervals) of(c *ir.Const) Interval    { return intervalOfBits(d.bits.of(c)) }
-func (intervals) equal(a, b Interval) bool     { return a.Low.Cmp(b.Low) == 0 && a.High.Cmp(b.High) == 0 }
+func (d intervals) Follows(t *ir.Type) bool    { return d.bits.Follows(t) }
+func (intervals) Anything(t *ir.Type) Interval { return fullInterval(t.Bits) }
+func (d intervals) IsAnything(r Interval) bool { return d.Equal(r, fullInterval(r.Width)) }
+func (d intervals) Of(c *ir.Const) Interval    { return intervalOfBits(d.bits.Of(c)) }
+func (intervals) Equal(a, b Interval) bool     { return a.Low.Cmp(b.Low) == 0 && a.High.Cmp(b.High) == 0 }
 
-func (intervals) join(a, b Interval) Interval {
+func (intervals) Join(a, b Interval) Interval {
 	return Interval{lesser(a.Low, b.Low), greater(a.High, b.High), a.Width}
 }
 
-// evaluate takes the best of two views: that of arithmetic, and that of the bits, which every operation has.
-func (d intervals) evaluate(in *ir.Instr, operand func(ir.Value) Interval) Interval {
-	byBits := intervalOfBits(d.bits.evaluate(in, func(v ir.Value) sem.Partial { return operand(v).bits() }))
+// Evaluate takes the best of two views: that of arithmetic, and that of the bits, which every operation has.
+func (d intervals) Evaluate(in *ir.Instr, operand func(ir.Value) Interval) Interval {
+	byBits := intervalOfBits(d.bits.Evaluate(in, func(v ir.Value) sem.Partial { return operand(v).bits() }))
 	_, operands := sem.Of(in)
 	var args []Interval
 	for _, v := range operands {
-		if !d.follows(v.Type()) {
+		if !d.Follows(v.Type()) {
 			return byBits
 		}
 		args = append(args, operand(v))
@@ -132,15 +132,15 @@ func boundShift(op ir.Opcode, a, amount Interval) (bounds Interval, ok bool) {
 }
 
 func (d intervals) compare(pred ir.Predicate, a, b Interval) Interval {
-	_, mayHold := d.assume(pred, a, b)
-	_, mayFail := d.assume(pred.Inverse(), a, b)
+	_, mayHold := d.Assume(pred, a, b)
+	_, mayFail := d.Assume(pred.Inverse(), a, b)
 	if mayHold == mayFail {
 		return fullInterval(1)
 	}
-	return d.of(ir.NewBool(mayHold))
+	return d.Of(ir.NewBool(mayHold))
 }
 
-func (intervals) assume(pred ir.Predicate, x, y Interval) (Interval, bool) {
+func (intervals) Assume(pred ir.Predicate, x, y Interval) (Interval, bool) {
 	r := x
 	if pred != ir.IntEQ && pred != ir.IntNE && !pred.IsSigned() {
 		r = x.unsigned()
@@ -171,8 +171,8 @@ func (intervals) assume(pred ir.Predicate, x, y Interval) (Interval, bool) {
 	return r, !r.isEmpty()
 }
 
-// format writes "0..9", with min and max for the limits of the type.
-func (intervals) format(r Interval) string {
+// Format writes "0..9", with min and max for the limits of the type.
+func (intervals) Format(r Interval) string {
 	if r.isSingle() && r.Width == 1 {
 		return strconv.FormatBool(r.Low.Sign() != 0)
 	}

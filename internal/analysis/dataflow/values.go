@@ -10,18 +10,18 @@ import (
 
 // A domain is the lattice of what can be known of one value. What it says holds unless the value is poison.
 type domain[V any] interface {
-	follows(t *ir.Type) bool
-	anything(t *ir.Type) V
-	isAnything(v V) bool
-	of(c *ir.Const) V
-	equal(a, b V) bool
-	// join returns what is true of a value that may be either.
-	join(a, b V) V
-	// evaluate gives an instruction's result, which has a type that the domain follows.
-	evaluate(in *ir.Instr, operand func(ir.Value) V) V
-	// assume narrows the integer x, given that "x pred y" is true. It reports false if that cannot be.
-	assume(pred ir.Predicate, x, y V) (narrowed V, possible bool)
-	format(v V) string
+	Follows(t *ir.Type) bool
+	Anything(t *ir.Type) V
+	IsAnything(v V) bool
+	Of(c *ir.Const) V
+	Equal(a, b V) bool
+	// Join returns what is true of a value that may be either.
+	Join(a, b V) V
+	// Evaluate gives an instruction's result, which has a type that the domain follows.
+	Evaluate(in *ir.Instr, operand func(ir.Value) V) V
+	// Assume narrows the integer x, given that "x pred y" is true. It reports false if that cannot be.
+	Assume(pred ir.Predicate, x, y V) (narrowed V, possible bool)
+	Format(v V) string
 }
 
 // Known has what is known of each SSA value and, under its alloca, of each variable's contents.
@@ -50,7 +50,7 @@ func (a *valueAnalysis[V]) analysis() Analysis[Known[V]] {
 		Direction: Forward,
 		Boundary:  Known[V]{},
 		Meet:      a.meet,
-		Equal:     func(x, y Known[V]) bool { return (x == nil) == (y == nil) && maps.EqualFunc(x, y, a.equal) },
+		Equal:     func(x, y Known[V]) bool { return (x == nil) == (y == nil) && maps.EqualFunc(x, y, a.Equal) },
 		Transfer:  a.transfer,
 		Words:     a.words,
 		Edge:      a.edge,
@@ -70,7 +70,7 @@ func (a *valueAnalysis[V]) meet(x, y Known[V]) Known[V] {
 	both := Known[V]{}
 	for v, first := range x {
 		if second, ok := y[v]; ok {
-			a.set(both, v, a.join(first, second))
+			a.set(both, v, a.Join(first, second))
 		}
 	}
 	return both
@@ -91,16 +91,16 @@ func (a *valueAnalysis[V]) typeOf(v ir.Value) *ir.Type {
 
 func (a *valueAnalysis[V]) get(known Known[V], v ir.Value) V {
 	if c, ok := v.(*ir.Const); ok {
-		return a.of(c)
+		return a.Of(c)
 	}
 	if fact, ok := known[v]; ok {
 		return fact
 	}
-	return a.anything(a.typeOf(v))
+	return a.Anything(a.typeOf(v))
 }
 
 func (a *valueAnalysis[V]) set(known Known[V], v ir.Value, fact V) {
-	if a.isAnything(fact) {
+	if a.IsAnything(fact) {
 		delete(known, v)
 	} else {
 		known[v] = fact
@@ -121,33 +121,33 @@ func (a *valueAnalysis[V]) transfer(b *ir.Block, before Known[V]) Known[V] {
 func (a *valueAnalysis[V]) execute(known Known[V], in *ir.Instr) {
 	variable := a.memory.variableOf(in)
 	switch {
-	case variable != nil && !a.follows(variable.Elem):
+	case variable != nil && !a.Follows(variable.Elem):
 	case variable != nil && in.Op == ir.OpStore:
 		a.set(known, variable, a.get(known, in.Operand(0)))
 	case variable != nil && in.Op == ir.OpLoad:
 		a.set(known, in, a.get(known, variable))
 	case variable != nil: // its lifetime starts or ends
 		delete(known, variable)
-	case in.Op == ir.OpPhi, !a.follows(in.Type()): // a phi got its value on the edge
+	case in.Op == ir.OpPhi, !a.Follows(in.Type()): // a phi got its value on the edge
 	case in.Op == ir.OpSelect && in.Flags == 0:
 		a.set(known, in, a.selected(known, in))
 	case in.Op == ir.OpFreeze, in.CallsIntrinsic("llvm.is.constant"):
 		// Frozen poison has any bits, and is.constant asks what the compiler knows.
 		delete(known, in)
 	default:
-		a.set(known, in, a.evaluate(in, func(v ir.Value) V { return a.get(known, v) }))
+		a.set(known, in, a.Evaluate(in, func(v ir.Value) V { return a.get(known, v) }))
 	}
 }
 
 func (a *valueAnalysis[V]) selected(known Known[V], in *ir.Instr) V {
 	condition := a.get(known, in.Operand(0))
 	switch {
-	case a.equal(condition, a.of(ir.NewBool(true))):
+	case a.Equal(condition, a.Of(ir.NewBool(true))):
 		return a.get(known, in.Operand(1))
-	case a.equal(condition, a.of(ir.NewBool(false))):
+	case a.Equal(condition, a.Of(ir.NewBool(false))):
 		return a.get(known, in.Operand(2))
 	}
-	return a.join(a.get(known, in.Operand(1)), a.get(known, in.Operand(2)))
+	return a.Join(a.get(known, in.Operand(1)), a.get(known, in.Operand(2)))
 }
 
 // edge learns from the branch, gives the phis their values, and drops the SSA values that are dead.
@@ -163,7 +163,7 @@ func (a *valueAnalysis[V]) edge(from, to *ir.Block, out Known[V]) Known[V] {
 		}
 	}
 	for phi := range to.Phis() {
-		if a.follows(phi.Type()) {
+		if a.Follows(phi.Type()) {
 			a.set(in, phi, a.get(taken, phi.IncomingFrom(from)))
 		}
 	}
@@ -187,7 +187,7 @@ func (a *valueAnalysis[V]) taking(from, to *ir.Block, out Known[V]) Known[V] {
 			return nil
 		}
 		return known
-	case end.Op == ir.OpSwitch && a.follows(end.Operand(0).Type()):
+	case end.Op == ir.OpSwitch && a.Follows(end.Operand(0).Type()):
 		return a.takingCase(end, to, out)
 	}
 	return out
@@ -227,7 +227,7 @@ func (a *valueAnalysis[V]) suppose(known Known[V], condition ir.Value, truth boo
 	case !ok || depth == 0:
 	case in.Op == ir.OpAnd && truth, in.Op == ir.OpOr && !truth:
 		return a.suppose(known, in.Operand(0), truth, at, depth-1) && a.suppose(known, in.Operand(1), truth, at, depth-1)
-	case in.Op == ir.OpICmp && in.Operand(0).Type().IsInt() && a.follows(in.Operand(0).Type()):
+	case in.Op == ir.OpICmp && in.Operand(0).Type().IsInt() && a.Follows(in.Operand(0).Type()):
 		pred := in.Pred
 		if !truth {
 			pred = pred.Inverse()
@@ -239,7 +239,7 @@ func (a *valueAnalysis[V]) suppose(known Known[V], condition ir.Value, truth boo
 
 // narrow records that "x pred y" is true at the end of a block. It reports whether it can be.
 func (a *valueAnalysis[V]) narrow(known Known[V], x ir.Value, pred ir.Predicate, y ir.Value, at *ir.Block) bool {
-	fact, possible := a.assume(pred, a.get(known, x), a.get(known, y))
+	fact, possible := a.Assume(pred, a.get(known, x), a.get(known, y))
 	if !possible || ir.IsConstant(x) {
 		return possible
 	}
@@ -283,7 +283,7 @@ func (a *valueAnalysis[V]) describe(known Known[V], v ir.Value) string {
 		name = "*" + name
 	}
 	if fact, ok := known[v]; ok {
-		return name + " = " + a.format(fact)
+		return name + " = " + a.Format(fact)
 	}
 	return name + " is unknown"
 }

@@ -20,7 +20,7 @@ func (a *valueAnalysis[V]) explain(s *Solver[Known[V]], v ir.Value, at Point) Ex
 	definition, _ := v.(*ir.Instr)
 	isDefinedHere := definition != nil && definition.Block() == at.Block && (at.AtEnd || definition.Op == ir.OpPhi)
 	switch {
-	case !isNumbered || !a.follows(a.typeOf(v)):
+	case !isNumbered || !a.Follows(a.typeOf(v)):
 		return Explanation{Fact: Name(v) + " is not a value of a type that this analysis follows"}
 	case known == nil:
 		return Explanation{Fact: ir.Ref(at.Block) + " is never reached, since no edge into it can be taken"}
@@ -63,7 +63,7 @@ func (a *valueAnalysis[V]) assignment(s *Solver[Known[V]], v ir.Value, b *ir.Blo
 		}
 		var given []string
 		for _, operand := range in.Operands() {
-			if operand != v && !ir.IsConstant(operand) && a.follows(a.typeOf(operand)) {
+			if operand != v && !ir.IsConstant(operand) && a.Follows(a.typeOf(operand)) {
 				given = append(given, a.describe(known, operand))
 			}
 		}

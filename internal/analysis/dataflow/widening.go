@@ -40,7 +40,7 @@ type site struct {
 func newWidening(g *analysis.CFG, a *valueAnalysis[Interval]) *widening {
 	w := &widening{a, g, map[ir.Value][]*big.Int{}, map[site]int{}, map[site]int{}}
 	for in := range g.Func.Instrs() {
-		if in.Op == ir.OpICmp && a.follows(in.Operand(0).Type()) {
+		if in.Op == ir.OpICmp && a.Follows(in.Operand(0).Type()) {
 			w.addThresholds(in.Operand(0), in.Operand(1))
 			w.addThresholds(in.Operand(1), in.Operand(0))
 		}
@@ -81,10 +81,10 @@ func (w *widening) widen(b *ir.Block, old, next Known[Interval]) Known[Interval]
 
 // update widens an interval that has grown, and narrows one that has turned out too wide.
 func (w *widening) update(at site, old, next Interval) Interval {
-	grown := w.join(old, next)
-	if w.equal(grown, old) {
+	grown := w.Join(old, next)
+	if w.Equal(grown, old) {
 		narrowed := comeBack(old, next)
-		if w.equal(narrowed, old) || w.narrowings[at] == mostNarrowings {
+		if w.Equal(narrowed, old) || w.narrowings[at] == mostNarrowings {
 			return old
 		}
 		w.narrowings[at]++

@@ -98,9 +98,10 @@ func (b *Builder) arguments(callee string, sig *ir.Type, terms []term, at expr, 
 			want = sig.Fields[i]
 		} else if t.kind == termLiteral {
 			want = b.defaultType(t)
-			if want == ir.Float {
+			switch want {
+			case ir.Float:
 				want = ir.Double
-			} else if want == ir.I1 {
+			case ir.I1:
 				t = valueTerm(ir.NewInt(ir.I32, int64(strings.Count(t.text(), "true"))))
 				want = ir.I32
 			}
