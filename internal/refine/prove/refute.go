@@ -2,6 +2,7 @@ package prove
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"irlab/internal/refine/smt"
@@ -102,6 +103,8 @@ type search struct {
 	budget        *smt.Budget
 	premise, body term
 	model         *smt.Model
+	failures      []failure // one of which the body says has happened, while a model is being shrunk
+	keepsFailure  bool      // only the way in which the model fails is still looked at
 }
 
 func (s *search) universal() []term {
@@ -125,7 +128,7 @@ func (s *search) requireWithin(steps int64, condition term) bool {
 	// The model has only the source's usual choices, and the condition must hold for all.
 	if s.model == nil || !s.model.Holds(condition) || smt.Mentions(condition, s.universal()) {
 		var model *smt.Model
-		s.budget.Within(steps, func(part *smt.Budget) { model, _ = s.solve(body, part) })
+		s.budget.Within(steps, func(part *smt.Budget) { model = s.solveNearby(body, part) })
 		if model == nil {
 			return false
 		}
@@ -133,6 +136,22 @@ func (s *search) requireWithin(steps int64, condition term) bool {
 	}
 	s.body = body
 	return true
+}
+
+// solveNearby first looks for a model that fails in the same way as the last, which is a far smaller
+// question. To rule out every other way is a whole proof, so that is given up once it has proved too hard.
+func (s *search) solveNearby(body term, budget *smt.Budget) *smt.Model {
+	if len(s.failures) > 1 {
+		same := s.firstOf(s.failures).when
+		rest := s.Substitute(body, map[term]term{same: s.True, s.Not(same): s.False})
+		model, _ := s.solve(s.And(same, rest), budget)
+		if model != nil || s.keepsFailure {
+			return model
+		}
+	}
+	model, err := s.solve(body, budget)
+	s.keepsFailure = errors.Is(err, smt.ErrBudget)
+	return model
 }
 
 // wish is require for conditions on the input, taken together or else one by one. It reports whether all hold.
@@ -221,10 +240,12 @@ func (s *search) replay(failures []failure, isPlaced bool) (Result, *Counterexam
 	defer func() { *s = start }()
 	s.budget = &smt.Budget{Steps: shrinkingSteps}
 	certain := filtered(failures, func(f failure) bool { return f.kind != notModelled && !f.uncertain })
-	isExact := s.require(s.anyFailure(certain))
+	isUncertain := func(f failure) bool { return f.kind != notModelled && f.uncertain }
+	isExact := !slices.ContainsFunc(failures, isUncertain) || s.require(s.anyFailure(certain))
 	if isExact {
 		failures = certain
 	}
+	s.failures = failures
 	// All the wishes together leave the solver little to search, and are often granted.
 	wishes := s.wishes()
 	s.require(s.withUsualChoices(s.All(slices.Concat(s.realism(isPlaced), slices.Concat(wishes...))...)))
