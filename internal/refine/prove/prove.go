@@ -242,10 +242,13 @@ const runsLonger = "its loops run longer than they can be unrolled"
 // atBound asks whether the versions can differ while no loop goes beyond the bound.
 func (p *problem) atBound(ctx context.Context, m method, budget *smt.Budget) (Result, error) {
 	e := p.newEncoding(ctx, m)
-	e.runWhole()
-	failures := e.failures()
-	premise := e.premise()
-	budget.Steps -= int64(e.Work())
+	var failures []failure
+	var premise term
+	e.Charge(budget, func() {
+		e.runWhole()
+		failures = e.failures()
+		premise = e.premise()
+	})
 	model, err := p.ask(ctx, "can the target do what the source cannot?", e.withWitness(e.Given(e.And(premise, e.assumed), e.anyFailure(failures))), budget)
 	if err != nil {
 		return Result{}, err

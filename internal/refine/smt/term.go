@@ -129,6 +129,7 @@ type Builder struct {
 	results map[request]*Term // of the simplifications that recurse
 	key     []byte
 	work    int
+	allowed int64 // the work at which a budget runs out, if not zero
 }
 
 // A request names one call of a simplifying constructor.
@@ -149,6 +150,17 @@ func NewBuilder() *Builder {
 // Size returns the number of terms made so far.
 func (b *Builder) Size() int { return len(b.terms) }
 
+// Charge calls build, and takes a step from the budget for each piece of its work. It panics, for [Recover], if the steps run out.
+func (b *Builder) Charge(budget *Budget, build func()) {
+	start := b.work
+	b.allowed = int64(start) + max(budget.Steps, 1)
+	defer func() {
+		b.allowed = 0
+		budget.Steps -= int64(b.work - start)
+	}()
+	build()
+}
+
 // Work returns how many pieces of work the builder has done.
 func (b *Builder) Work() int { return b.work }
 
@@ -157,6 +169,9 @@ func (b *Builder) Spend() {
 	b.work++
 	if b.work > mostWork || len(b.terms) > mostTerms {
 		panic(stop{ErrTooLarge})
+	}
+	if b.allowed != 0 && int64(b.work) > b.allowed {
+		panic(stop{ErrBudget})
 	}
 	if b.work%8192 == 0 && b.Poll != nil {
 		b.Poll()
