@@ -180,7 +180,7 @@ func (w *standIns) play(callee *ir.Func, args []engine.Value, result *ir.Type) e
 	effects := analysis.DeclaredEffects(attrs.Fn)
 	e := event{isCall: true, name: ir.Ref(callee), mayMove: effects.Hidden == 0 && attrs.Fn.Has("willreturn")}
 	// What such a call does must depend on what it sees alone, which a script does not keep to.
-	isScripted := w.cues != nil && !(e.mayMove && effects.Any()&analysis.Writes != 0)
+	isScripted := w.cues != nil && (!e.mayMove || effects.Any()&analysis.Writes == 0)
 	o.strayed = o.strayed || w.cues != nil && !isScripted && w.script.Kind == prove.OtherEvents
 	sum := uint64(0)
 	see := func(label string, s engine.Scalar, t *ir.Type) {

@@ -399,11 +399,15 @@ func (p *problem) compareHeaders() {
 	if before.Arg != after.Arg && (strings.Contains(after.Arg, "errnomem: r") || strings.Contains(after.Arg, "errnomem: w") || strings.Contains(after.Arg, "target_mem0: r")) {
 		refuse("the new attribute memory(%s) is not modelled", after.Arg)
 	}
-	for _, f := range p.funcs {
-		for _, name := range []string{"null_pointer_is_valid", "naked", "presplitcoroutine"} {
-			if f.Attrs.Fn.Has(name) {
-				refuse("the attribute %s is not modelled", name)
-			}
+	needUsualRules(source)
+	needUsualRules(target)
+}
+
+// needUsualRules refuses a function with an attribute that changes what its instructions mean.
+func needUsualRules(f *ir.Func) {
+	for _, name := range []string{"null_pointer_is_valid", "naked", "presplitcoroutine"} {
+		if f.Attrs.Fn.Has(name) {
+			refuse("the attribute %s is not modelled", name)
 		}
 	}
 }
@@ -529,6 +533,37 @@ func (r *run) noteMetadata(in *ir.Instr, pointer lane, size uint64) {
 		}
 	}
 	r.typed = append(r.typed, now)
+}
+
+// claimMetadata deals with the metadata that sem does not know, such as !fpmath, on an instruction that is no access.
+func (r *run) claimMetadata(in *ir.Instr, result value) {
+	if in.Op == ir.OpLoad || in.Op == ir.OpStore {
+		return
+	}
+	for _, m := range in.Meta {
+		if !remarks[m.Kind] && !valueAttributes[m.Kind] && m.Kind != "callees" {
+			what := fmt.Sprint("!", m.Kind, " ", nodeText(m.Node, map[*ir.Node]int{}), in.Op)
+			r.claim(what, each(result, func(l lane) term { return l.bits }))
+		}
+	}
+}
+
+// compareScopes refuses a target in which !noalias may speak of more trips of a loop than it did. It
+// speaks only of the accesses since the last declaration of its scope.
+func (p *problem) compareScopes() {
+	var depths [2]int
+	isUsed := false
+	for side, f := range p.funcs {
+		for in := range f.Instrs() {
+			isUsed = isUsed || Side(side) == Target && in.Meta.Get("noalias") != nil
+			if in.CallsIntrinsic("llvm.experimental.noalias.scope.decl") {
+				depths[side] += 1 + p.depth(in)
+			}
+		}
+	}
+	if isUsed && depths[Target] < depths[Source] {
+		refuse("the declaration of a noalias scope has gone or has left a loop, which is not modelled")
+	}
 }
 
 // typeChain returns the type that a !tbaa tag accesses and its ancestors, or nil if it is no scalar type.

@@ -246,6 +246,7 @@ func (f *frame) looksInto(callee *ir.Func, args []value) bool {
 // inline runs the body of a callee in place of a call.
 func (f *frame) inline(call *ir.Instr, args []value) value {
 	callee := call.Callee()
+	needUsualRules(callee)
 	f.claimAttributes(call, args)
 	inner := f.newFrame(callee)
 	f.callers = append(f.callers, call)

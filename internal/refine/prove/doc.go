@@ -12,7 +12,8 @@
 //   - object.go, memory.go and access.go are the model of memory.
 //   - call.go, outside.go and attributes.go cover calls, and what attributes promise.
 //   - unwind.go takes exceptions to their landing pads.
-//   - induction.go and invariant.go prove loops for every trip count.
+//   - induction.go proves loops for every trip count. guess.go and cell.go guess at an invariant,
+//     invariant.go tests it, and resume.go starts from it.
 //   - refute.go and shrink.go look for a small input, and counterexample.go reads it out of the solver's model.
 //
 // Whatever is not modelled is never guessed at. Reaching it counts as a failure of the proof.

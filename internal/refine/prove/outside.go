@@ -423,7 +423,7 @@ func (r *run) pureOutcome(v *event, t *ir.Type) outcome {
 	if v.effects.Other != 0 || len(r.blocksWith(v, analysis.Reads)) > 0 {
 		args = append(args, r.Int(32, int64(v.memory.id)))
 	}
-	o := r.outcomeOf(fmt.Sprint("call ", v.what, v.effects, v.modes, v.others), t, args...)
+	o := r.outcomeOf(fmt.Sprint("call ", v.what, v.effects, fmt.Sprintf("%d", v.modes), v.others), t, args...)
 	if v.speculatable {
 		o.faults = r.False
 	}

@@ -161,6 +161,7 @@ func (p *problem) prepare() {
 		refuse("pointers of this data layout are not modelled")
 	}
 	p.compareHeaders()
+	p.compareScopes()
 	for i, param := range source.Params() {
 		hasPointers := param.Type().Scalar().IsPtr() || param.Type().IsAggregate()
 		if hasPointers && p.tagOf(param) != 0 && (p.escapes(param) || p.escapes(target.Params()[i])) {

@@ -33,6 +33,14 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.parallel_accesses", !2}
 !2 = distinct !{}
+!3 = !{!4}
+!4 = distinct !{!4, !5}
+!5 = distinct !{!5}
+declare void @llvm.experimental.noalias.scope.decl(metadata)
+define i8 @low() null_pointer_is_valid {
+  %v = load i8, ptr null
+  ret i8 %v
+}
 `
 
 // function makes @f of its header and its lines, which ";" separates.
@@ -68,6 +76,8 @@ func loop(before, body, after string) string {
 const (
 	invokes  = "invoke void @use(i32 1) to label %fine unwind label %pad; fine:; ret void; pad:; %e = landingpad { ptr, i32 } "
 	resumes  = "; resume { ptr, i32 } %e"
+	declares = "call void @llvm.experimental.noalias.scope.decl(metadata !3); "
+	scoped   = "%v = load i32, ptr %p, !alias.scope !3; store i32 %v, ptr @g, !noalias !3"
 	lateTrip = "%late = icmp eq i32 %i, 1000; br i1 %late, label %then, label %latch; then:; "
 )
 
@@ -152,6 +162,15 @@ func TestWrongPairsAreNotProved(t *testing.T) {
 		"a loop is promised to be parallel": {
 			"void @f(i32 %n)" + loop("", "store i32 %i, ptr @g, !llvm.access.group !2", "ret void"),
 			"void @f(i32 %n)" + strings.Replace(loop("", "store i32 %i, ptr @g, !llvm.access.group !2", "ret void"), "label %done", "label %done, !llvm.loop !0", 1)},
+		"a scope of one trip becomes that of all": {
+			"void @f(i32 %n, ptr %p)" + loop("", declares+scoped, "ret void"),
+			"void @f(i32 %n, ptr %p)" + loop("; "+declares, scoped, "ret void")},
+		"a division loses its accuracy": {
+			"float @f(float %a, float %b); %q = fdiv float %a, %b; ret float %q",
+			"float @f(float %a, float %b); %q = fdiv float %a, %b, !fpmath !{float 2.5}; ret float %q"},
+		"a callee may read at null": {
+			"i8 @f(); %v = call i8 @low(); ret i8 %v",
+			"i8 @f(); ret i8 1"},
 		"a loop is promised to end": {
 			"void @f(i32 %n)" + loop("", "add i32 0, 0", "ret void"),
 			"void @f(i32 %n) mustprogress; br label %loop; loop:; br label %loop"},

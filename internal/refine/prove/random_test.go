@@ -44,7 +44,7 @@ func (g *generator) say(format string, args ...any) {
 }
 
 func (g *generator) define(format string, args ...any) string {
-	name := fmt.Sprint("%v", len(g.lines))
+	name := fmt.Sprintf("%%v%d", len(g.lines))
 	g.say("%s = %s", name, fmt.Sprintf(format, args...))
 	return name
 }

@@ -265,6 +265,9 @@ func (s *search) replay(failures []failure, isPlaced bool) (Result, *Counterexam
 		return Result{Reason: "this solver cannot reason about floating-point arithmetic", Stronger: true}, c
 	case f.uncertain && f.why != "":
 		return Result{Reason: "in the new version " + f.why}, c
+	case s.opaque:
+		const reason = "the proof would need to know what a function of the module does, but cannot follow a call that is recursive or may be replaced"
+		return Result{Reason: reason, Unconfirmed: c}, c
 	}
 	return Result{Reason: "the solver's counterexample did not show a difference when it was run", Unconfirmed: c}, c
 }

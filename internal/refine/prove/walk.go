@@ -225,7 +225,9 @@ func (f *frame) visit(b *ir.Block) {
 			case in.IsTerminator():
 				f.leave(in)
 			default:
-				f.define(in, f.execute(in))
+				result := f.execute(in)
+				f.claimMetadata(in, result)
+				f.define(in, result)
 			}
 		})
 		if reason != "" {
