@@ -73,8 +73,9 @@ func (d *domain) Choose(kind sem.Choice, when term, width int) (term, bool) {
 	if r == nil || when == d.False {
 		return nil, false
 	}
-	c := r.choose(fmt.Sprint(kind, " ", when.ID()), width, false)
-	c.frozen = true
+	// Where an operand depends on undef, each value that it may have comes with a choice of its own.
+	c := r.choose(fmt.Sprint(kind, " ", when.ID()), width, when.HasUndef())
+	c.frozen = !when.HasUndef()
 	r.picks = append(r.picks, pick{when: d.And(r.reach, when), bits: c.variable, at: r.at, kind: kind})
 	return c.variable, true
 }
