@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ func runFlags(more ...flag) []flag {
 		{name: "args", value: "WORDS", help: "give @main these arguments, as in --args '-n 3'"},
 		{name: "input", value: "FILE", help: "take standard input from a file"},
 		{name: "lenient", help: "warn of poison and uninitialised values, and go on"},
+		{name: "choose", value: "LIST", help: "where LLVM allows several results, as for freeze, take these in turn; _ is the usual one"},
 		{name: "max-steps", value: "N", help: "stop after N instructions"},
 		{name: "max-memory", value: "SIZE", help: "stop a run that needs more memory than SIZE, such as 64MB"},
 	}, more...)
@@ -101,10 +103,29 @@ func (c *call) runOptions() (engine.Options, error) {
 		}
 		o.Stdin = bytes.NewReader(input)
 	}
+	if a, ok := c.flag("choose"); ok {
+		choices, err := parseChoices(a)
+		if err != nil {
+			return o, err
+		}
+		o.Choices = choices
+	}
 	if err := c.limitFlag("max-steps", &o.MaxSteps, c.MaxSteps, func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 63) }); err != nil {
 		return o, err
 	}
 	return o, c.limitFlag("max-memory", &o.MaxMemory, o.MemoryLimit(), humanize.ParseBytes)
+}
+
+// parseChoices reads the list that --choose takes, as a counterexample of check gives it.
+func parseChoices(a arg) (choices []*big.Int, err error) {
+	for word := range strings.SplitSeq(a.value(), ",") {
+		n, isNumber := new(big.Int).SetString(word, 10)
+		if !isNumber && word != "_" {
+			return nil, a.errorf("--choose takes numbers or _ with commas between, such as 85,_,0")
+		}
+		choices = append(choices, n)
+	}
+	return choices, nil
 }
 
 // limitFlag reads a limit. A restricted session can lower the one that it has, but not raise it.
@@ -189,6 +210,9 @@ func runCode(c *call) error {
 		return err
 	}
 	name, chosen := c.flag("engine")
+	if a, ok := c.flag("choose"); ok && cmp.Or(name.text, c.session.Engine, engines.All[0].Name) != engines.All[0].Name {
+		return a.errorf("only the checked engine can be told what to choose").WithHint("add `--engine checked`")
+	}
 	if name.text == "all" {
 		return c.compareEngines(what, options)
 	}

@@ -6,6 +6,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"math/big"
 	"time"
 
 	"irlab/internal/base/diag"
@@ -50,6 +51,9 @@ type Options struct {
 	// For sem.Undef it is asked once for each scalar with undefined bits that an operation computes
 	// with. Those bits take the answer, and still count as undefined.
 	Choose func(at *ir.Instr, kind sem.Choice, width int) (sem.BitVec, bool)
+	// Choices, if there are any, are the answers to give in place of Choose, in order. Nil is the usual
+	// result, and so is every answer after the last. Each machine starts from the first.
+	Choices []*big.Int
 	// Warn, if not nil, is told of each warning as it arises.
 	Warn func(*Fault)
 	// MaxSteps bounds the number of instructions executed, if it is not zero.

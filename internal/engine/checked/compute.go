@@ -1,6 +1,7 @@
 package checked
 
 import (
+	"math/big"
 	"slices"
 
 	"irlab/internal/engine"
@@ -28,6 +29,21 @@ func (d hardware) Binary(op ir.Opcode, a, b sem.Partial) sem.Partial {
 		b.Bits = b.Bits.And(sem.Uint(width, 31|bit(width > 32)<<5))
 	}
 	return d.KnownBits.Binary(op, a, b)
+}
+
+// inTurn returns a function for Options.Choose that gives some answers one after another.
+func inTurn(answers []*big.Int) func(*ir.Instr, sem.Choice, int) (sem.BitVec, bool) {
+	return func(_ *ir.Instr, _ sem.Choice, width int) (sem.BitVec, bool) {
+		if len(answers) == 0 {
+			return sem.BitVec{}, false
+		}
+		answer := answers[0]
+		answers = answers[1:]
+		if answer == nil {
+			return sem.BitVec{}, false
+		}
+		return sem.FromBig(width, answer), true
+	}
 }
 
 func (m *Machine) newComputer() *computer {

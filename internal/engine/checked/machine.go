@@ -141,6 +141,9 @@ func (p *Program) NewMachine(options engine.Options) *Machine {
 // NewMachineOn is like NewMachine, with a given way to the outside, such as one that replays a
 // recording. With the same answers from there, a run is the same down to every address.
 func (p *Program) NewMachineOn(gate *libc.Gateway, options engine.Options) *Machine {
+	if len(options.Choices) > 0 {
+		options.Choose = inTurn(options.Choices)
+	}
 	m := &Machine{
 		program: p, options: options, gate: gate, limit: min(options.MemoryLimit(), engine.Headroom()),
 		objects: make([]object, p.symbols+1, p.symbols+16), OnStep: func(*ir.Instr) {}, wake: func() {},
