@@ -26,11 +26,11 @@ func NoteLacks(ctx context.Context, f *Fault, p *lower.Program, has func(*lower.
 		if len(missing) > maxLacks {
 			list += fmt.Sprintf(" and %d more", len(missing)-maxLacks)
 		}
-		f.Note(nil, "the module also uses these, which nothing defines: %s", list)
+		_ = f.Note(nil, "the module also uses these, which nothing defines: %s", list)
 	}
 	unsupported = slices.DeleteFunc(unsupported, func(op *lower.Op) bool { return op.Fail.Message == f.Message })
 	for _, op := range unsupported[:min(len(unsupported), maxLacks)] {
-		f.Note(op.Instr, "also, %s:", op.Fail.Message)
+		_ = f.Note(op.Instr, "also, %s:", op.Fail.Message)
 	}
 }
 

@@ -49,7 +49,8 @@ func TestUndefinedCalls(t *testing.T) {
 		call := engine.Call{Func: m.Func(fmt.Sprint("f", i))}
 		_, err := checked.Run(t.Context(), m, call, engine.Options{})
 		got := fmt.Sprint(err)
-		if c.want == "" && err != nil || c.want != "" && !(strings.Contains(got, c.want) && strings.Contains(got, "--lenient")) {
+		explained := strings.Contains(got, c.want) && strings.Contains(got, "--lenient")
+		if c.want == "" && err != nil || c.want != "" && !explained {
 			t.Errorf("%s\ngives %s, want %q", c.body, got, c.want)
 		}
 		result, err := checked.Run(t.Context(), m, call, engine.Options{Lenient: true})

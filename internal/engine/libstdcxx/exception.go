@@ -217,6 +217,7 @@ func (r *Runtime) terminate() {
 	}
 	if e == nil {
 		r.system.Abort("the program called std::terminate")
+		return
 	}
 	thrown := e.String()
 	base, ok := r.publicBase(e.object.info, e.object.address, r.typeOf("exception"))

@@ -17,10 +17,10 @@ func (l *lowerer) operation(in *ir.Instr) []Value {
 	if info.Form != ir.FormOwn && info.Form != ir.FormCall && !info.In.Has(in.Operand(0).Type()) {
 		panic(invalid("%s cannot work on %s", in.Op, in.Operand(0).Type()))
 	}
-	switch {
-	case info.Form == ir.FormCast:
+	switch info.Form {
+	case ir.FormCast:
 		return l.cast(in)
-	case info.Form == ir.FormUnary, info.Form == ir.FormBinary, info.Form == ir.FormCompare:
+	case ir.FormUnary, ir.FormBinary, ir.FormCompare:
 		return l.arithmetic(in)
 	}
 	switch in.Op {
@@ -47,7 +47,7 @@ func (l *lowerer) operation(in *ir.Instr) []Value {
 	case ir.OpCallBr:
 		panic(unsupported("inline assembly cannot be run"))
 	}
-	panic(unsupported("%s is not supported: exceptions cannot be run", in.Op))
+	panic(unsupported("%s is not supported: Windows's exceptions cannot be run", in.Op))
 }
 
 // each makes n scalars.

@@ -62,3 +62,14 @@ func TestArrays(t *testing.T) {
 	needLibrary(t)
 	enginetest.Arrays(t, Run)
 }
+
+// With optimisation, GCC takes minutes and gigabytes over this.
+func TestManySelectsAreCompiled(t *testing.T) {
+	cache := freshCache(t)
+	enginetest.CopyByLanes(t, Run, 300)
+	for _, entry := range entries(t, cache, 2) {
+		if strings.HasSuffix(entry.Compiler, "-O0") {
+			t.Errorf("the first attempt met a limit: the object is from %s", entry.Compiler)
+		}
+	}
+}

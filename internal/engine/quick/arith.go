@@ -17,10 +17,7 @@ func (t *translator) pure(op *lower.Op) {
 		t.pushOnce(op.Args[0])
 	case code == lower.Select:
 		for i := range lower.Words(op.Type) {
-			t.pushWord(op.Args[1], i)
-			t.pushWord(op.Args[2], i)
-			t.push(op.Args[0])
-			t.code.op(opSelect)
+			t.choice(op.Args[1], op.Args[2], i, func() { t.push(op.Args[0]) })
 		}
 	case isWide(op.Type) || isWide(op.Args[0].Type):
 		if !t.wide(op) {
@@ -37,6 +34,26 @@ func (t *translator) pure(op *lower.Op) {
 		t.eval(op)
 	}
 	t.pop(op.Dst)
+}
+
+// choice pushes word i of a if the condition holds, and otherwise of b. Floats are chosen as integers,
+// because wazero 1.12 gets a select of floats wrong on x86-64 when it has run out of registers.
+func (t *translator) choice(a, b lower.Value, i int, condition func()) {
+	vt := wasmType(a.Type)
+	bits := vt
+	switch vt {
+	case f32:
+		bits = i32
+	case f64:
+		bits = i64
+	}
+	for _, v := range []lower.Value{a, b} {
+		t.pushWord(v, i)
+		t.reinterpret(vt, bits)
+	}
+	condition()
+	t.code.op(opSelect)
+	t.reinterpret(bits, vt)
 }
 
 // integerOps gives the operations that are one instruction. Some need their operands
@@ -230,11 +247,12 @@ func (t *translator) float(op *lower.Op) bool {
 	case lower.FCmp:
 		t.compareFloats(op.Pred, a, op.Args[1])
 	case lower.MinNum, lower.MaxNum: // a if it wins or b is a NaN
-		t.pushAll(op.Args)
-		t.pushAll(op.Args)
-		t.code.op(sized([...]opcode{opFLt, opFGt}[op.Code-lower.MinNum], to))
-		t.compareFloats(ir.FloatUNE, op.Args[1], op.Args[1])
-		t.code.op(opOr, opSelect)
+		t.choice(a, op.Args[1], 0, func() {
+			t.pushAll(op.Args)
+			t.code.op(sized([...]opcode{opFLt, opFGt}[op.Code-lower.MinNum], to))
+			t.compareFloats(ir.FloatUNE, op.Args[1], op.Args[1])
+			t.code.op(opOr)
+		})
 	case lower.FConvert:
 		if t.pushOnce(a); from != to {
 			t.code.op(map[valType]opcode{f32: opDemote, f64: opPromote}[to])

@@ -19,3 +19,5 @@ func TestSTB(t *testing.T) { enginetest.STB(t, Run, "-O2") }
 func TestCsmith(t *testing.T) { enginetest.Csmith(t, Run) }
 
 func TestArrays(t *testing.T) { enginetest.Arrays(t, Run) }
+
+func TestSelectOfFloatsWithNoRegisterToSpare(t *testing.T) { enginetest.CopyByLanes(t, Run, 33) }

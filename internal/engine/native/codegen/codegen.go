@@ -43,10 +43,11 @@ const StopTag = 0x69726c62 << 32
 type generator struct {
 	*Unit
 	*lower.Program
-	t    *jit.Tape
-	run  *Run   // nil when the code is for other programs
-	size int    // operations so far
-	hash uint32 // see moduleHash
+	t           *jit.Tape
+	run         *Run   // nil when the code is for other programs
+	size        int    // operations so far
+	mostSelects int    // in any one block
+	hash        uint32 // see moduleHash
 
 	names     *cabi.Names
 	symbols   map[*lower.Symbol]*symbol
@@ -217,8 +218,16 @@ func (g *generator) structors(section string, list []*lower.Symbol) {
 // trackedSize is the most operations for which GCC follows variables through optimisation, which is slow.
 const trackedSize = 2000
 
+// optimisedSelects is the most selects in one block for which GCC optimises. It sees each as a branch, and
+// takes minutes over the hundreds that come from a long vector with an index that is not a constant.
+const optimisedSelects = 200
+
 func (g *generator) options(needed []*lower.Symbol, debug bool) {
-	g.t.Context("set_int_option", jit.OptimizationLevel, jit.Int(2))
+	level := jit.Int(2)
+	if g.mostSelects > optimisedSelects {
+		level = 0
+	}
+	g.t.Context("set_int_option", jit.OptimizationLevel, level)
 	g.t.Context("set_bool_allow_unreachable_blocks", jit.Int(1))
 	// No flag turns on an optimisation that -O2 lacks: those are the ones that are least tested.
 	flags := []string{

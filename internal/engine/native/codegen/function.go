@@ -56,7 +56,17 @@ func (g *generator) function(s *lower.Symbol) {
 		f.at = f.blocks[i]
 		f.fill(b)
 		g.size += len(b.Ops)
+		g.mostSelects = max(g.mostSelects, countSelects(b))
 	}
+}
+
+func countSelects(b *lower.Block) (n int) {
+	for i := range b.Ops {
+		if b.Ops[i].Code == lower.Select {
+			n++
+		}
+	}
+	return n
 }
 
 // objectType returns the type of a local's memory, which a debugger can print if it is a scalar or an array of them.

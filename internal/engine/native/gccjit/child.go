@@ -8,6 +8,7 @@ import (
 	"io"
 	"runtime"
 	"strconv"
+	"syscall"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -29,8 +30,22 @@ const oldestVersion = 12
 func init() {
 	if args := host.Args(); len(args) == 4 && args[0] == childName {
 		kind, _ := strconv.Atoi(args[2])
+		limitResources()
 		compile(args[1], Output(kind), args[3])
 		host.Exit(0)
+	}
+}
+
+// GCC's time and memory can grow with the square of a function's size, so each attempt has these limits.
+const (
+	maxCompileSeconds = 120 // of processor time
+	maxCompileBytes   = 2 << 30
+)
+
+func limitResources() {
+	for resource, most := range map[int]uint64{syscall.RLIMIT_CPU: maxCompileSeconds, syscall.RLIMIT_DATA: maxCompileBytes} {
+		// This fails only if the user's own limit is lower.
+		_ = syscall.Setrlimit(resource, &syscall.Rlimit{Cur: most, Max: most})
 	}
 }
 

@@ -24,11 +24,15 @@ const unavailable = ""
 // errCrashed is a fault of the library's own.
 var errCrashed = errors.New("libgccjit crashed while it compiled the module; the checked and quick engines do not use it")
 
+var errTooCostly = fmt.Errorf("libgccjit needs more than %d seconds or %d GiB to compile the module; the checked engine can run it",
+	maxCompileSeconds, maxCompileBytes>>30)
+
 // Compile plays a tape in a child process, which is this program started again. Some of GCC's
-// passes expect what only its C front end sets up, so after a crash it tries without them.
+// passes expect what only its C front end sets up, and some are costly on large functions.
+// So after a crash, or at a limit, it tries without them.
 func (lib *Library) Compile(ctx context.Context, tape *Tape, kind Output) (*Product, error) {
 	product, err := lib.compile(ctx, tape, kind)
-	if !errors.Is(err, errCrashed) {
+	if !errors.Is(err, errCrashed) && !errors.Is(err, errTooCostly) {
 		return product, err
 	}
 	plain := &Tape{slices.Clone(tape.data), maps.Clone(tape.functions), tape.calls}
@@ -57,13 +61,24 @@ func (lib *Library) compile(ctx context.Context, tape *Tape, kind Output) (*Prod
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	runtime.LockOSThread() // Pdeathsig is sent when the thread that started the child ends
 	defer runtime.UnlockOSThread()
-	if err := cmd.Run(); ctx.Err() != nil {
+	err = cmd.Run()
+	switch {
+	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	} else if err != nil {
+	case err != nil && hitLimit(cmd, stderr.String()):
+		return nil, errTooCostly
+	case err != nil:
 		return nil, explain(err, stderr.String())
 	}
 	data, err := lib.host.ReadFile(output)
 	return &Product{data, stdout.String()}, err
+}
+
+// hitLimit reports whether a child that failed had run out of time or memory.
+func hitLimit(cmd *host.Cmd, output string) bool {
+	state := cmd.ProcessState
+	outOfTime := state != nil && (state.UserTime()+state.SystemTime()).Seconds() > maxCompileSeconds-1
+	return outOfTime || strings.Contains(output, "out of memory") || strings.Contains(output, "memory exhausted")
 }
 
 // explain words the failure of a child from what it printed.
