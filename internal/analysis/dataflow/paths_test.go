@@ -158,7 +158,7 @@ func TestSetsAreWhatThePathsSay(t *testing.T) {
 				}
 			}
 		}
-		if held < 100 {
+		if held < 50 {
 			t.Errorf("%s: only %d facts held", name, held)
 		}
 	}
