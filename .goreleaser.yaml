@@ -21,7 +21,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, docs, notebooks/README.md, notebooks/*.ipynb, completions]
+    files: [README.md, CHANGELOG.md, docs, notebooks/README.md, notebooks/*.ipynb, notebooks/solutions, notebooks/assignments, completions]
   # The course as a static site. `irlab site --from` also takes its kernel from this.
   - id: site
     meta: true
@@ -44,9 +44,12 @@ nfpms:
       - {src: completions/irlab.zsh, dst: /usr/share/zsh/vendor-completions/_irlab}
       - {src: completions/irlab.fish, dst: /usr/share/fish/vendor_completions.d/irlab.fish}
       - {src: README.md, dst: /usr/share/doc/irlab/README.md}
+      - {src: CHANGELOG.md, dst: /usr/share/doc/irlab/CHANGELOG.md}
       - {src: docs, dst: /usr/share/doc/irlab/docs, type: tree}
       - {src: notebooks/README.md, dst: /usr/share/doc/irlab/notebooks/README.md}
       - {src: notebooks/*.ipynb, dst: /usr/share/doc/irlab/notebooks/}
+      - {src: notebooks/solutions, dst: /usr/share/doc/irlab/notebooks/solutions, type: tree}
+      - {src: notebooks/assignments, dst: /usr/share/doc/irlab/notebooks/assignments, type: tree}
 
 changelog:
   disable: true
