@@ -12,9 +12,6 @@ import (
 
 // This file holds a function to what its own attributes say of it.
 
-// mustReturn needs nounwind too, since a stand-in for a function that throws exits instead.
-func mustReturn(f *ir.Func) bool { return f.Attrs.Fn.Has("willreturn") && f.Attrs.Fn.Has("nounwind") }
-
 func isReadOnly(p *ir.Param) bool { return p.Attrs().Has("readonly") || p.Attrs().Has("readnone") }
 
 // protected returns copies of the objects that f's attributes say it does not write, on this input.
@@ -52,7 +49,7 @@ func (pl *plan) protected(o *outcome, f *ir.Func, in input) (copies []checked.Ob
 // brokenPromise says how a call of f that has ended went against f's attributes, or gives "".
 func (o *outcome) brokenPromise(f *ir.Func, protected []checked.Object) string {
 	switch {
-	case o.result.Exited && mustReturn(f):
+	case o.result.Exited && f.Attrs.Fn.Has("willreturn") && (!o.unwound || f.Attrs.Fn.Has("nounwind")):
 		return "exits, though it is marked willreturn"
 	case o.result.Exited:
 		return ""

@@ -77,6 +77,8 @@ var cases = []struct{ name, signature, before, after, want string }{
 		"call void @look(); ret void", "memory differs"},
 	{"handler", "i32 @f(i32 %x) personality ptr @look", "invoke void @look() to label %fine unwind label %pad; fine:; ret i32 0; pad:; landingpad { ptr, i32 } catch ptr @_ZTIl; %y = xor i32 %x, 987654; %c = icmp eq i32 %y, 0; %r = zext i1 %c to i32; ret i32 %r",
 		"invoke void @look() to label %fine unwind label %pad; fine:; ret i32 0; pad:; landingpad { ptr, i32 } catch ptr @_ZTIl; ret i32 0", "@f(987654): the result differs"},
+	{"an exit breaks willreturn", "void @f() willreturn", "call void @look() noreturn nounwind; ret void", "unreachable", "same"},
+	{"a throw does not", "void @f() willreturn", "call void @look() noreturn; ret void", "unreachable", "there is new undefined behaviour"},
 	{"jmp_buf", "void @f(ptr %p)", "call i32 @pure(i32 1); call i32 @setjmp(ptr %p); ret void", "call i32 @setjmp(ptr %p); ret void", "undecided"},
 	{"endless original", "void @f(i32 %x)", "br label %l; l:; br label %l", "%q = udiv i32 1, %x; br label %l; l:; br label %l", "doubt @f(0)"},
 }

@@ -244,6 +244,10 @@ func (w *standIns) play(callee *ir.Func, args []engine.Value, result *ir.Type) e
 			w.throw(callee, nil)
 		}
 	}
+	mayNotExit := attrs.Fn.Has("willreturn") || w.f.Attrs.Fn.Has("willreturn")
+	if attrs.Fn.Has("noreturn") && mayNotExit && !attrs.Fn.Has("nounwind") { // all that is left is to throw
+		w.throw(callee, nil)
+	}
 	if attrs.Fn.Has("noreturn") || w.behaviour == exits && !attrs.Fn.Has("willreturn") && effects.Any()&analysis.Writes != 0 {
 		panic(&libc.Exit{Immediate: true})
 	}
