@@ -39,13 +39,17 @@ func process(b *testing.B, name string, args ...string) func() cost {
 		kilobytes, _ := strconv.ParseFloat(strings.TrimSpace(contents(b, peak)), 64)
 		return kilobytes / 1024
 	})
-	return func() cost {
-		start := time.Now()
-		if err := exec.Command(path, args...).Run(); err != nil {
-			b.Fatalf("%s %v: %v", name, args, err)
-		}
-		return cost{time.Since(start).Seconds() * 1000, megabytes()}
+	return func() cost { return cost{milliseconds(b, path, args), megabytes()} }
+}
+
+// milliseconds returns the wall time of a command, which must succeed.
+func milliseconds(b *testing.B, path string, args []string) float64 {
+	start := time.Now()
+	err := exec.Command(path, args...).Run()
+	if err != nil {
+		b.Fatalf("%s %v: %v", path, args, err)
 	}
+	return time.Since(start).Seconds() * 1000
 }
 
 // compare reports and returns the ratio of times. It is 0 if -bench leaves the name out.
@@ -127,12 +131,23 @@ func compileKernel(b *testing.B, file, name string, flags ...string) string {
 	return path
 }
 
-// race compares two commands that must print the same. Running them for that also fills the native engine's cache.
+// race compares the times of two commands that must print the same. Running them for that also fills the native engine's cache.
 func race(b *testing.B, name string, ours, peer []string) (ratio float64) {
-	if got, want := testenv.Output(b, "", ours[0], ours[1:]...), testenv.Output(b, "", peer[0], peer[1:]...); got != want {
-		b.Fatalf("%s prints %q, want %q", name, got, want)
+	agree := sync.OnceFunc(func() {
+		got := testenv.Output(b, "", ours[0], ours[1:]...)
+		want := testenv.Output(b, "", peer[0], peer[1:]...)
+		if got != want {
+			b.Errorf("%s prints %q, want %q", name, got, want)
+		}
+	})
+	timed := func(command []string) func() cost {
+		path := testenv.Tool(b, command[0])
+		return func() cost {
+			agree()
+			return cost{ms: milliseconds(b, path, command[1:])}
+		}
 	}
-	return compare(b, name, process(b, ours[0], ours[1:]...), process(b, peer[0], peer[1:]...))
+	return compare(b, name, timed(ours), timed(peer))
 }
 
 func BenchmarkChecked(b *testing.B) {
