@@ -24,14 +24,35 @@ const (
 	guardText   = "$text"
 	guardFactor = "$factor"
 	guardMethod = "$method"
+	guardNested = "$nested"
 )
 
 func addGuards(file *syntax.File) {
+	// A tuple that is assigned to, as in "a, b = pair", makes no value.
+	isTarget := map[syntax.Node]bool{}
+	markTarget := func(target syntax.Expr) {
+		syntax.Walk(target, func(n syntax.Node) bool {
+			isTarget[n] = true
+			return true
+		})
+	}
 	syntax.Walk(file, func(n syntax.Node) bool {
 		switch n := n.(type) {
+		case *syntax.ForStmt:
+			markTarget(n.Vars)
+		case *syntax.ForClause:
+			markTarget(n.Vars)
+		case *syntax.TupleExpr:
+			if isTarget[n] {
+				break
+			}
+			for i, element := range n.List {
+				n.List[i] = guarded(guardNested, element)
+			}
 		case *syntax.BinaryExpr:
 			n.Y = guardOperand(n.Op, n.Y)
 		case *syntax.AssignStmt:
+			markTarget(n.LHS)
 			n.RHS = guardOperand(n.Op, n.RHS)
 		case *syntax.DotExpr:
 			if slices.Contains([]string{"join", "replace", "format", "extend"}, n.Name.Name) {
@@ -73,15 +94,23 @@ func guards() starlark.StringDict {
 	define(guardText, func(v starlark.Value) (starlark.Value, error) { return v, within(printedLength(v)) })
 	define(guardFactor, func(v starlark.Value) (starlark.Value, error) { return factor{v}, nil })
 	define(guardMethod, func(v starlark.Value) (starlark.Value, error) { return receiver{v}, nil })
+	all[guardNested] = asking(starlark.NewBuiltin(guardNested, firstArgument), guardNested, nestedLength)
 
 	for _, name := range []string{"str", "repr", "print", "fail"} {
 		all[name] = asking(starlark.Universe[name], name, func(args starlark.Tuple) int { return printedLength(args) })
 	}
 	// A range costs nothing until list or sorted is given it.
-	for _, name := range []string{"list", "tuple", "set", "sorted", "reversed", "enumerate", "zip", "min", "max", "all", "bytes"} {
+	for _, name := range []string{"list", "set", "sorted", "reversed", "min", "max", "all", "bytes"} {
 		all[name] = asking(starlark.Universe[name], name, firstLength)
 	}
+	for _, name := range []string{"tuple", "enumerate", "zip"} {
+		all[name] = asking(starlark.Universe[name], name, tupledLength)
+	}
 	return all
+}
+
+func firstArgument(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+	return args[0], nil
 }
 
 func within(n int) error {
@@ -122,6 +151,34 @@ func firstLength(args starlark.Tuple) int {
 		return 0
 	}
 	return length(args[0])
+}
+
+// nestedLength counts the elements of the tuples among some values, and of the tuples in those. That is
+// the work of hashing them, which is one step, and which doubles when a tuple holds another twice.
+func nestedLength(values starlark.Tuple) int {
+	total := 0
+	for pending := []starlark.Tuple{values}; len(pending) > 0 && total <= maxLength; {
+		last := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		for _, element := range last {
+			if inner, ok := element.(starlark.Tuple); ok {
+				total += len(inner)
+				pending = append(pending, inner)
+			}
+		}
+	}
+	return total
+}
+
+// tupledLength is the size of the tuples that can be made from the elements of some sequences.
+func tupledLength(sequences starlark.Tuple) int {
+	total := firstLength(sequences)
+	for _, sequence := range sequences {
+		if elements, ok := sequence.(starlark.Iterable); ok && total <= maxLength && length(sequence) <= maxLength {
+			total += nestedLength(slices.Collect(starlark.Elements(elements)))
+		}
+	}
+	return total
 }
 
 // printedLength is about how long v is as text. A list that holds another twice is twice as long,
