@@ -141,7 +141,8 @@ func (s Scalar) partText(width int) string {
 		shift, used := i%16*4, uint64(15)>>max(4*i+4-width, 0)
 		undefined := s.Undefined[i/16] >> shift & 15
 		digit := "0123456789abcdef"[s.Bits[i/16]>>shift&15]
-		if known = known || undefined != used; undefined != 0 {
+		known = known || undefined != used
+		if undefined != 0 {
 			digit = '?'
 		}
 		digits[len(digits)-1-i] = digit

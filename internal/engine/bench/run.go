@@ -164,7 +164,8 @@ func (r *runner) read(name string) ([]byte, error) {
 func (r *runner) prepare(ctx context.Context, p Program) (t *trial, err error) {
 	t = &trial{runner: r, Program: p}
 	if p.Input != "" {
-		if t.input, err = r.read(p.Input); err != nil {
+		t.input, err = r.read(p.Input)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -213,7 +214,8 @@ func (t *trial) measure(ctx context.Context, row *Row) error {
 		}
 		row.PassTime = time.Since(start).Seconds()
 		for _, c := range counters {
-			if row.Counters[c.Name] += c.Value; !slices.Contains(t.result.counters, c.Name) {
+			row.Counters[c.Name] += c.Value
+			if !slices.Contains(t.result.counters, c.Name) {
 				t.result.counters = append(t.result.counters, c.Name)
 			}
 		}
@@ -236,15 +238,20 @@ func (t *trial) run(ctx context.Context, m *ir.Module, row *Row) error {
 	}
 	var stdout bytes.Buffer
 	o := t.Run
-	o.Stdin, o.Stdout, o.MaxOutput, o.Dir = bytes.NewReader(t.input), &stdout, mostOutput, t.suite.Dir
-	o.Args, o.Lenient = append([]string{t.Name}, t.Args...), o.Lenient || t.Lenient
+	o.Stdin = bytes.NewReader(t.input)
+	o.Stdout = &stdout
+	o.MaxOutput = mostOutput
+	o.Dir = t.suite.Dir
+	o.Args = append([]string{t.Name}, t.Args...)
+	o.Lenient = o.Lenient || t.Lenient
 	bounded := o.MaxSteps == 0 && t.status != nil
 	if bounded {
 		o.MaxSteps = patience*t.steps + leastPatience
 	}
 	machine := program.NewMachine(o)
 	result, err := machine.Run(ctx, engine.Call{})
-	if err = cmp.Or(err, machine.Close()); err != nil {
+	err = cmp.Or(err, machine.Close())
+	if err != nil {
 		if fault, ok := errors.AsType[*engine.Fault](err); ok && bounded && fault.Kind == engine.StepLimit {
 			return fmt.Errorf("it is still running after over %d times the instructions of the first run", patience)
 		} else if ok && len(fault.Stack) > 0 {
@@ -252,7 +259,8 @@ func (t *trial) run(ctx context.Context, m *ir.Module, row *Row) error {
 		}
 		return err
 	}
-	row.RunTime, row.Warnings = result.Elapsed.Seconds(), len(result.Warnings)
+	row.RunTime = result.Elapsed.Seconds()
+	row.Warnings = len(result.Warnings)
 	t.steps = cmp.Or(t.steps, machine.Steps())
 	profile := machine.Profile()
 	for f := range m.Definitions() {

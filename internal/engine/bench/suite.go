@@ -57,7 +57,8 @@ func (w *Words) UnmarshalYAML(node *yaml.Node) (err error) {
 	if node.Kind != yaml.ScalarNode {
 		return node.Decode((*[]string)(w))
 	}
-	if *w, err = shellquote.Split(node.Value); err != nil {
+	*w, err = shellquote.Split(node.Value)
+	if err != nil {
 		return &yaml.TypeError{Errors: []string{"line " + strconv.Itoa(node.Line) + ": " + strings.ToLower(err.Error())}}
 	}
 	return nil
@@ -180,7 +181,8 @@ func manifestError(src *diag.Source, err error) error {
 	number, _ := strconv.Atoi(match[1])
 	offset := 0
 	for line := range strings.Lines(src.Text) {
-		if number--; number <= 0 {
+		number--
+		if number <= 0 {
 			offset += len(line) - len(strings.TrimLeft(line, " -"))
 			break
 		}
@@ -215,13 +217,15 @@ func (s *Suite) validate(path string) error {
 		if len(p.Sources) == 0 {
 			return errorf("%s: program %s has no sources", path, cmp.Or(p.Name, strconv.Itoa(i+1)))
 		}
-		if p.Name = cmp.Or(p.Name, stem(p.Sources[0])); names[p.Name] {
+		p.Name = cmp.Or(p.Name, stem(p.Sources[0]))
+		if names[p.Name] {
 			return errorf("%s: two programs are named %s", path, p.Name).WithHint("give one of them a `name:`")
 		}
 		names[p.Name] = true
 		if p.Ignore != "" {
 			var err error
-			if p.ignore, err = regexp.Compile(p.Ignore); err != nil {
+			p.ignore, err = regexp.Compile(p.Ignore)
+			if err != nil {
 				return errorf("%s: the pattern that %s ignores: %v", path, p.Name, err)
 			}
 		}

@@ -33,7 +33,8 @@ func Header(m *ir.Module) (string, error) {
 	var names []string
 	for g := range m.Symbols() {
 		if IsExported(g) && g.Name() != "main" && p.Symbol(g) != nil {
-			exported, names = append(exported, g), append(names, h.types.Names.New(g.Name()))
+			exported = append(exported, g)
+			names = append(names, h.types.Names.New(g.Name()))
 		}
 	}
 	var body strings.Builder
@@ -118,7 +119,9 @@ func (h *header) function(f *ir.Func, name string) (string, *lower.Failure) {
 	scope := NewNames(Keywords, headerNames)
 	var params []string
 	for _, p := range pieces {
-		param, typ, paramName := f.Params()[p.Param], h.carrier(p), ""
+		param := f.Params()[p.Param]
+		typ := h.carrier(p)
+		paramName := ""
 		if typ == "void *" && param.Attrs().Has("readonly") {
 			typ = "const void *"
 		}

@@ -76,7 +76,9 @@ type splitter struct {
 }
 
 func (s *splitter) add(p Piece) {
-	p.First, p.SignExt, p.Param = s.scalars, s.model.SignExt, s.model.Param
+	p.First = s.scalars
+	p.SignExt = s.model.SignExt
+	p.Param = s.model.Param
 	s.pieces, s.scalars = append(s.pieces, p), s.scalars+p.Count
 }
 
@@ -90,7 +92,8 @@ func (s *splitter) split(t *ir.Type) {
 	case t.IsVector() || t.IsAggregate():
 		for i := range t.Count() {
 			before := s.scalars
-			if s.split(t.Member(i)); s.scalars == before && t.Kind != ir.StructKind {
+			s.split(t.Member(i))
+			if s.scalars == before && t.Kind != ir.StructKind {
 				break // the other elements are as empty
 			}
 		}

@@ -131,7 +131,8 @@ func Obstacle(op *lower.Op) *lower.Failure {
 		widest = op.Type.Bits
 	}
 	for _, v := range op.Args {
-		widest, bfloat = max(widest, v.Type.Bits), bfloat || v.Type == ir.BFloat
+		widest = max(widest, v.Type.Bits)
+		bfloat = bfloat || v.Type == ir.BFloat
 	}
 	switch code := op.Code; {
 	case widest > MaxIntBits:
@@ -215,7 +216,8 @@ func FenceBefore(b *lower.Block, i int) bool {
 	}
 	in := b.Ops[i].Instr
 	for in != nil && in != last {
-		if in = in.Prev(); in != nil && in.Op == ir.OpFence {
+		in = in.Prev()
+		if in != nil && in.Op == ir.OpFence {
 			return true
 		}
 	}

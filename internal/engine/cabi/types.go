@@ -79,7 +79,8 @@ func (ts *Types) Members(t *ir.Type) []Member { return ts.define(t).members }
 
 // Align returns the alignment that C gives to t.
 func (ts *Types) Align(t *ir.Type) uint64 {
-	switch t = ts.Spelled(t); t.Kind {
+	t = ts.Spelled(t)
+	switch t.Kind {
 	case ir.ArrayKind:
 		return ts.Align(t.Elem)
 	case ir.StructKind:
@@ -128,7 +129,8 @@ func (ts *Types) arrange(t *ir.Type, packed bool) (s *cStruct, natural bool) {
 	for i, field := range t.Fields {
 		if offset, size := ts.Layout.Struct(t).Offsets[i], ts.Layout.Size(field); size > 0 {
 			reach(offset, ts.Align(field))
-			s.members, end = append(s.members, Member{field, offset, fmt.Sprint("f", i)}), offset+size
+			s.members = append(s.members, Member{field, offset, fmt.Sprint("f", i)})
+			end = offset + size
 			if !packed {
 				s.align = max(s.align, ts.Align(field))
 			}

@@ -66,7 +66,9 @@ func (m *Machine) newComputer() *computer {
 // not known, they are all of memory.
 func (m *Machine) objectBehind(pointer sem.Partial) sem.Object[sem.Partial] {
 	address := pointer.Bits.Word(0)
-	start, size, live := uint64(0), ^uint64(0), true
+	start := uint64(0)
+	size := ^uint64(0)
+	live := true
 	switch o := m.find(address); {
 	case !pointer.IsKnown():
 	case address == 0:
@@ -77,7 +79,9 @@ func (m *Machine) objectBehind(pointer sem.Partial) sem.Object[sem.Partial] {
 	case o.isStale(address):
 		live = false
 	default:
-		start, size, live = o.base, o.size, !o.isDead()
+		start = o.base
+		size = o.size
+		live = !o.isDead()
 	}
 	return sem.Object[sem.Partial]{Start: sem.Exactly(sem.Uint(64, start)), Size: sem.Exactly(sem.Uint(64, size)), Live: sem.Exactly(sem.Bool(live))}
 }

@@ -169,7 +169,8 @@ func (m *Machine) effect(op *lower.Op) {
 }
 
 func (m *Machine) variadic(op *lower.Op) {
-	list, abi := m.decisive(op, 0, "a va_list at"), m.program.Lowered.Target.ABI
+	list := m.decisive(op, 0, "a va_list at")
+	abi := m.program.Lowered.Target.ABI
 	m.doing = op.Code.String()
 	if o := m.find(list); o != nil && o.loadEnd > list && o.loadEnd-list < abi.ListSize() {
 		f := engine.Faultf(engine.OutOfBounds, "%s needs a va_list of %d bytes on this target, but %s has room for %d",

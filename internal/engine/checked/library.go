@@ -166,7 +166,9 @@ func (h *host) Resize(p, size uint64) uint64 {
 	o := m.find(h.Alloc(0, 16, m.doing))
 	m.reserve(size, o.site)
 	m.used -= objectOverhead
-	o.size, o.room, o.data = size, old.room, old.data
+	o.size = size
+	o.room = old.room
+	o.data = old.data
 	if size > old.room {
 		o.room = size + size/4
 		o.data = unsafe.Pointer(unsafe.SliceData(make([]byte, 2*o.room)))

@@ -556,7 +556,8 @@ resume:
 			to, doubt := pc.element(a, at(regs, pc.b))
 			o, value := m.slotOf(a.v), at(regs, pc.next().b)
 			if doubt|pc.next().misalignment(to)|value.u == 0 && o.spans(a.v) && o.spans(to) && to+2 <= o.storeEnd {
-				*(*uint16)(o.dataAt(to)), *(*uint16)(o.shadowAt(to)) = uint16(value.v), 0
+				*(*uint16)(o.dataAt(to)) = uint16(value.v)
+				*(*uint16)(o.shadowAt(to)) = 0
 				pc = pc.give(regs, to).next()
 				continue
 			}
@@ -564,7 +565,8 @@ resume:
 			to, doubt := pc.element(a, at(regs, pc.b))
 			o, value := m.slotOf(a.v), at(regs, pc.next().b)
 			if doubt|pc.next().misalignment(to)|value.u == 0 && o.spans(a.v) && o.spans(to) && to+4 <= o.storeEnd {
-				*(*uint32)(o.dataAt(to)), *(*uint32)(o.shadowAt(to)) = uint32(value.v), 0
+				*(*uint32)(o.dataAt(to)) = uint32(value.v)
+				*(*uint32)(o.shadowAt(to)) = 0
 				pc = pc.give(regs, to).next()
 				continue
 			}

@@ -43,7 +43,8 @@ func (r *Run) datumOf(v engine.Value) Datum {
 				word = r.machine.Stored(word)
 			}
 			at := part.Offset + 8*uint64(w)
-			if binary.LittleEndian.PutUint64(d.bytes[at:], word); v.Parts[i].Undefined != nil {
+			binary.LittleEndian.PutUint64(d.bytes[at:], word)
+			if v.Parts[i].Undefined != nil {
 				binary.LittleEndian.PutUint64(d.undefined[at:], v.Parts[i].Undefined[w])
 			}
 		}
@@ -134,8 +135,11 @@ func (d Datum) leastSize() uint64 {
 // part returns what lies at an offset in d, with the type of like.
 func (d Datum) part(offset uint64, like Datum) Datum {
 	offset = min(offset, uint64(len(d.bytes)))
-	like.run, like.bytes, like.undefined = d.run, d.bytes[offset:], d.undefined[offset:]
-	if like.isPieced = d.isPieced; d.address != 0 {
+	like.run = d.run
+	like.bytes = d.bytes[offset:]
+	like.undefined = d.undefined[offset:]
+	like.isPieced = d.isPieced
+	if d.address != 0 {
 		like.address = d.address + offset
 	}
 	return like
@@ -148,13 +152,17 @@ func (d Datum) elements() (like Datum, count, stride uint64, ok bool) {
 	case d.repeat > 0:
 		count = d.repeat
 	case isArray(t):
-		if like.dims++; like.dims == len(t.Dims) {
+		like.dims++
+		if like.dims == len(t.Dims) {
 			like.Source, like.dims = t.Elem, 0
 		}
+		length := t.Dims[d.dims].Count
 		if like.dims > 0 && like.size() == 0 { // the rows' length is not known, so they are shown as one
 			like.Source, like.dims = t.Elem, 0
-			count = uint64(len(d.bytes)) / max(like.size(), 1)
-		} else if count = uint64(t.Dims[d.dims].Count); t.Dims[d.dims].Count < 0 {
+			length = -1
+		}
+		count = uint64(length)
+		if length < 0 {
 			count = uint64(len(d.bytes)) / max(like.size(), 1)
 		}
 	case t == nil && (d.IR.Kind == ir.ArrayKind || d.IR.IsVector() && lower.Bits(d.IR.Elem)%8 == 0):
@@ -188,7 +196,8 @@ func (d Datum) members() iter.Seq2[string, Datum] {
 		default:
 			for _, m := range slices.Concat(t.Bases, t.Fields) {
 				step := strings.TrimSuffix("."+m.Name, ".")
-				member, found := d.part(m.Offset, Datum{Source: m.Type, firstBit: m.Bit, bits: m.Bits}), true
+				member := d.part(m.Offset, Datum{Source: m.Type, firstBit: m.Bit, bits: m.Bits})
+				found := true
 				if m.Virtual {
 					member, found = d.virtualBase(m)
 				}

@@ -60,7 +60,8 @@ func (f Frame) follow(n *node, d Datum) (Datum, error) {
 	case ".":
 		if t := d.underlying(); t != nil && t.Pointee() != nil || t == nil && d.IR == ir.Ptr && d.repeat == 0 { // as for an object of Swift, or heap#3.next
 			var err error
-			if d, err = d.pointee(0); err != nil {
+			d, err = d.pointee(0)
+			if err != nil {
 				return d, err
 			}
 		}

@@ -84,7 +84,8 @@ func (p *parser) take() string {
 		return taken
 	}
 	rest := strings.TrimLeft(p.text[p.offset+len(taken):], " \t")
-	p.offset, p.token = len(p.text)-len(rest), tokenPattern().FindString(rest)
+	p.offset = len(p.text) - len(rest)
+	p.token = tokenPattern().FindString(rest)
 	if p.token == "" && rest != "" {
 		p.fail("a name, a number or an operator")
 	}
@@ -145,7 +146,8 @@ func (p *parser) unary() *node {
 	case "sizeof":
 		n = &node{token: p.take()}
 		var certain bool
-		if n.typeName, certain = p.typeAhead(); certain {
+		n.typeName, certain = p.typeAhead()
+		if certain {
 			p.skipType()
 		} else {
 			n.left = p.unary()
@@ -204,7 +206,8 @@ func (e *Expression) Names() (names []string) {
 				names = append(names, n.token)
 			}
 		default:
-			if walk(n.left); n.token != "." {
+			walk(n.left)
+			if n.token != "." {
 				walk(n.right)
 			}
 		}

@@ -35,7 +35,8 @@ func (r *Run) Frames() iter.Seq[Frame] {
 // Frame returns call number n from the innermost, or false and a frame of no call.
 func (r *Run) Frame(n int) (Frame, bool) {
 	for f := range r.Frames() {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return f, true
 		}
 	}

@@ -201,7 +201,9 @@ var binarySteps = map[string]func(x, y uint64) uint64{
 func formula(steps []ir.Field, args []uint64) (uint64, bool) {
 	stack := []uint64{args[0]}
 	for len(steps) > 0 {
-		op, top, taken := wordOf(steps[0]), &stack[len(stack)-1], 2
+		op := wordOf(steps[0])
+		top := &stack[len(stack)-1]
+		taken := 2
 		switch {
 		case op == "DW_OP_stack_value":
 			return *top, len(steps) == 1
@@ -218,7 +220,8 @@ func formula(steps []ir.Field, args []uint64) (uint64, bool) {
 			*top += numberOf(steps[1])
 		case op == "DW_OP_LLVM_convert":
 			spare := 64 - min(numberOf(steps[1]), 64)
-			if taken = 3; wordOf(steps[2]) == "DW_ATE_signed" {
+			taken = 3
+			if wordOf(steps[2]) == "DW_ATE_signed" {
 				*top = uint64(int64(*top<<spare) >> spare)
 			} else {
 				*top = *top << spare >> spare

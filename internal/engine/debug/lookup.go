@@ -33,7 +33,8 @@ func (f Frame) lookup(token string) (Datum, error) {
 	if token[0] != '%' && token[0] != '@' {
 		variables := f.Variables()
 		for _, v := range variables {
-			if known = append(known, v.Name); v.Name == token {
+			known = append(known, v.Name)
+			if v.Name == token {
 				return v.Datum, v.Err
 			}
 		}

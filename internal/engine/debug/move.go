@@ -84,7 +84,8 @@ func LineOf(in *ir.Instr) ir.SourceLine {
 func (r *Run) lineOf(in *ir.Instr) ir.SourceLine {
 	line, ok := r.lines[in.Loc]
 	if !ok {
-		if line = LineOf(in); in.Loc != nil {
+		line = LineOf(in)
+		if in.Loc != nil {
 			r.lines[in.Loc] = line
 		}
 	}
@@ -100,10 +101,13 @@ func (r *Run) startsLine() bool {
 
 // Move goes forwards. Afterwards the run may have an Ending.
 func (r *Run) Move(ctx context.Context, stride Stride, breakpoints []*Breakpoint) (stop Stop) {
-	if r.trail = append(r.trail, r.now); stride == Continue {
+	r.trail = append(r.trail, r.now)
+	if stride == Continue {
 		r.trail = nil
 	}
-	atBreakpoint, depth, arrived := r.breakpointTest(breakpoints, &stop), r.machine.Depth(), false
+	atBreakpoint := r.breakpointTest(breakpoints, &stop)
+	depth := r.machine.Depth()
+	arrived := false
 	r.advance(ctx, func() bool {
 		switch now := r.machine.Depth(); stride {
 		case Into:
@@ -143,7 +147,8 @@ func (r *Run) previous() uint64 {
 func (r *Run) Back(ctx context.Context, times int) (Stop, error) {
 	to, trail := r.previous()+1, r.trail
 	for done := range times {
-		if to--; to == 0 && done > 0 {
+		to--
+		if to == 0 && done > 0 {
 			return Stop{}, fmt.Errorf("after %d, %w", done, ErrAtStart)
 		} else if to == 0 {
 			return Stop{}, ErrAtStart
@@ -187,7 +192,8 @@ func (r *Run) Reverse(ctx context.Context, breakpoints []*Breakpoint) (Stop, err
 		case r.now > last:
 			return true
 		case r.current() == r.cause:
-			position, stop = r.now, Stop{Why: "the latest run of the instruction that the fault points back to"}
+			position = r.now
+			stop = Stop{Why: "the latest run of the instruction that the fault points back to"}
 		case atBreakpoint():
 			position = r.now
 		}

@@ -97,7 +97,9 @@ func (d Datum) number() (number, error) {
 const farthestShift = 128
 
 func arithmetic(operator string, a, b number) (number, error) {
-	x, y, exact := a.double(), b.double(), a.integer != nil && b.integer != nil
+	x := a.double()
+	y := b.double()
+	exact := a.integer != nil && b.integer != nil
 	if exact && strings.ContainsAny(operator, "<>=") && operator != "<<" && operator != ">>" {
 		x, y = float64(a.integer.Cmp(b.integer)), 0
 	}

@@ -100,7 +100,9 @@ func layOut(boxes []*box) {
 		}
 		widths[b.column] = max(widths[b.column], width+2*padding)
 	}
-	x, y, region := 0.0, 0.0, ""
+	x := 0.0
+	y := 0.0
+	region := ""
 	for i, b := range boxes {
 		if i > 0 && b.column != boxes[i-1].column {
 			x += widths[boxes[i-1].column] + columnGap

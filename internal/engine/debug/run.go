@@ -96,7 +96,9 @@ func newRun(m *ir.Module, call engine.Call, options engine.Options) *Run {
 		Call: call, module: m, console: &console{options},
 		graphs: map[*ir.Func]*analysis.CFG{}, lines: map[*ir.Node]ir.SourceLine{}, records: map[*ir.Func]map[variableKey][]*ir.Instr{},
 	}
-	options.Stdin, options.Stdout, options.Stderr = r.console, stream{&r.console.Stdout}, stream{&r.console.Stderr}
+	options.Stdin = r.console
+	options.Stdout = stream{&r.console.Stdout}
+	options.Stderr = stream{&r.console.Stderr}
 	options.Record = true
 	r.gate = libc.NewGateway(options.Options)
 	options.Warn = func(f *engine.Fault) {
@@ -112,7 +114,8 @@ func newRun(m *ir.Module, call engine.Call, options engine.Options) *Run {
 func Start(ctx context.Context, m *ir.Module, call engine.Call, options engine.Options) (r *Run, err error) {
 	first := call.Func
 	if first == nil {
-		if first, err = engine.Main(m); err != nil {
+		first, err = engine.Main(m)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -153,7 +156,9 @@ func (r *Run) Attach(ctx context.Context, streams engine.Options) error {
 	if streams.Stdin != nil {
 		r.console.Stdin = streams.Stdin
 	}
-	r.console.Stdout, r.console.Stderr, r.console.Warn = streams.Stdout, streams.Stderr, streams.Warn
+	r.console.Stdout = streams.Stdout
+	r.console.Stderr = streams.Stderr
+	r.console.Warn = streams.Warn
 	if r.machine != nil {
 		return nil
 	}
@@ -187,7 +192,8 @@ type abandoned struct{}
 // restart makes a fresh machine, which has not begun.
 func (r *Run) restart() (err error) {
 	if r.program == nil {
-		if r.program, err = checked.New(r.module, checked.Options{Debug: true}); err != nil {
+		r.program, err = checked.New(r.module, checked.Options{Debug: true})
+		if err != nil {
 			return err
 		}
 	}
@@ -199,8 +205,14 @@ func (r *Run) restart() (err error) {
 	}
 	r.gate.Rewind()
 	m := r.program.NewMachineOn(r.gate, r.options)
-	r.machine, r.now, r.calls, r.ending, r.freedAt = m, 0, nil, nil, 0
-	m.OnAlloc, m.OnFree, r.callers = r.noteAlloc, r.noteFree, map[uint64]callers{}
+	r.machine = m
+	r.now = 0
+	r.calls = nil
+	r.ending = nil
+	r.freedAt = 0
+	m.OnAlloc = r.noteAlloc
+	m.OnFree = r.noteFree
+	r.callers = map[uint64]callers{}
 	r.resume, r.abandon = iter.Pull(func(pause func(struct{}) bool) {
 		defer func() {
 			if cause := recover(); cause != nil && cause != (abandoned{}) {
@@ -217,7 +229,8 @@ func (r *Run) restart() (err error) {
 		if err != nil && !ok {
 			fault = engine.Faultf(engine.Unsupported, "%v", err)
 		}
-		switch r.ending = (&Ending{result, fault}); {
+		r.ending = (&Ending{result, fault})
+		switch {
 		case fault == nil:
 		case fault.Object != 0:
 			r.dangling = fault.Object
@@ -281,7 +294,8 @@ func (r *Run) step(in *ir.Instr) bool {
 		a.record(in, r.now)
 		return false
 	}
-	if a.previous, a.current = a.current, in; a.previous != nil && a.previous.Loc != nil {
+	a.previous, a.current = a.current, in
+	if a.previous != nil && a.previous.Loc != nil {
 		a.located = a.previous
 	}
 	r.now++

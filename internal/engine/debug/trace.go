@@ -126,7 +126,8 @@ func (t *tracer) chooseColumns(frame Frame) {
 		name, number := builder.DecodeName(e.Text)
 		isSSA := e.root.left == nil && (e.Text[0] == '%' || e.Text[0] != '@' && frame.Func.Meta.Get("dbg") == nil)
 		if in, ok := builder.Local(frame.Func, name, number).(*ir.Instr); ok && isSSA && t.Loop.Defines(in) {
-			t.columns[in], t.isOwn[i] = i, in.Op != ir.OpPhi || in.Block() != t.Loop.Header
+			t.columns[in] = i
+			t.isOwn[i] = in.Op != ir.OpPhi || in.Block() != t.Loop.Header
 		}
 	}
 }

@@ -38,10 +38,12 @@ func Compare(ctx context.Context, m *ir.Module, call engine.Call, options engine
 	for _, e := range All {
 		t := Trial{Engine: e.Name, Result: &engine.Result{}}
 		var stdout, stderr bytes.Buffer
-		if options.Stdout, options.Stderr = &stdout, &stderr; input != nil {
+		options.Stdout, options.Stderr = &stdout, &stderr
+		if input != nil {
 			options.Stdin = io.MultiReader(bytes.NewReader(consumed.Bytes()), io.TeeReader(input, &consumed))
 		}
-		if _, t.Err = Find(e.Name, options.Host); t.Err == nil {
+		_, t.Err = Find(e.Name, options.Host)
+		if t.Err == nil {
 			t.Result, t.Err = e.Run(ctx, m, call, options)
 		}
 		fault, isFault := errors.AsType[*engine.Fault](t.Err)
@@ -50,7 +52,8 @@ func Compare(ctx context.Context, m *ir.Module, call engine.Call, options engine
 		if first := slices.IndexFunc(trials, func(t Trial) bool { return !t.Skipped }); first >= 0 && !t.Skipped {
 			t.Differs = t.differenceFrom(trials[first])
 		}
-		if trials = append(trials, t); ctx.Err() != nil {
+		trials = append(trials, t)
+		if ctx.Err() != nil {
 			break
 		}
 	}
@@ -92,7 +95,8 @@ func sameResult(a, b *engine.Result) bool {
 	i := 0
 	for t := range engine.ScalarTypes(a.Value.Type) {
 		x, y := a.Value.Parts[i], b.Value.Parts[i]
-		switch i++; {
+		i++
+		switch {
 		case x.Undefined != nil || y.Undefined != nil:
 		case t.IsPtr() && (x.Bits[0] == 0) == (y.Bits[0] == 0):
 		case x.Text(t) != y.Text(t):

@@ -36,7 +36,8 @@ func Expect(t testing.TB, run engine.Engine, text, want string) {
 	if err != nil || result.Status != 0 {
 		t.Fatalf("status %d: %v", result.Status, err)
 	}
-	got, wanted := strings.Split(out.String(), "\n"), strings.Split(want, "\n")
+	got := strings.Split(out.String(), "\n")
+	wanted := strings.Split(want, "\n")
 	for i := range min(len(got), len(wanted)) {
 		if got[i] != wanted[i] {
 			t.Fatalf("line %d of the output is %q, want %q", i+1, got[i], wanted[i])

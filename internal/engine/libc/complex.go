@@ -80,7 +80,10 @@ func (f complexArithmetic) divide(x, y complexNumber) complexNumber {
 	var z complexNumber
 	if f.Format == softfloat.Single {
 		// In double no square of a float overflows, so the plain formula serves, and is more exact.
-		a, b, c, d := asSingle(x.re), asSingle(x.im), asSingle(y.re), asSingle(y.im)
+		a := asSingle(x.re)
+		b := asSingle(x.im)
+		c := asSingle(y.re)
+		d := asSingle(y.im)
 		z = complexNumber{single((a*c + b*d) / (c*c + d*d)), single((b*c - a*d) / (c*c + d*d))}
 	} else {
 		z = f.quotient(x, y)

@@ -110,7 +110,8 @@ func (g *Gateway) ask(request func() answer) answer {
 	}
 	a.data = bytes.Clone(a.data) // without the unused part of the buffer
 	g.tape, g.played = append(g.tape, a), g.played+1
-	if g.taped += answerSize + len(a.data); !g.CanRewind() {
+	g.taped += answerSize + len(a.data)
+	if !g.CanRewind() {
 		g.tape, g.played = nil, 0
 	}
 	return a

@@ -161,7 +161,9 @@ func (s *optionScan) longOption(options, indexAt uint64) int {
 		return s.complain(0, false, "option '--%s' is ambiguous; possibilities:%s", s.text(start), names)
 	}
 	name := s.text(s.loadPointer(p))
-	takes, flag, value := meaning(p)[0], meaning(p)[1], int(int32(meaning(p)[2]))
+	takes := meaning(p)[0]
+	flag := meaning(p)[1]
+	value := int(int32(meaning(p)[2]))
 	switch {
 	case hasValue && takes == none:
 		return s.complain(value, false, "option '--%s' doesn't allow an argument", name)

@@ -23,7 +23,10 @@ func defCompilerHelpers(t table) {
 		return Value{}
 	})
 	t.def("__atomic_compare_exchange", "i:zpppii", func(l *Lib, a []Value) Value {
-		size, object, expected, desired := a[0].Lo, a[1].Lo, a[2].Lo, a[3].Lo
+		size := a[0].Lo
+		object := a[1].Lo
+		expected := a[2].Lo
+		desired := a[3].Lo
 		same := bytes.Equal(l.peek(object, size), l.peek(expected, size))
 		if same {
 			l.move(object, desired, size)

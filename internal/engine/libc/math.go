@@ -122,7 +122,8 @@ func (u unary) apply(l *Lib, f softfloat.Format, a []Value) Value {
 	switch f {
 	case softfloat.Double:
 		y := u.double(asDouble(a[0]))
-		if r = double(y); y != 0 && y-y == 0 {
+		r = double(y)
+		if y != 0 && y-y == 0 {
 			return r
 		}
 	case softfloat.Single:
@@ -170,7 +171,8 @@ func (b binaryFunc) apply(l *Lib, f softfloat.Format, a []Value) Value {
 	switch f {
 	case softfloat.Double:
 		z := b.double(asDouble(a[0]), asDouble(a[1]))
-		if r = double(z); z != 0 && z-z == 0 {
+		r = double(z)
+		if z != 0 && z-z == 0 {
 			return r
 		}
 	case softfloat.Single:

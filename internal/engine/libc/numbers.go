@@ -198,10 +198,15 @@ type numeral struct {
 const maxDigits = 12000
 
 func (c *cursor) numeral() (n numeral, ok bool) {
-	digit, mark, place := isDigit, "e", 1
+	digit := isDigit
+	mark := "e"
+	place := 1
 	if probe := *c; probe.prefix("0x", 16) || probe.prefix("0x.", 16) {
 		c.i += 2
-		n.hex, digit, mark, place = true, isHex, "p", 4
+		n.hex = true
+		digit = isHex
+		mark = "p"
+		place = 4
 	}
 	n.digits = bytes.Clone(c.run(digit))
 	if c.accept('.') {
@@ -238,9 +243,13 @@ func (n numeral) round(f softfloat.Format) (v Value, outOfRange bool) {
 			return word(math.Float64bits(x)), false
 		}
 	}
-	base, radix, exp := 10, int64(10), max(-maxDigits-6000, min(n.exp, 6000))
+	base := 10
+	radix := int64(10)
+	exp := max(-maxDigits-6000, min(n.exp, 6000))
 	if n.hex {
-		base, radix, exp = 16, 2, max(-4*maxDigits-20000, min(n.exp, 20000))
+		base = 16
+		radix = 2
+		exp = max(-4*maxDigits-20000, min(n.exp, 20000))
 	}
 	num, _ := new(big.Int).SetString(string(n.digits), base)
 	num.Mul(num, new(big.Int).Exp(big.NewInt(radix), big.NewInt(int64(max(exp, 0))), nil))

@@ -160,7 +160,8 @@ func (c *cursor) directive(os OS) directive {
 		}
 	}
 	d.modifier = c.modifier(os)
-	if d.verb = c.peek(); d.verb != 0 {
+	d.verb = c.peek()
+	if d.verb != 0 {
 		c.i++
 	}
 	if d.verb == 'C' || d.verb == 'S' {
@@ -224,7 +225,8 @@ func (l *Lib) numbered(format []byte, args *arguments) []Value {
 			continue
 		}
 		d := c.directive(l.target.OS)
-		uses[d.widthArg], uses[d.precisionArg] = use{I32, d.text}, use{I32, d.text}
+		uses[d.widthArg] = use{I32, d.text}
+		uses[d.precisionArg] = use{I32, d.text}
 		if k := d.kind(l.target); k != Void {
 			uses[d.valueArg] = use{k, d.text}
 		}

@@ -16,7 +16,8 @@ func (g *additive) seed(seed uint32) {
 	x := int64(int32(max(seed, 1)))
 	for i := range g.history {
 		g.history[i] = uint32(x)
-		if x = x * 16807 % math.MaxInt32; x < 0 {
+		x = x * 16807 % math.MaxInt32
+		if x < 0 {
 			x += math.MaxInt32
 		}
 	}

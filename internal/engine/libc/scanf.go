@@ -125,7 +125,8 @@ func (c *cursor) scanDirective(os OS) scanDirective {
 	d.verb = c.peek()
 	c.i++
 	if d.verb == '[' {
-		if d.set = c.scanSet(); d.set == nil {
+		d.set = c.scanSet()
+		if d.set == nil {
 			d.verb = 0
 		}
 	}
@@ -167,7 +168,8 @@ func (l *Lib) scanf(in *source, format Value, args *arguments) Value {
 			continue
 		}
 		if literal == '%' {
-			if d = c.scanDirective(l.target.OS); d.verb == 0 {
+			d = c.scanDirective(l.target.OS)
+			if d.verb == 0 {
 				break
 			}
 			if d.verb != 'c' && d.verb != '[' && d.verb != 'n' {
@@ -325,7 +327,9 @@ func (in *source) takeNumber() bool {
 	digit, mark := isDigit, "e"
 	digits := in.takeOne("0")
 	if digits && in.width > 1 && in.takeOne("x") {
-		digit, mark, digits = isHex, "p", false
+		digit = isHex
+		mark = "p"
+		digits = false
 	}
 	digits = in.takeAll(digit) || digits
 	point := in.takeOne(".")

@@ -149,7 +149,8 @@ func (l *Lib) getdelim(bufferAt, sizeAt uint64, delimiter byte, s *stream) Value
 	}
 	if size <= length(line) {
 		size = max(120, 2*size, length(line)+1)
-		if p = l.realloc(p, size); p == 0 {
+		p = l.realloc(p, size)
+		if p == 0 {
 			return signed(-1)
 		}
 		l.storePointer(bufferAt, p)

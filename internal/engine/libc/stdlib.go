@@ -16,7 +16,10 @@ func defStdlib(t table) {
 	t.def("qsort", "v:pzzp", func(l *Lib, a []Value) Value { return l.qsort(a[0].Lo, a[1].Lo, a[2].Lo, a[3].Lo, 0) })
 	t.def("linux:qsort_r", "v:pzzpp", func(l *Lib, a []Value) Value { return l.qsort(a[0].Lo, a[1].Lo, a[2].Lo, a[3].Lo, a[4].Lo) })
 	t.def("bsearch", "p:ppzzp", func(l *Lib, a []Value) Value {
-		key, base, size, compare := a[0].Lo, a[1].Lo, a[3].Lo, a[4].Lo
+		key := a[0].Lo
+		base := a[1].Lo
+		size := a[3].Lo
+		compare := a[4].Lo
 		for low, high := uint64(0), a[2].Lo; low < high; {
 			middle := (low + high) / 2
 			switch order := int32(l.m.Call(compare, key, base+middle*size)); {
@@ -64,7 +67,8 @@ func (l *Lib) realloc(old, size uint64) uint64 {
 	}
 	keep, p := min(size, l.m.BlockSize(old)), uint64(0)
 	if size > 0 {
-		if p = l.malloc(size); p == 0 {
+		p = l.malloc(size)
+		if p == 0 {
 			return 0
 		}
 		l.move(p, old, keep)

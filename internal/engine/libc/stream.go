@@ -234,7 +234,8 @@ func caught(f func()) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			var ok bool
-			if err, ok = r.(error); !ok {
+			err, ok = r.(error)
+			if !ok {
 				panic(r)
 			}
 		}
@@ -265,7 +266,8 @@ func (l *Lib) fill(s *stream) bool {
 	if a.errno != 0 {
 		return l.streamError(s, a.errno)
 	}
-	if s.in = a.data; len(s.in) == 0 {
+	s.in = a.data
+	if len(s.in) == 0 {
 		l.setFlags(s, true, s.failed)
 	}
 	return len(s.in) > 0
@@ -305,7 +307,8 @@ func (l *Lib) readUntil(s *stream, delimiter byte, limit uint64) []byte {
 		if c == eof {
 			break
 		}
-		if line = append(line, byte(c)); byte(c) == delimiter {
+		line = append(line, byte(c))
+		if byte(c) == delimiter {
 			break
 		}
 	}

@@ -152,7 +152,8 @@ func (l *Lib) compare(p, q, limit uint64, foldCase bool) Value {
 		if foldCase {
 			c, d = toLower(c), toLower(d)
 		}
-		if difference = int(c) - int(d); difference != 0 || c == 0 {
+		difference = int(c) - int(d)
+		if difference != 0 || c == 0 {
 			break
 		}
 	}

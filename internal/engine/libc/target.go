@@ -34,7 +34,8 @@ func TargetOf(triple string) (Target, error) {
 	arch, _, _ := strings.Cut(triple, "-")
 	x86 := NamesNoMachine(triple) || arch == "x86_64" || arch == "x86_64h" || arch == "amd64"
 	arm := arch == "aarch64" || arch == "arm64" || arch == "arm64e"
-	apple, windows := has("apple") || has("darwin"), has("windows") || has("win32") || has("mingw")
+	apple := has("apple") || has("darwin")
+	windows := has("windows") || has("win32") || has("mingw")
 	switch {
 	case has("x32") || has("ilp32"):
 	case slices.Contains([]string{"i386", "i486", "i586", "i686"}, arch) && !windows && !apple:

@@ -239,7 +239,8 @@ func (t *tm) format(layout string) string {
 			if strings.Contains(flags, "-") {
 				digits = 0
 			}
-			if s = fmt.Sprint(n); strings.Contains(flags, "0") || fill == '0' && !strings.Contains(flags, "_") {
+			s = fmt.Sprint(n)
+			if strings.Contains(flags, "0") || fill == '0' && !strings.Contains(flags, "_") {
 				s = fmt.Sprintf("%0*d", max(width, digits), n)
 			}
 			width = max(width, digits)
@@ -280,7 +281,9 @@ func (t *tm) text(verb byte) (string, bool) {
 
 // number returns a numeric conversion of strftime, with its usual width and padding.
 func (t *tm) number(verb byte) (n, digits int, fill byte, ok bool) {
-	year, hour12, monday := t.year+1900, (t.hour+11)%12+1, (t.wday+6)%7
+	year := t.year + 1900
+	hour12 := (t.hour+11)%12 + 1
+	monday := (t.wday + 6) % 7
 	isoYear, isoWeek := time.Date(year, 1, t.yday+1, 0, 0, 0, 0, time.UTC).ISOWeek()
 	if verb == 's' {
 		return int(t.in(time.FixedZone("", t.offset)).Unix()), 1, ' ', true

@@ -52,7 +52,8 @@ func defWindows(t table) {
 	})
 	t.def("fopen_s", "i:ppp", func(l *Lib, a []Value) Value {
 		file := l.fopen(nil, l.text(a[1].Lo), l.text(a[2].Lo))
-		if l.store(a[0].Lo, 8, file.Lo); file.Lo == 0 {
+		l.store(a[0].Lo, 8, file.Lo)
+		if file.Lo == 0 {
 			return signed(l.errno())
 		}
 		return Value{}

@@ -150,7 +150,8 @@ func (s ios) destroy() {
 
 // growWords makes room for an index of iword and pword, and returns its entry.
 func (s ios) growWords(index uint64) uint64 {
-	count, words := s.load(s.address+wordCountAt, 4), s.word(s.address+wordsAt)
+	count := s.load(s.address+wordCountAt, 4)
+	words := s.word(s.address + wordsAt)
 	if index >= count {
 		grown := s.allocate(16 * (index + 1))
 		s.fill(grown, 16*(index+1), 0)

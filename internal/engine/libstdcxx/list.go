@@ -22,7 +22,9 @@ func defList(t table) {
 	})
 	t.do(in(class, "_M_unhook()"), func(c *call) { c.chain(c.previous(c.arg[0]), c.next(c.arg[0])) })
 	t.do(in(class, "_M_transfer("+class+"*, "+class+"*)"), func(c *call) {
-		position, first, end := c.arg[0], c.arg[1], c.arg[2]
+		position := c.arg[0]
+		first := c.arg[1]
+		end := c.arg[2]
 		if position == end {
 			return
 		}

@@ -194,7 +194,10 @@ func (r *Runtime) addsQualifiers(to, from uint64) bool {
 func defRTTI(t table) {
 	t.def("__dynamic_cast", func(c *call) uint64 { return c.dynamicCast(c.arg[0], c.arg[1], c.arg[2]) })
 	t.def("__cxa_demangle", func(c *call) uint64 {
-		mangled, buffer, sizeAt, statusAt := c.text(c.arg[0]), c.arg[1], c.arg[2], c.arg[3]
+		mangled := c.text(c.arg[0])
+		buffer := c.arg[1]
+		sizeAt := c.arg[2]
+		statusAt := c.arg[3]
 		name, ok := demangleType(mangled)
 		if strings.HasPrefix(mangled, "_Z") {
 			name = demangle.Filter(mangled)

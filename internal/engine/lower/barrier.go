@@ -25,7 +25,8 @@ func (l *lowerer) barrier(in *ir.Instr, constraints string) []Value {
 		case c[0] == '~' || c[0] == '!':
 			continue
 		case c[0] == '=' && !strings.Contains(c, "*"):
-			outputs, results = append(outputs, output{typ: results[0], values: l.filled(results[0], Undef)}), results[1:]
+			outputs = append(outputs, output{typ: results[0], values: l.filled(results[0], Undef)})
+			results = results[1:]
 			continue
 		case c[0] == '=':
 			pointee, _ := in.CallAttrs().Param(args).Find("elementtype")

@@ -67,7 +67,9 @@ func (l *lowerer) argument(call *ir.Instr, i int) []Value {
 	case callee.IsIntrinsic() || l.Target.Lookup(callee.Name()) != nil:
 		if p.Dereferenceable > 0 {
 			// The function will access those bytes, and that gives the better message.
-			p.Dereferenceable, p.NonNull, p.NoUndef = 0, false, false
+			p.Dereferenceable = 0
+			p.NonNull = false
+			p.NoUndef = false
 		}
 		if p.Align <= l.knownAlign(arg) {
 			p.Align = 0

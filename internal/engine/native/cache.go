@@ -166,7 +166,8 @@ func (c *Cache) write(path, key string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, c.host.Chmod(part, 0o700), f.Close()); err == nil {
+	err = errors.Join(err, c.host.Chmod(part, 0o700), f.Close())
+	if err == nil {
 		if info, err := c.host.Stat(path); err == nil && info.IsDir() {
 			_ = c.host.RemoveAll(path) // the rename says if that failed
 		}
@@ -201,8 +202,10 @@ func (c *Cache) prune() {
 	files, _ := c.files()
 	total := int64(0)
 	for _, info := range files {
-		age, writing := time.Since(info.ModTime()), strings.HasSuffix(info.Name(), partSuffix)
-		if total += info.Size(); writing && age > abandonedAge || !writing && (age > MaxAge || total > MaxBytes) {
+		age := time.Since(info.ModTime())
+		writing := strings.HasSuffix(info.Name(), partSuffix)
+		total += info.Size()
+		if writing && age > abandonedAge || !writing && (age > MaxAge || total > MaxBytes) {
 			_ = c.host.Files().Remove(filepath.Join(c.Dir, info.Name()))
 			total -= info.Size()
 		}

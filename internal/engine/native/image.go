@@ -113,7 +113,8 @@ func (im *image) framesAt(pc uint64) (frames []engine.Frame) {
 			add(lines.Files()[file], int(line), int(column))
 		}
 	}
-	if add(row.File, row.Line, row.Column); len(frames) == 0 {
+	add(row.File, row.Line, row.Column)
+	if len(frames) == 0 {
 		if function := im.functionAt(pc); function != nil {
 			frames = append(frames, engine.Frame{Func: function}) // in its prologue
 		}

@@ -66,7 +66,8 @@ func Run(ctx context.Context, m *ir.Module, call engine.Call, options engine.Opt
 		defer discard()
 		// Another process may clear the cache between the look-up and the load.
 		for range 3 {
-			if err = j.attempt(ctx, cache, start); !errors.Is(err, errNotLoaded) {
+			err = j.attempt(ctx, cache, start)
+			if !errors.Is(err, errNotLoaded) {
 				break
 			}
 		}
@@ -78,25 +79,30 @@ func Run(ctx context.Context, m *ir.Module, call engine.Call, options engine.Opt
 }
 
 func (j *job) prepare(m *ir.Module, call engine.Call) (err error) {
-	if j.library, err = gccjit.Find(j.options.Host); err != nil {
+	j.library, err = gccjit.Find(j.options.Host)
+	if err != nil {
 		return err
 	}
-	if j.program, err = lowered(m); err != nil {
+	j.program, err = lowered(m)
+	if err != nil {
 		return err
 	}
 	f := call.Func
 	if f == nil {
-		if f, err = engine.Main(m); err != nil {
+		f, err = engine.Main(m)
+		if err != nil {
 			return err
 		}
 		j.root = j.program.Symbol(f)
 	} else {
 		var failure *lower.Failure
-		if j.root, failure = j.program.Caller(f, call.Args); failure != nil {
+		j.root, failure = j.program.Caller(f, call.Args)
+		if failure != nil {
 			return &diag.Error{Message: failure.Message}
 		}
 	}
-	if j.label = ir.Ref(f); f.Origin.IsValid() {
+	j.label = ir.Ref(f)
+	if f.Origin.IsValid() {
 		j.label += " of " + filepath.Base(f.Origin.Source.Name)
 	}
 	fault := engine.Refuse("native", j.program, cabi.Reach(j.program, []*lower.Symbol{j.root}))
@@ -146,7 +152,8 @@ func (j *job) value(block []byte, im *image) engine.Value {
 	for _, part := range sig.Results {
 		scalar := engine.Scalar{Bits: make([]uint64, lower.Words(part.Type))}
 		for i := range scalar.Bits {
-			scalar.Bits[i], block = binary.LittleEndian.Uint64(block)&lower.WordMask(part.Type, i), block[8:]
+			scalar.Bits[i] = binary.LittleEndian.Uint64(block) & lower.WordMask(part.Type, i)
+			block = block[8:]
 		}
 		if part.Type == ir.Ptr {
 			scalar.Place = im.describe(scalar.Bits[0])

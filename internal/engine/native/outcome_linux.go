@@ -59,7 +59,8 @@ func (j *job) conclude(o *outcome, im *image) error {
 		return fault
 	}
 	j.result.Status = o.status
-	if j.result.Exited = o.block == nil; !j.result.Exited {
+	j.result.Exited = o.block == nil
+	if !j.result.Exited {
 		j.result.Value = j.value(o.block, im)
 	}
 	return nil
@@ -85,7 +86,8 @@ func (j *job) fault(o *outcome, im *image) *engine.Fault {
 	case s.Number != 0 && syscall.Signal(s.Number) != syscall.SIGINT:
 		f = j.crash(s, stack, inLibrary)
 	case o.stopped != nil || s.Number != 0:
-		if f, _ = errors.AsType[*engine.Fault](o.stopped); f == nil {
+		f, _ = errors.AsType[*engine.Fault](o.stopped)
+		if f == nil {
 			f = engine.Faultf(engine.Interrupted, "the run was stopped")
 		}
 	case o.killedBy == syscall.SIGPIPE:
@@ -93,7 +95,8 @@ func (j *job) fault(o *outcome, im *image) *engine.Fault {
 	default:
 		f = engine.Faultf(engine.Crashed, "the program was ended by signal %d (%v)", int(o.killedBy), o.killedBy)
 	}
-	if f.Stack = stack; len(o.frames) == maxFrames {
+	f.Stack = stack
+	if len(o.frames) == maxFrames {
 		f = f.Note(nil, "only the innermost calls are listed")
 	}
 	return f
@@ -107,8 +110,11 @@ func (j *job) crash(s signalRecord, stack []engine.Frame, inLibrary bool) (f *en
 		in = stack[0].Instr
 	}
 	if in != nil && syscall.Signal(s.Number) == syscall.SIGSEGV && !s.overflowsStack() {
-		if others = suspects(in); len(others) == 1 {
-			in, stack[0].Instr, others = others[0], others[0], nil
+		others = suspects(in)
+		if len(others) == 1 {
+			in = others[0]
+			stack[0].Instr = others[0]
+			others = nil
 		}
 	}
 	switch signal := syscall.Signal(s.Number); {

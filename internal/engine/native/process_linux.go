@@ -102,12 +102,14 @@ func (p *process) start(ctx context.Context, loader, object string) error {
 		args = []string{"main"}
 	}
 	args = slices.Concat(wrapper, []string{loader, object}, args)
-	if p.wrapped = len(wrapper) > 0; p.wrapped {
+	p.wrapped = len(wrapper) > 0
+	if p.wrapped {
 		ctx = context.WithoutCancel(ctx) // Ctrl-C is for the debugger
 	}
 	p.cmd = p.options.Host.Command(ctx, args[0], args[1:]...)
 	p.cmd.WaitDelay = 0 // all of the output is wanted, however slowly it is read
-	p.cmd.Dir, p.cmd.Env = p.options.Dir, append([]string{}, p.options.Env...)
+	p.cmd.Dir = p.options.Dir
+	p.cmd.Env = append([]string{}, p.options.Env...)
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	p.cmd.Cancel = func() error {
 		time.AfterFunc(grace, func() { _ = p.cmd.Process.Kill() }) // by then it has mostly ended
@@ -120,7 +122,8 @@ func (p *process) start(ctx context.Context, loader, object string) error {
 	if err != nil {
 		return err
 	}
-	if err = p.cmd.Start(); err != nil && !p.wrapped && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ETXTBSY)) {
+	err = p.cmd.Start()
+	if err != nil && !p.wrapped && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ETXTBSY)) {
 		time.Sleep(10 * time.Millisecond) // a child of another goroutine may hold the new file open until its exec
 		return fmt.Errorf("%w: %w", errNotLoaded, err)
 	} else if errors.Is(err, fs.ErrPermission) && !p.wrapped {
@@ -143,15 +146,19 @@ func (p *process) connect() (theirs []*host.Descriptor, err error) {
 		p.cmd.Env = nil
 		return theirs, nil
 	}
-	p.cmd.Stdout, p.cmd.Stderr = p.output(p.options.Stdout), p.output(p.options.Stderr)
+	p.cmd.Stdout = p.output(p.options.Stdout)
+	p.cmd.Stderr = p.output(p.options.Stderr)
 	if file, ok := p.options.Stdin.(*host.Descriptor); ok {
 		p.cmd.Stdin = file
 	} else if p.options.Stdin != nil {
 		var reader *host.Descriptor
-		if reader, p.input, err = host.Pipe(); err != nil {
+		reader, p.input, err = host.Pipe()
+		if err != nil {
 			return theirs, err
 		}
-		p.cmd.Stdin, p.closers, theirs = reader, append(p.closers, p.input), append(theirs, reader)
+		p.cmd.Stdin = reader
+		p.closers = append(p.closers, p.input)
+		theirs = append(theirs, reader)
 		if !p.readsDescriptors() {
 			p.requests = make(chan int, 1)
 		}
@@ -202,7 +209,8 @@ func (p *process) output(w io.Writer) io.Writer {
 				p.stop(engine.Faultf(engine.OutputFailed, "%v", err))
 			}
 		}
-		if p.room -= int64(len(data)); p.room < 0 {
+		p.room -= int64(len(data))
+		if p.room < 0 {
 			p.stop(engine.Faultf(engine.OutputLimit, "the program wrote more than %d bytes", cmp.Or(p.options.MaxOutput, libc.DefaultMaxOutput)))
 		}
 		return len(data), nil
@@ -250,11 +258,13 @@ func (p *process) listen() {
 	}
 	for err := p.sendSettings(); err == nil; {
 		var header struct{ Kind, Size uint64 }
-		if err = binary.Read(p.socket, binary.LittleEndian, &header); err != nil || header.Size > uint64(len(p.unit.Block))+1<<16 {
+		err = binary.Read(p.socket, binary.LittleEndian, &header)
+		if err != nil || header.Size > uint64(len(p.unit.Block))+1<<16 {
 			break
 		}
 		data := make([]byte, max(header.Size, 8))
-		if _, err = io.ReadFull(p.socket, data[:header.Size]); err == nil {
+		_, err = io.ReadFull(p.socket, data[:header.Size])
+		if err == nil {
 			p.receive(header.Kind, data[:header.Size], binary.LittleEndian.Uint64(data))
 		}
 	}

@@ -64,7 +64,8 @@ const (
 // reserve adds bytes to the frame and returns their offset.
 func (t *translator) reserve(size, align uint64) uint64 {
 	offset := ir.AlignUp(t.size, max(align, 1))
-	t.size, t.align = min(offset+max(size, 1), maxStack+1), max(t.align, align)
+	t.size = min(offset+max(size, 1), maxStack+1)
+	t.align = max(t.align, align)
 	return offset
 }
 
@@ -76,7 +77,8 @@ func (t *translator) enter() {
 	}
 	byValue := false
 	for _, param := range t.fn.Sig.Params {
-		byValue, t.align = byValue || param.ByVal != nil, max(t.align, param.Align)
+		byValue = byValue || param.ByVal != nil
+		t.align = max(t.align, param.Align)
 	}
 	if hasMemory := byValue || len(t.fn.Locals) > 0; hasMemory || t.calls {
 		t.sites = append(t.sites, site{fn: t.fn, op: &t.fn.Blocks[0].Ops[0], overflow: true})
@@ -183,7 +185,9 @@ func (t *translator) index(op *lower.Op) {
 	t.pop(op.Dst)
 	if offset < maxFold && (root.Kind != lower.InReg || root.Reg != op.Dst) {
 		reg := &t.regs[op.Dst]
-		reg.derived, reg.base, reg.offset = true, root, offset
+		reg.derived = true
+		reg.base = root
+		reg.offset = offset
 	}
 }
 
@@ -267,7 +271,8 @@ func (t *translator) locate(v lower.Value) place {
 	}
 	reg := &register{}
 	if v.Kind == lower.InReg {
-		if reg = &t.regs[v.Reg]; reg.inFrame {
+		reg = &t.regs[v.Reg]
+		if reg.inFrame {
 			return t.inFrame(reg.offset + offset)
 		}
 	}
@@ -313,7 +318,8 @@ func (t *translator) storeWord(p place, vt valType, n uint64, value func()) {
 	for done := uint64(0); done < n; done += piece(n - done) {
 		_, store := accessOps(vt, piece(n-done))
 		t.code.with(opLocalGet, p.local)
-		if value(); done > 0 {
+		value()
+		if done > 0 {
 			t.apply(opShrU, vt, 8*done)
 		}
 		t.access(store, p.plus(done))

@@ -78,7 +78,8 @@ func isSignedTest(op opcode) bool { return op >= opLtS && (op-opLtS)%2 == 0 }
 // operands pushes the operands of an operation that reads each once.
 func (t *translator) operands(args []lower.Value, signed bool) {
 	for _, v := range args {
-		if t.pushOnce(v); signed {
+		t.pushOnce(v)
+		if signed {
 			t.signExtend(v.Type)
 		}
 	}
@@ -93,7 +94,8 @@ func (t *translator) integer(op *lower.Op) bool {
 			t.mark(op)
 		}
 		t.operands(op.Args, simple.signed)
-		if t.code.op(sized(simple.op, vt)); simple.dirty {
+		t.code.op(sized(simple.op, vt))
+		if simple.dirty {
 			t.clean(op.Type, 0)
 		}
 		return true
@@ -108,7 +110,8 @@ func (t *translator) integer(op *lower.Op) bool {
 			t.setTwin(op.Dst, func() { t.push(a) })
 		}
 		t.pushOnce(a)
-		if t.extend(a.Type, op.Code == lower.SExt, wasmType(op.Type)); op.Code != lower.ZExt {
+		t.extend(a.Type, op.Code == lower.SExt, wasmType(op.Type))
+		if op.Code != lower.ZExt {
 			t.clean(op.Type, 0)
 		}
 	case lower.SMin, lower.SMax, lower.UMin, lower.UMax:
@@ -154,11 +157,17 @@ func (t *translator) integer(op *lower.Op) bool {
 
 // funnel shifts the two operands opposite ways. One goes in two steps, since it may go the whole width.
 func (t *translator) funnel(op *lower.Op) {
-	near, far, amount := op.Args[0], op.Args[1], op.Args[2]
+	near := op.Args[0]
+	far := op.Args[1]
+	amount := op.Args[2]
 	vt, width := wasmType(op.Type), uint64(lower.Bits(op.Type))
-	toward, away, rotate := opShl, opShrU, opRotl
+	toward := opShl
+	away := opShrU
+	rotate := opRotl
 	if op.Code == lower.FShr {
-		near, far, toward, away, rotate = far, near, away, toward, opRotr
+		near, far = far, near
+		toward, away = away, toward
+		rotate = opRotr
 	}
 	if near == far && width%32 == 0 {
 		t.pushAll(op.Args[1:])
@@ -166,7 +175,8 @@ func (t *translator) funnel(op *lower.Op) {
 		return
 	}
 	pushAmount := func() {
-		if t.push(amount); width&(width-1) == 0 {
+		t.push(amount)
+		if width&(width-1) == 0 {
 			t.apply(opAnd, vt, width-1)
 		} else {
 			t.apply(opRemU, vt, width)
@@ -187,7 +197,8 @@ func (t *translator) funnel(op *lower.Op) {
 func (t *translator) overflows(op *lower.Op) bool {
 	a, b := op.Args[0], op.Args[1]
 	which, width := op.Code-lower.SAddOverflows, uint64(lower.Bits(a.Type))
-	arithmetic, signed := [...]opcode{opAdd, opSub, opMul}[which/2], which%2 == 0
+	arithmetic := [...]opcode{opAdd, opSub, opMul}[which/2]
+	signed := which%2 == 0
 	result := func() {
 		t.pushInt(a, signed, i64)
 		t.pushInt(b, signed, i64)
@@ -195,7 +206,8 @@ func (t *translator) overflows(op *lower.Op) bool {
 	}
 	switch {
 	case width <= 32: // the true result fits in 64 bits
-		if result(); signed {
+		result()
+		if signed {
 			t.apply(opAdd, i64, 1<<(width-1))
 		}
 		t.apply(opGeU, i64, 1<<width)
@@ -254,7 +266,8 @@ func (t *translator) float(op *lower.Op) bool {
 			t.code.op(opOr)
 		})
 	case lower.FConvert:
-		if t.pushOnce(a); from != to {
+		t.pushOnce(a)
+		if from != to {
 			t.code.op(map[valType]opcode{f32: opDemote, f64: opPromote}[to])
 		}
 	case lower.FPToSI, lower.FPToUI:

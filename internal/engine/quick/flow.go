@@ -28,7 +28,8 @@ func (t *translator) region(header *node, items []item) {
 	for i, it := range slices.Backward(items) {
 		before := header
 		if i > 0 {
-			if before = items[i-1].node; items[i-1].loop {
+			before = items[i-1].node
+			if items[i-1].loop {
 				before = nil
 			}
 		}
@@ -170,7 +171,8 @@ func (t *translator) weigh(n *node) {
 		}
 	}
 	n.history, t.checks = n.history+1+t.checks, 0
-	if t.weight += n.history; t.weight > maxWeight {
+	t.weight += n.history
+	if t.weight > maxWeight {
 		panic(errTooLarge(t.fn, "has too many blocks in a row"))
 	}
 }
@@ -271,7 +273,8 @@ func (t *translator) multiway(op *lower.Op, edges []*edge) {
 	landed := map[*lower.Block]int{}
 	for i, e := range edges {
 		target := e.from.block.Edges[i].To
-		if labels[i] = e.to.label; !e.isPlain() {
+		labels[i] = e.to.label
+		if !e.isPlain() {
 			if landed[target] == 0 {
 				landed[target], landings = t.open(opBlock), append(landings, e)
 			}

@@ -90,7 +90,10 @@ func (m *machine) translate(f *lower.Func) body {
 		t.regs[r].local = t.params
 		t.params += lower.Words(f.Regs[r].Type)
 	}
-	t.frameLocal, t.zeroLocal, t.labelLocal, t.areaLocal = t.newLocal(i32), t.newLocal(i32), t.newLocal(i32), t.newLocal(i32)
+	t.frameLocal = t.newLocal(i32)
+	t.zeroLocal = t.newLocal(i32)
+	t.labelLocal = t.newLocal(i32)
+	t.areaLocal = t.newLocal(i32)
 	t.survey()
 	t.beginBlock()
 	whole := func() {

@@ -103,7 +103,8 @@ func (m *machine) link(sig *lower.Signature, s *lower.Symbol) hostOp {
 		first, b := len(m.values), m.memory.bytes[scratch-nullSize:]
 		for _, twoWords := range wide {
 			v := libc.Value{Lo: le.Uint64(b)}
-			if b = b[8:]; twoWords {
+			b = b[8:]
+			if twoWords {
 				v.Hi, b = le.Uint64(b), b[8:]
 			}
 			m.values = append(m.values, v)
@@ -141,7 +142,9 @@ func (m *machine) linkProgram(sig *lower.Signature, f *function) hostOp {
 	for _, t := range sig.ArgumentTypes() {
 		given += lower.Words(t)
 	}
-	in, out, returned := masks(params), masks(sig.Results), len(masks(f.Sig.Results))
+	in := masks(params)
+	out := masks(sig.Results)
+	returned := len(masks(f.Sig.Results))
 	return func(scratch uint64) {
 		if m.nesting == maxNesting {
 			panic(engine.Faultf(engine.StackOverflow, "the library has called back into the program %d levels deep", maxNesting))
@@ -154,7 +157,9 @@ func (m *machine) linkProgram(sig *lower.Signature, f *function) hostOp {
 		m.words = slices.Grow(m.words, size)[:first+size]
 		stack, b := m.words[first:], m.Span(scratch)
 		clear(stack)
-		stack[0], stack[1], stack[2] = uint64(sp), uint64(f.slot), uint64(sp)
+		stack[0] = uint64(sp)
+		stack[1] = uint64(f.slot)
+		stack[2] = uint64(sp)
 		for i, mask := range in[:min(given, len(in))] {
 			stack[3+i] = le.Uint64(b[8*i:]) & mask
 		}
@@ -180,7 +185,9 @@ func (m *machine) enter(pool *thunkPool, stack []uint64) {
 	if err := thunk.CallWithStack(m.ctx, stack); err != nil {
 		panic(err)
 	}
-	m.nesting, m.entry, pool.idle = m.nesting-1, outer, append(pool.idle, thunk)
+	m.nesting = m.nesting - 1
+	m.entry = outer
+	pool.idle = append(pool.idle, thunk)
 }
 
 // passExtra lays out variadic arguments on the stack as passArguments does, and returns where they begin.

@@ -55,7 +55,8 @@ func newMemory(limit uint64) *memory {
 	m.reserve()
 	m.sizes, m.lists = m.stack, m.stack+2*pageSize
 	m.newSpan(m.lists/pageSize+1, 1)
-	m.static.next, m.static.end = nullSize+m.lists+8*classes, nullSize+m.size()
+	m.static.next = nullSize + m.lists + 8*classes
+	m.static.end = nullSize + m.size()
 	return m
 }
 
@@ -172,7 +173,9 @@ func (m *memory) refill(class int, size uint64) bool {
 	if s == nil {
 		return false
 	}
-	s.blockSize, m.classUsed[class], m.used = size, true, m.used+cost
+	s.blockSize = size
+	m.classUsed[class] = true
+	m.used = m.used + cost
 	le.PutUint16(m.bytes[m.sizes+2*((s.start+nullSize)/pageSize):], uint16(size))
 	for i := pageSize / size; i > 0; i-- {
 		m.push(class, s.start+nullSize+(i-1)*size)
@@ -208,7 +211,8 @@ func (m *memory) free(p uint64) {
 // The last block in memory grows where it is.
 func (m *memory) resize(p, size uint64) uint64 {
 	s := m.block(p)
-	first, end := s.start/pageSize, s.start/pageSize+pagesFor(min(size, maxMemory))
+	first := s.start / pageSize
+	end := s.start/pageSize + pagesFor(min(size, maxMemory))
 	if s.blockSize > maxSmall && size > s.blockSize && int(first+s.pages) == len(m.pages) && size-s.blockSize <= m.limit-m.used && m.extend(end) {
 		m.used = min(m.limit, m.used+(end-first-s.pages)*pageSize)
 		s.pages, s.blockSize = end-first, (end-first)*pageSize
@@ -226,7 +230,8 @@ func (m *memory) allocStatic(size, align uint64) uint64 {
 		return 0
 	}
 	p := (m.static.next + align - 1) &^ (align - 1)
-	if size = max(size, 1); p+size > m.static.end {
+	size = max(size, 1)
+	if p+size > m.static.end {
 		fresh := m.size()
 		s := m.newSpan(pagesFor(size), align)
 		if s == nil {

@@ -100,7 +100,8 @@ func Run(ctx context.Context, module *ir.Module, call engine.Call, options engin
 		m.refuse()
 		m.compile(ctx, rt)
 	})
-	if result.Compile = time.Since(start); err == nil {
+	result.Compile = time.Since(start)
+	if err == nil {
 		err = m.execute(stages, result)
 		result.Elapsed = time.Since(start) - result.Compile
 	}
@@ -190,13 +191,15 @@ func (m *machine) plan(entry *lower.Symbol, isMain bool, argv []string, result *
 	}
 	sig := m.integerSignature(len(args))
 	sig.Results = f.Sig.Results
-	call, scratch := m.linkProgram(sig, f), m.scratchFor(uint64(len(masks(sig.Results))))
+	call := m.linkProgram(sig, f)
+	scratch := m.scratchFor(uint64(len(masks(sig.Results))))
 	construct := each(m.prog.Constructors())
 	return []func(){func() {
 		construct()
 		m.putWords(scratch, args...)
 		call(scratch)
-		if result.Value = m.value(f.Sig, scratch); isMain && f.Sig.Result.IsInt() {
+		result.Value = m.value(f.Sig, scratch)
+		if isMain && f.Sig.Result.IsInt() {
 			result.Status = int(int32(result.Value.Parts[0].Bits[0]))
 		}
 		m.lib.RunExitHandlers()
@@ -209,7 +212,8 @@ func (m *machine) value(sig *lower.Signature, scratch uint64) engine.Value {
 	for _, part := range sig.Results {
 		var s engine.Scalar
 		for range lower.Words(part.Type) {
-			s.Bits, scratch = append(s.Bits, le.Uint64(m.Read(scratch, 8))), scratch+8
+			s.Bits = append(s.Bits, le.Uint64(m.Read(scratch, 8)))
+			scratch = scratch + 8
 		}
 		if part.Type == ir.Ptr {
 			s.Place = m.placeOf(s.Bits[0])
@@ -239,7 +243,8 @@ const parallelFrom = 16 << 10
 // compile makes the module into machine code, on the machine's own memory.
 func (m *machine) compile(ctx context.Context, rt wazero.Runtime) {
 	must := func(err error) {
-		if m.poll(); err != nil {
+		m.poll()
+		if err != nil {
 			panic(err)
 		}
 	}
@@ -266,9 +271,12 @@ func (m *machine) compile(ctx context.Context, rt wazero.Runtime) {
 func (m *machine) guard(work func()) (exit *libc.Exit, err error) {
 	defer func() {
 		r := recover()
-		if stop, ok := r.(error); !ok && r != nil {
+		stop, isError := r.(error)
+		if !isError && r != nil {
 			panic(r)
-		} else if exit, ok = errors.AsType[*libc.Exit](stop); !ok && stop != nil {
+		}
+		exit, _ = errors.AsType[*libc.Exit](stop)
+		if exit == nil && stop != nil {
 			err = m.explain(stop)
 		}
 	}()
@@ -281,8 +289,11 @@ func (m *machine) guard(work func()) (exit *libc.Exit, err error) {
 func (m *machine) execute(stages []func(), result *engine.Result) (err error) {
 	for _, stage := range stages {
 		var exit *libc.Exit
-		if exit, err = m.guard(stage); exit != nil {
-			result.Value, result.Exited, result.Status = engine.Value{}, true, exit.Status
+		exit, err = m.guard(stage)
+		if exit != nil {
+			result.Value = engine.Value{}
+			result.Exited = true
+			result.Status = exit.Status
 		}
 		if err != nil || exit != nil && exit.Immediate {
 			break

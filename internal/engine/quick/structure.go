@@ -69,7 +69,8 @@ func connect(e *edge) {
 
 // order arranges the nodes of a region that can be reached from the roots without leaving it.
 func (s *structurer) order(region, roots []*node) []item {
-	if s.depth++; s.depth > maxLoopDepth {
+	s.depth++
+	if s.depth > maxLoopDepth {
 		panic(errTooLarge(s.fn, "nests its loops too deeply"))
 	}
 	s.clock++
@@ -113,7 +114,9 @@ func (s *structurer) search(root *node) {
 	var path []visit
 	enter := func(n *node) {
 		s.clock++
-		n.index, n.low, n.onStack = s.clock, s.clock, true
+		n.index = s.clock
+		n.low = s.clock
+		n.onStack = true
 		s.stack, path = append(s.stack, n), append(path, visit{n, len(n.out)})
 	}
 	for enter(root); len(path) > 0; {
@@ -128,7 +131,8 @@ func (s *structurer) search(root *node) {
 			}
 			continue
 		}
-		if path = path[:len(path)-1]; len(path) > 0 {
+		path = path[:len(path)-1]
+		if len(path) > 0 {
 			parent := path[len(path)-1].n
 			parent.low = min(parent.low, n.low)
 		}
@@ -144,7 +148,8 @@ func (s *structurer) popComponent(first *node) {
 		i--
 		s.stack[i].onStack, s.stack[i].component = false, first.index
 	}
-	s.components, s.stack = append(s.components, slices.Clone(s.stack[i:])), s.stack[:i]
+	s.components = append(s.components, slices.Clone(s.stack[i:]))
+	s.stack = s.stack[:i]
 }
 
 // singleEntry returns the node by which a loop is entered, making a dispatcher if there are several.

@@ -60,7 +60,8 @@ func (m *machine) callable(s *lower.Symbol) *function {
 	if f.slot >= 0 {
 		return f
 	}
-	f.slot, m.module.table = len(m.module.table), append(m.module.table, f.index)
+	f.slot = len(m.module.table)
+	m.module.table = append(m.module.table, f.index)
 	m.pointees[f.pointer()] = s
 	ft := typeOf(f.Sig)
 	if m.thunks[ft] == nil {

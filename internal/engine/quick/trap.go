@@ -99,7 +99,8 @@ func (m *machine) explain(err error) error {
 		f = &engine.Fault{Kind: engine.FaultKind(inLibrary.Kind), Message: inLibrary.Message}
 	} else if !ok {
 		summary, _, _ := strings.Cut(err.Error(), "\n")
-		if f = m.trapped(summary, sites); f == nil {
+		f = m.trapped(summary, sites)
+		if f == nil {
 			return fmt.Errorf("internal error in the quick engine: %s", summary)
 		}
 	}

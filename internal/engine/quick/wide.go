@@ -20,7 +20,8 @@ func (t *translator) wide(op *lower.Op) bool {
 			return false
 		}
 		for i := range lower.Words(op.Type) {
-			if t.pushInt(a, true, i64); i > 0 {
+			t.pushInt(a, true, i64)
+			if i > 0 {
 				t.apply(opShrS, i64, 63)
 			}
 			t.clean(op.Type, i)
@@ -61,7 +62,8 @@ func (t *translator) wordOp(op opcode, a lower.Value, i int, b lower.Value, j in
 
 func (t *translator) wideEqual(a, b lower.Value) {
 	for i := range lower.Words(a.Type) {
-		if t.wordOp(opEq, a, i, b, i); i > 0 {
+		t.wordOp(opEq, a, i, b, i)
+		if i > 0 {
 			t.code.op(opAnd)
 		}
 	}

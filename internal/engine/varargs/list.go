@@ -80,7 +80,8 @@ func (abi ABI) decode(b []byte) (c cursor, saved uint64) {
 	case SysV:
 		return cursor{uint64(le.Uint32(b)), uint64(le.Uint32(b[4:])), le.Uint64(b[8:])}, le.Uint64(b[16:])
 	case AAPCS:
-		gp, fp := gpEnd+uint64(int32(le.Uint32(b[24:]))), fpEnd+uint64(int32(le.Uint32(b[28:])))
+		gp := gpEnd + uint64(int32(le.Uint32(b[24:])))
+		fp := fpEnd + uint64(int32(le.Uint32(b[28:])))
 		return cursor{min(gp, gpEnd), min(fp, fpEnd), le.Uint64(b)}, le.Uint64(b[8:]) - gpEnd
 	case I386, Wasm32, RISCV32:
 		return cursor{stack: uint64(le.Uint32(b))}, 0

@@ -4,7 +4,8 @@ package varargs
 // the list does not point into the area that this layout has at the given address.
 func (l *Layout) Progress(list []byte, area uint64) (taken int, ok bool) {
 	c, _ := l.ABI.decode(list)
-	if c.stack -= area; c.stack > l.Size+maxOverrun {
+	c.stack -= area
+	if c.stack > l.Size+maxOverrun {
 		return 0, false
 	}
 	return l.taken(c), true

@@ -63,7 +63,8 @@ func (e *emitter) declarator(sig *lower.Signature, name string, names []string) 
 	pieces, fixed := cabi.Params(sig)
 	params := make([]string, max(fixed, len(names)))
 	for i := range params {
-		if params[i] = "u64"; i < fixed {
+		params[i] = "u64"
+		if i < fixed {
 			params[i] = carrier(pieces[i])
 		}
 		if names != nil {
@@ -186,7 +187,8 @@ func (f *function) giveBack(results []lower.Value) {
 	default:
 		members := make([]string, len(pieces))
 		for i, p := range pieces {
-			if members[i] = f.pack(p, results, false); members[i][0] == '-' {
+			members[i] = f.pack(p, results, false)
+			if members[i][0] == '-' {
 				members[i] = cast(carrier(p), members[i]) // braces allow no narrowing
 			}
 		}
@@ -217,7 +219,8 @@ func (f *function) call(op *lower.Op) {
 		x = "((" + f.declarator(site.Sig, "(*)", nil) + ")" + f.typed(site.Callee) + ")"
 	}
 	x += "(" + strings.Join(args, ", ") + ")"
-	switch pieces = cabi.Results(site.Sig); {
+	pieces = cabi.Results(site.Sig)
+	switch {
 	case len(pieces) == 0 || len(pieces) == 1 && pieces[0].Count == 1 && !f.regs[site.Results[0]].read:
 		f.line("%s;", x)
 	case len(pieces) == 1 && pieces[0].Count == 1:

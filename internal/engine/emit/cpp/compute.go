@@ -88,7 +88,9 @@ func (f *function) signed(v lower.Value) string {
 
 // arithmetic does an operation from Add to Xor.
 func (f *function) arithmetic(code lower.Code, a, b lower.Value) string {
-	t, x, y := a.Type, f.typed(a), f.exact(b)
+	t := a.Type
+	x := f.typed(a)
+	y := f.exact(b)
 	switch isShift := code >= lower.Shl && code <= lower.AShr; {
 	case isOdd(t):
 	case isShift && (b.Kind != lower.Constant || b.Bits >= uint64(t.Bits) || b.Word(1) != 0):

@@ -186,7 +186,8 @@ func (e *emitter) systemCall(s *lower.Symbol, given ...string) string {
 	pieces, _ := cabi.Params(e.signature(s))
 	args := make([]string, len(pieces))
 	for i, p := range pieces {
-		if args[i] = "{}"; i < len(given) && p.Kind == cabi.Scalar && (i == 0 && p.Type.IsInt() && p.Type.Bits <= 128 || i > 0 && p.Type == ir.Ptr) {
+		args[i] = "{}"
+		if i < len(given) && p.Kind == cabi.Scalar && (i == 0 && p.Type.IsInt() && p.Type.Bits <= 128 || i > 0 && p.Type == ir.Ptr) {
 			args[i] = given[i]
 		}
 	}
@@ -211,7 +212,9 @@ func (e *emitter) main() string {
 		return ""
 	}
 	scope := e.names.Inner()
-	argc, argv, envp := scope.New("argc"), scope.New("argv"), scope.New("envp")
+	argc := scope.New("argc")
+	argv := scope.New("argv")
+	envp := scope.New("envp")
 	call := e.systemCall(e.Symbol(f), argc, "Ptr("+argv+")", "Ptr("+envp+")")
 	if f.Result().IsInt() && f.Result().Bits <= 128 {
 		call = "return " + call

@@ -73,7 +73,8 @@ func (e *emitter) variable(s *lower.Symbol) (declaration, value, align string) {
 	data, t := e.Data(s), s.IR.(*ir.Global).ValueType
 	w := &initialiser{emitter: e, bytes: data.Bytes}
 	w.relocs = slices.SortedFunc(slices.Values(data.Relocs), func(a, b lower.Reloc) int { return cmp.Compare(a.Offset, b.Offset) })
-	if value = w.value(t, 0); w.placed != len(w.relocs) {
+	value = w.value(t, 0)
+	if w.placed != len(w.relocs) {
 		t = flatType(w.relocs, data.Size)
 		value = w.value(t, 0)
 	}
@@ -91,7 +92,8 @@ func flatType(relocs []lower.Reloc, size uint64) *ir.Type {
 	var fields []*ir.Type
 	end := uint64(0)
 	for _, r := range relocs {
-		fields, end = append(fields, ir.ArrayOf(r.Offset-end, ir.I8), ir.Ptr), r.Offset+8
+		fields = append(fields, ir.ArrayOf(r.Offset-end, ir.I8), ir.Ptr)
+		end = r.Offset + 8
 	}
 	return ir.StructOf(true, append(fields, ir.ArrayOf(size-end, ir.I8))...)
 }
@@ -115,7 +117,8 @@ func (w *initialiser) used(offset, size uint64) (uint64, []lower.Reloc) {
 		i, _ := slices.BinarySearchFunc(w.relocs, offset, func(r lower.Reloc, offset uint64) int { return cmp.Compare(r.Offset, offset) })
 		return i
 	}
-	n, relocs := uint64(len(bytes.TrimRight(w.span(offset, size), "\x00"))), w.relocs[find(offset):find(offset+size)]
+	n := uint64(len(bytes.TrimRight(w.span(offset, size), "\x00")))
+	relocs := w.relocs[find(offset):find(offset+size)]
 	if len(relocs) > 0 {
 		n = max(n, relocs[len(relocs)-1].Offset+1-offset)
 	}
@@ -126,7 +129,8 @@ func (w *initialiser) value(t *ir.Type, offset uint64) string {
 	size := w.Layout.Size(t)
 	used, relocs := w.used(offset, size)
 	var members []string
-	switch t = w.types.Spelled(t); {
+	t = w.types.Spelled(t)
+	switch {
 	case !t.IsAggregate():
 		return w.scalar(t, offset, relocs)
 	case used == 0:

@@ -105,7 +105,8 @@ func (f *function) survey() {
 // declare writes what must be known throughout the function. Any other register is declared where
 // it is set, inside the braces of its block, which no goto enters.
 func (f *function) declare() {
-	if f.survey(); f.stack != "" {
+	f.survey()
+	if f.stack != "" {
 		f.stack = f.scope.New(f.stack)
 		f.line("ir::Stack %s;", f.stack)
 	}
@@ -117,7 +118,8 @@ func (f *function) declare() {
 	names := map[*ir.Type][]string{}
 	for r := range f.regs {
 		if reg, t := &f.regs[r], f.source.Regs[r].Type; !reg.declared && (reg.travels || reg.writes > 1) {
-			if reg.declared = true; names[t] == nil {
+			reg.declared = true
+			if names[t] == nil {
 				types = append(types, t)
 			}
 			names[t] = append(names[t], f.name(lower.Reg(r))+"{}")
@@ -178,9 +180,12 @@ func (f *function) terminate(b *lower.Block, op *lower.Op) {
 	case lower.Jump:
 		f.follow(b, b.Edges[0])
 	case lower.Branch:
-		condition, taken, other := f.plain(op.Args[0]), b.Edges[0], b.Edges[1]
+		condition := f.plain(op.Args[0])
+		taken := b.Edges[0]
+		other := b.Edges[1]
 		if taken.To.Index == b.Index+1 {
-			condition, taken, other = "!"+condition, other, taken
+			condition = "!" + condition
+			taken, other = other, taken
 		}
 		f.guarded("if ("+condition+")", taken)
 		f.follow(b, other)

@@ -26,7 +26,8 @@ func (f *function) effect(op *lower.Op) {
 	case lower.StackRestore:
 		f.line("%s.restore(%s);", f.stack, a[0])
 	case lower.VAStart:
-		if f.line("__builtin_va_start(%s, %s);", list(a[0]), f.lastParam); needsFirst(f.source.Sig) {
+		f.line("__builtin_va_start(%s, %s);", list(a[0]), f.lastParam)
+		if needsFirst(f.source.Sig) {
 			f.line("ir::restart_list(%s, %s);", a[0], f.lastParam)
 		}
 	case lower.VACopy:
@@ -107,7 +108,9 @@ func (f *function) load(op *lower.Op) {
 }
 
 func (f *function) store(op *lower.Op) {
-	t, address, x := op.Args[1].Type, f.plain(op.Args[0]), f.plain(op.Args[1])
+	t := op.Args[1].Type
+	address := f.plain(op.Args[0])
+	x := f.plain(op.Args[1])
 	switch name := f.place(op, t); {
 	case name != "":
 		f.line("%s = %s;", name, x)

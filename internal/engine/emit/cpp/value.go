@@ -61,7 +61,8 @@ func (e *emitter) plain(v lower.Value) string {
 	spelled := make([]string, len(words))
 	for i := range words {
 		words[i] = v.Word(i)
-		if spelled[i] = strconv.FormatUint(words[i], 10); words[i] > 0xffff {
+		spelled[i] = strconv.FormatUint(words[i], 10)
+		if words[i] > 0xffff {
 			spelled[i] = fmt.Sprintf("%#x", words[i])
 		}
 	}
@@ -114,7 +115,8 @@ func floatLiteral(t *ir.Type, bits softfloat.Bits) string {
 	if t == ir.Half {
 		return cast("_Float16", floatLiteral(ir.Float, format.Convert(bits, softfloat.Single)))
 	}
-	sign, suffix := "", map[*ir.Type]string{ir.Float: "f", ir.X86FP80: "l", ir.FP128: "q"}[t]
+	sign := ""
+	suffix := map[*ir.Type]string{ir.Float: "f", ir.X86FP80: "l", ir.FP128: "q"}[t]
 	if format.Signbit(bits) {
 		sign = "-"
 	}

@@ -46,7 +46,9 @@ func (e *emitter) callAttrs(attrs *ir.CallAttrs) (calls []string) {
 	} else if id != "" {
 		dialect.Refuse("the calling convention %s", id)
 	}
-	fn, result, params := e.attrSet(attrs.Fn), e.attrSet(attrs.Result), recipe.List(attrs.Params, e.attrSet)
+	fn := e.attrSet(attrs.Fn)
+	result := e.attrSet(attrs.Result)
+	params := recipe.List(attrs.Params, e.attrSet)
 	if strings.Trim(strings.ReplaceAll(fn+result+params, noAttrs, ""), ", ") != "" {
 		calls = append(calls, fmt.Sprintf("setAttributes(AttributeList::get(context, %s, %s, {%s}))", fn, result, params))
 	}
@@ -151,7 +153,8 @@ func constantRange(bits int, bounds string) string {
 func maskOf(arg, prefix, ids string) string {
 	words := strings.FieldsFunc(arg, func(r rune) bool { return r == '"' || r == ',' || r == ' ' })
 	for i, word := range words {
-		if words[i] = prefix + recipe.NewWords(ids).Get(word); words[i] == prefix {
+		words[i] = prefix + recipe.NewWords(ids).Get(word)
+		if words[i] == prefix {
 			dialect.Refuse("the attribute argument %s", strconv.Quote(word))
 		}
 	}

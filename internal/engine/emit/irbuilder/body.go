@@ -150,7 +150,8 @@ func (e *emitter) creation(in *ir.Instr) *creation {
 	case in.Op == ir.OpPhi:
 		return create("PHI", e.typ(in.Type()), fmt.Sprint(in.NumIncoming()), name)
 	}
-	operands, wraps := recipe.List(in.Operands(), e.value), in.Flags&(ir.FlagNUW|ir.FlagNSW)
+	operands := recipe.List(in.Operands(), e.value)
+	wraps := in.Flags & (ir.FlagNUW | ir.FlagNSW)
 	switch {
 	case in.Op == ir.OpBitCast && in.Type() == in.Operand(0).Type(): // CreateBitCast would make nothing
 		return &creation{call: fmt.Sprintf("builder.Insert(new BitCastInst(%s, %s), %s)", operands, e.typ(in.Type()), name)}
@@ -193,7 +194,10 @@ func atomicity(in *ir.Instr) string {
 }
 
 func (e *emitter) memory(in *ir.Instr) (c *creation) {
-	name, operands, aligned, align := quote(in.Name()), recipe.List(in.Operands(), e.value), "", ""
+	name := quote(in.Name())
+	operands := recipe.List(in.Operands(), e.value)
+	aligned := ""
+	align := ""
 	if in.Align != 0 {
 		aligned, align = "Aligned", fmt.Sprintf("Align(%d)", in.Align)
 	}

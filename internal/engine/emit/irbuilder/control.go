@@ -11,7 +11,9 @@ import (
 
 // control makes a pad, or a terminator that is not a call.
 func (e *emitter) control(in *ir.Instr) (c *creation) {
-	operands, method, name := in.Operands(), in.Op.Info().Builder, quote(in.Name())
+	operands := in.Operands()
+	method := in.Op.Info().Builder
+	name := quote(in.Name())
 	each := func(adder string, items []ir.Value, n int) {
 		for item := range slices.Chunk(items, n) {
 			c.then("%s(%s)", adder, recipe.List(item, e.value))
@@ -29,7 +31,8 @@ func (e *emitter) control(in *ir.Instr) (c *creation) {
 		c = create(method, e.value(operands[0]), strconv.Itoa(len(operands)-1))
 		each("addDestination", operands[1:], 1)
 	case in.Op == ir.OpLandingPad:
-		if c = create(method, e.typ(in.Type()), strconv.Itoa(len(operands)), name); in.Flags.Has(ir.FlagCleanup) {
+		c = create(method, e.typ(in.Type()), strconv.Itoa(len(operands)), name)
+		if in.Flags.Has(ir.FlagCleanup) {
 			c.then("setCleanup(true)")
 		}
 		each("addClause", operands, 1)

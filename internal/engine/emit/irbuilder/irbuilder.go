@@ -81,7 +81,10 @@ func Emit(m *ir.Module) (program string, omitted []string, err error) {
 		plain: recipe.NewWords(plainAttrs),
 	}
 	defer dialect.Catch("the API that LLVM 19 to 22 share", &e.at, &err)
-	e.members.Indent, e.attrs.Indent, e.declare.Indent, e.calls.Indent = "  ", "  ", "    ", "  "
+	e.members.Indent = "  "
+	e.attrs.Indent = "  "
+	e.declare.Indent = "    "
+	e.calls.Indent = "  "
 	c.StripDebugInfo()
 	c.RestoreArguments()
 	c.FoldMemoryWords()
@@ -191,7 +194,9 @@ func (e *emitter) create(g ir.GlobalValue) {
 		linkage = cmp.Or(linkages[a.Name], linkage)
 	}
 	linkage = "GlobalValue::" + linkage + "Linkage"
-	id, name, space := e.ids[g], quote(recipe.Name(g)), g.Link().AddrSpace
+	id := e.ids[g]
+	name := quote(recipe.Name(g))
+	space := g.Link().AddrSpace
 	switch g := g.(type) {
 	case *ir.Func:
 		if space != 0 {
@@ -297,7 +302,8 @@ func (e *emitter) metadata() {
 			}
 		}
 		get := "get"
-		if made[n] = true; distinct {
+		made[n] = true
+		if distinct {
 			get = "getDistinct"
 		}
 		e.members.Line("MDNode *%s = MDNode::%s(context, {%s});", e.nodes[n], get, strings.Join(members, ", "))

@@ -59,7 +59,8 @@ func (e *emitter) instr(in *ir.Instr, names *recipe.Names) {
 		after = append(after, fmt.Sprintf("SetName(%q)", in.Name()))
 	}
 	// NewPhi needs the entries, which may not exist yet, and a block has no NewFreeze.
-	creation, detached := "&ir.InstPhi{Typ: "+e.typ(in.Type())+"}", in.Op == ir.OpPhi || in.Op == ir.OpFreeze
+	creation := "&ir.InstPhi{Typ: " + e.typ(in.Type()) + "}"
+	detached := in.Op == ir.OpPhi || in.Op == ir.OpFreeze
 	if in.Op == ir.OpFreeze {
 		creation = call("ir.NewInstFreeze", e.value(in.Operand(0)))
 	} else if !detached {
@@ -73,7 +74,8 @@ func (e *emitter) instr(in *ir.Instr, names *recipe.Names) {
 		return
 	}
 	e.ids[in] = names.Local(in)
-	if out.Line("%s := %s", e.ids[in], creation); detached {
+	out.Line("%s := %s", e.ids[in], creation)
+	if detached {
 		out.Line("%s.Insts = append(%[1]s.Insts, %s)", block, e.ids[in])
 	}
 	for _, statement := range after {
@@ -94,7 +96,8 @@ func (e *emitter) properties(in *ir.Instr, set setter) {
 		case boolFields[w.Flag] != "":
 			set(boolFields[w.Flag], true)
 		case w.Flag&ir.FlagFast != 0:
-			lists["FastMathFlag"], flags = append(lists["FastMathFlag"], e.enum("FastMathFlag", w.Word)), flags&^w.Flag
+			lists["FastMathFlag"] = append(lists["FastMathFlag"], e.enum("FastMathFlag", w.Word))
+			flags = flags &^ w.Flag
 		default:
 			lists["OverflowFlag"] = append(lists["OverflowFlag"], e.enum("OverflowFlag", w.Word))
 		}
@@ -119,7 +122,8 @@ func (e *emitter) ordering(o ir.Ordering) string { return e.enum("AtomicOrdering
 
 // operation returns the constructor and arguments of what can be an instruction or a constant.
 func (e *emitter) operation(in *ir.Instr) string {
-	constructor, operands := "New"+in.Op.Info().Builder, e.values(in.Operands())
+	constructor := "New" + in.Op.Info().Builder
+	operands := e.values(in.Operands())
 	switch pred := in.Pred.String(); {
 	case in.Op.Info().Form == ir.FormCast || in.Op == ir.OpVAArg:
 		return call(constructor, operands, e.typ(in.Type()))
@@ -198,7 +202,8 @@ func (e *emitter) callOf(in *ir.Instr, set setter) string {
 	attrs := in.CallAttrs()
 	var args []string
 	for i, arg := range in.Args() {
-		if args = append(args, e.value(arg)); len(attrs.Param(i)) > 0 {
+		args = append(args, e.value(arg))
+		if len(attrs.Param(i)) > 0 {
 			args[i] = call("ir.NewArg", args[i], e.attrList("Param", attrs.Param(i)))
 		}
 	}

@@ -159,7 +159,8 @@ func (e *emitter) create(g ir.GlobalValue) {
 		for _, p := range g.Params() {
 			args = append(args, fmt.Sprintf("ir.NewParam(%q, %s)", p.Name(), e.typ(p.Type())))
 		}
-		if e.vars.Line("%s = m.NewFunc(%s)", id, strings.Join(args, ", ")); g.Sig.Variadic {
+		e.vars.Line("%s = m.NewFunc(%s)", id, strings.Join(args, ", "))
+		if g.Sig.Variadic {
 			e.declare.Line("%s.Sig.Variadic = true", id)
 		}
 		for _, b := range g.Blocks() {
@@ -260,7 +261,8 @@ func (e *emitter) metadata() {
 	nodes := dialect.UsedNodes(e.Module)
 	for i, n := range nodes {
 		distinct := ""
-		if e.nodes[n] = e.names.New(fmt.Sprint("node", i), "", ""); n.Distinct {
+		e.nodes[n] = e.names.New(fmt.Sprint("node", i), "", "")
+		if n.Distinct {
 			distinct = ", Distinct: true"
 		}
 		e.vars.Line("%s = &metadata.Tuple{MetadataID: %d%s}", e.nodes[n], i, distinct)

@@ -62,7 +62,8 @@ func (n *Names) New(name, fallback, suffix string) string {
 	const longest = 48
 	parts := strings.FieldsFunc(name, func(r rune) bool { return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') })
 	for i, part := range parts {
-		if parts[i] = strings.ToUpper(part[:1]) + part[1:]; i == 0 {
+		parts[i] = strings.ToUpper(part[:1]) + part[1:]
+		if i == 0 {
 			parts[i] = strings.ToLower(part[:1]) + part[1:]
 		}
 	}

@@ -40,7 +40,9 @@ func negligible(term, first *float) bool {
 
 // bigTaylor is taylor at high precision.
 func bigTaylor(first, x *float, d func(n int64) int64) *float {
-	total, term, divisor := fresh().Set(first), fresh().Set(first), new(float)
+	total := fresh().Set(first)
+	term := fresh().Set(first)
+	divisor := new(float)
 	for n := int64(1); !negligible(term, first); n++ {
 		term.Quo(term.Mul(term, x), divisor.SetInt64(d(n)))
 		total.Add(total, term)
@@ -50,7 +52,10 @@ func bigTaylor(first, x *float, d func(n int64) int64) *float {
 
 // bigOddSeries is oddSeries at high precision.
 func bigOddSeries(x, y *float) *float {
-	total, power, term, divisor := fresh().Set(x), fresh().Set(x), fresh(), new(float)
+	total := fresh().Set(x)
+	power := fresh().Set(x)
+	term := fresh()
+	divisor := new(float)
 	for n := int64(3); !negligible(power, x); n += 2 {
 		total.Add(total, term.Quo(power.Mul(power, y), divisor.SetInt64(n)))
 	}

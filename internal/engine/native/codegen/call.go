@@ -50,7 +50,8 @@ func (g *generator) parameters(source *lower.Func) (params []jit.Ref) {
 	pieces, _ := cabi.Params(source.Sig)
 	names := cabi.NewNames()
 	for _, p := range pieces {
-		t, name := g.carrier(p), cabi.RegisterName(source.Regs[source.Params[p.First]])
+		t := g.carrier(p)
+		name := cabi.RegisterName(source.Regs[source.Params[p.First]])
 		if g.isDirect(p) {
 			t = g.variableType(p.Type)
 		} else {
@@ -165,8 +166,11 @@ func (f *function) callOp(op *lower.Op) {
 	var results []value
 	if s := cabi.Callee(op); s == nil {
 		results = f.call(nil, f.operand(site.Callee), site.Sig, args)
-	} else if results = f.knownCall(s, site.Sig, args); results == nil {
-		results = f.callSymbol(s, site.Sig, args)
+	} else {
+		results = f.knownCall(s, site.Sig, args)
+		if results == nil {
+			results = f.callSymbol(s, site.Sig, args)
+		}
 	}
 	for i, r := range site.Results {
 		f.assign(r, results[i])
@@ -196,13 +200,15 @@ func (f *function) call(known *symbol, address value, sig *lower.Signature, args
 		}
 		x = f.t.New("call_through_ptr", f.cast(address.x, f.functionPointer(p)), jit.Int(len(list)), list)
 	}
-	if pieces = cabi.Results(sig); len(pieces) == 0 {
+	pieces = cabi.Results(sig)
+	if len(pieces) == 0 {
 		f.eval(x)
 		return nil
 	}
 	t, offsets := f.resultType(sig)
 	result := f.local(t, "_result")
-	if f.set(result, x); len(pieces) == 1 {
+	f.set(result, x)
+	if len(pieces) == 1 {
 		return f.unpack(pieces[0], result)
 	}
 	for i, p := range pieces {

@@ -132,7 +132,8 @@ func (g *generator) define(needed []*lower.Symbol) {
 		}
 	}
 	for _, s := range needed {
-		if g.Linked[g.symbols[s].name] = s; s.IsFunc {
+		g.Linked[g.symbols[s].name] = s
+		if s.IsFunc {
 			g.function(s)
 		} else if !g.symbols[s].isLiteral {
 			g.initialise(s)
@@ -145,7 +146,8 @@ func (g *generator) exports(s *lower.Symbol) bool { return g.run == nil && cabi.
 
 // linkage chooses the name and kind of a definition, and exports it if it should be.
 func (g *generator) linkage(s *lower.Symbol) (name string, kind jit.Int) {
-	if name = cabi.LinkName(s); !g.exports(s) {
+	name = cabi.LinkName(s)
+	if !g.exports(s) {
 		name = g.names.New(name)
 		if g.run == nil && g.aliased[s] {
 			return g.private(name), jit.Exported // GCC does not see that the assembler needs it

@@ -94,7 +94,8 @@ func (g *generator) segments(data *lower.Data) (list []segment) {
 		if r.Offset%8 != 0 {
 			t = g.aligned(t, 1)
 		}
-		list, end = append(list, segment{offset: r.Offset, size: 8, reloc: &relocs[i], typ: t}), r.Offset+8
+		list = append(list, segment{offset: r.Offset, size: 8, reloc: &relocs[i], typ: t})
+		end = r.Offset + 8
 	}
 	upTo(max(data.Size, 1))
 	return list

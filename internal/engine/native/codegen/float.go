@@ -69,11 +69,13 @@ func (f *function) arithmetic(code lower.Code, a []value) value {
 
 func (f *function) changeSign(code lower.Code, a []value) value {
 	t := ir.Int(a[0].t.Bits)
-	bits, sign := f.reinterpret(a[0], t), f.op(jit.ShiftLeft, f.int(t, 1), f.int(t, uint64(t.Bits-1)))
+	bits := f.reinterpret(a[0], t)
+	sign := f.op(jit.ShiftLeft, f.int(t, 1), f.int(t, uint64(t.Bits-1)))
 	if code == lower.FNeg {
 		return f.reinterpret(f.op(jit.Xor, bits, sign), a[0].t)
 	}
-	if bits = f.op(jit.And, bits, f.complement(sign)); code == lower.CopySign {
+	bits = f.op(jit.And, bits, f.complement(sign))
+	if code == lower.CopySign {
 		bits = f.op(jit.Or, bits, f.op(jit.And, f.reinterpret(a[1], t), sign))
 	}
 	return f.reinterpret(bits, a[0].t)

@@ -90,7 +90,8 @@ func (f *function) objectType(local lower.Local) jit.Ref {
 func (f *function) fill(b *lower.Block) {
 	for i := range b.Ops {
 		op := &b.Ops[i]
-		if f.moveTo(op.Instr); i == 0 {
+		f.moveTo(op.Instr)
+		if i == 0 {
 			f.countSteps(b)
 		}
 		if cabi.FenceBefore(b, i) {

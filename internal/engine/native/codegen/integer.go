@@ -29,7 +29,8 @@ func (f *function) masked(v value) value {
 
 // signed returns a value that is not wide as an expression of the signed type of its container.
 func (f *function) signed(v value) jit.Ref {
-	t, spare := f.signedType(v.t.Bits), uint64(cabi.Container(v.t.Bits)-v.t.Bits)
+	t := f.signedType(v.t.Bits)
+	spare := uint64(cabi.Container(v.t.Bits) - v.t.Bits)
 	if spare == 0 {
 		return f.cast(v.x, t)
 	}
@@ -187,7 +188,8 @@ func (f *function) reverse(code lower.Code, v value) value {
 		for step, mask := range []uint64{0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f} {
 			if code == lower.BitReverse {
 				by, mask := f.word(1<<step), f.word(mask)
-				up, down := f.op(jit.ShiftLeft, f.op(jit.And, word, mask), by), f.op(jit.And, f.op(jit.ShiftRight, word, by), mask)
+				up := f.op(jit.ShiftLeft, f.op(jit.And, word, mask), by)
+				down := f.op(jit.And, f.op(jit.ShiftRight, word, by), mask)
 				f.set(word.x, f.op(jit.Or, up, down).x)
 			}
 		}
@@ -206,7 +208,8 @@ func (f *function) funnel(code lower.Code, high, low, by value) value {
 	}
 	zero, width := f.small(by.t, 0), f.small(by.t, uint64(by.t.Bits))
 	up := f.keep(f.binary(lower.URem, by, width))
-	down, isZero := f.binary(lower.Sub, width, up), f.compare(ir.IntEQ, up, zero)
+	down := f.binary(lower.Sub, width, up)
+	isZero := f.compare(ir.IntEQ, up, zero)
 	if code == lower.FShr {
 		up, down = down, up
 	}

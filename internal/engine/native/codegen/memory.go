@@ -103,13 +103,15 @@ func (f *function) access(op *lower.Op, a []value) {
 		if fenced && !isWide(v.t) {
 			f.asm("", operand{"X", v.x})
 		}
-		if f.assign(op.Dst, v); f.update != nil {
+		f.assign(op.Dst, v)
+		if f.update != nil {
 			f.update.old = v
 		}
 	case f.update != nil:
 		f.commit(a[0], a[1])
 	default:
-		if f.store(a[0], a[1]); op.Instr != nil && op.Instr.Ordering == ir.SeqCst {
+		f.store(a[0], a[1])
+		if op.Instr != nil && op.Instr.Ordering == ir.SeqCst {
 			f.asm("mfence")
 		} else if fenced {
 			f.asm("")

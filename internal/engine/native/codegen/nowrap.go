@@ -24,7 +24,8 @@ func (f *function) neverWraps(b *lower.Block, i int) bool {
 	poisoned := poison{op.Dst}
 	for range lookAhead {
 		i++
-		switch op = &b.Ops[i]; op.Code {
+		op = &b.Ops[i]
+		switch op.Code {
 		case lower.Load, lower.Store, lower.Branch, lower.Switch:
 			if poisoned.has(op.Args[0]) {
 				return true
@@ -52,7 +53,8 @@ func (p poison) has(v lower.Value) bool { return v.Kind == lower.InReg && slices
 
 func (p *poison) after(op *lower.Op) {
 	spreads := op.Code.IsPure() && op.Code != lower.Select && op.Code != lower.Freeze && slices.ContainsFunc(op.Args, p.has)
-	if *p = slices.DeleteFunc(*p, func(r lower.Reg) bool { return r == op.Dst }); spreads {
+	*p = slices.DeleteFunc(*p, func(r lower.Reg) bool { return r == op.Dst })
+	if spreads {
 		*p = append(*p, op.Dst)
 	}
 }

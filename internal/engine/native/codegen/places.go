@@ -58,10 +58,12 @@ func (p *places) originPlace(pos diag.Pos) Place {
 
 // functionPlace returns where a function starts, and whether that is in a source program and not in IR.
 func (p *places) functionPlace(f *ir.Func) (place Place, inSource bool) {
-	if place = sourcePlace(f.Meta.Get("dbg")); place.Line > 0 {
+	place = sourcePlace(f.Meta.Get("dbg"))
+	if place.Line > 0 {
 		return place, true
 	}
-	if place = p.originPlace(f.Origin); place.Line > 0 {
+	place = p.originPlace(f.Origin)
+	if place.Line > 0 {
 		return place, false
 	}
 	return Place{"@" + f.Name(), 1, 1}, false
@@ -75,7 +77,8 @@ func (g *generator) location(p Place) jit.Ref {
 // Instructions that share a position get the free columns to its right, so that an address in the
 // object leads back to exactly one.
 func (f *function) moveTo(in *ir.Instr) {
-	if f.instr = in; in == nil || f.source.IR == nil {
+	f.instr = in
+	if in == nil || f.source.IR == nil {
 		return
 	}
 	p := &f.places
@@ -86,7 +89,8 @@ func (f *function) moveTo(in *ir.Instr) {
 	if own.Line > 0 {
 		f.place = own
 	}
-	if f.loc = p.refs[in]; f.loc != 0 {
+	f.loc = p.refs[in]
+	if f.loc != 0 {
 		return
 	}
 	wanted := f.place

@@ -147,7 +147,8 @@ func (g *generator) resultType(sig *lower.Signature) (t jit.Ref, offsets []uint6
 		if carrierSize(p) == 16 {
 			align = 16
 		}
-		members, offsets = append(members, g.aligned(g.carrier(p), align)), append(offsets, ir.AlignUp(end, align))
+		members = append(members, g.aligned(g.carrier(p), align))
+		offsets = append(offsets, ir.AlignUp(end, align))
 		end = ir.AlignUp(end, align) + carrierSize(p)
 	}
 	return g.memo(typeKey{kind: fmt.Sprint("result", members)}, func() jit.Ref { return g.structOf(members...) }), offsets
@@ -167,7 +168,8 @@ func (g *generator) prototypeOf(sig *lower.Signature) (p prototype) {
 	for _, piece := range pieces[:fixed] {
 		p.params = append(p.params, g.carrier(piece))
 	}
-	if p.result, _ = g.resultType(sig); sig.Variadic {
+	p.result, _ = g.resultType(sig)
+	if sig.Variadic {
 		p.variadic = 1
 	}
 	return p

@@ -157,7 +157,9 @@ func (f *function) choose(condition jit.Ref, a, b value) value {
 // loop runs body for each i64 from one number up to another.
 func (f *function) loop(from, to int, body func(i value)) {
 	i := f.keep(f.word(uint64(from)))
-	head, inside, after := f.newBlock(), f.newBlock(), f.newBlock()
+	head := f.newBlock()
+	inside := f.newBlock()
+	after := f.newBlock()
 	f.jump(head)
 	f.at = head
 	f.branch(f.test(jit.LT, i.x, f.word(uint64(to)).x), inside, after)

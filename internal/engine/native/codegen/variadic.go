@@ -80,11 +80,17 @@ func (f *function) startList(list value) {
 func (f *function) nextArgument(list value, t varargs.Type) value {
 	address, done := f.temp(ir.Ptr), f.newBlock()
 	if t.Size <= 16 && t.Kind != varargs.X87 {
-		field, step, end := f.offset(list, gpOffset), ir.AlignUp(t.Size, 8), uint64(gpEnd)
+		field := f.offset(list, gpOffset)
+		step := ir.AlignUp(t.Size, 8)
+		end := uint64(gpEnd)
 		if t.Kind == varargs.Float || t.Kind == varargs.Vector {
-			field, step, end = f.offset(list, fpOffset), 16, fpEnd
+			field = f.offset(list, fpOffset)
+			step = 16
+			end = fpEnd
 		}
-		at, inRegister, onStack := f.load(ir.I32, field), f.newBlock(), f.newBlock()
+		at := f.load(ir.I32, field)
+		inRegister := f.newBlock()
+		onStack := f.newBlock()
 		f.branch(f.compare(ir.IntULE, at, f.int(ir.I32, end-step)), inRegister, onStack)
 		f.at = inRegister
 		f.set(address.x, f.index(f.load(ir.Ptr, f.offset(list, savedArea)), f.resize(at, ir.I64)).x)

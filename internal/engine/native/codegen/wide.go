@@ -155,14 +155,19 @@ func (f *function) divideWide(a, b value, wantRemainder bool) value {
 }
 
 func (f *function) shiftWide(code lower.Code, v, by value) value {
-	words, bits := f.keep(f.op(jit.ShiftRight, by, f.word(6))), f.keep(f.op(jit.And, by, f.word(63)))
-	towards, along, back := jit.Minus, jit.ShiftLeft, jit.ShiftRight
+	words := f.keep(f.op(jit.ShiftRight, by, f.word(6)))
+	bits := f.keep(f.op(jit.And, by, f.word(63)))
+	towards := jit.Minus
+	along := jit.ShiftLeft
+	back := jit.ShiftRight
 	if code == lower.LShr {
-		towards, along, back = jit.Plus, back, along
+		towards = jit.Plus
+		along, back = back, along
 	}
 	return f.mapWords(v.t, func(i value) value {
 		from := f.op(towards, i, words)
-		near, far := f.wordOrZero(v, from), f.wordOrZero(v, f.op(towards, from, f.word(1)))
+		near := f.wordOrZero(v, from)
+		far := f.wordOrZero(v, f.op(towards, from, f.word(1)))
 		spill := f.op(back, f.op(back, far, f.word(1)), f.op(jit.Minus, f.word(63), bits))
 		return f.op(jit.Or, f.op(along, near, bits), spill)
 	})

@@ -37,7 +37,8 @@ func (lib *Library) Compile(ctx context.Context, tape *Tape, kind Output) (*Prod
 	}
 	plain := &Tape{slices.Clone(tape.data), maps.Clone(tape.functions), tape.calls}
 	plain.Context("set_int_option", OptimizationLevel, Int(0))
-	if product, err = lib.compile(ctx, plain, kind); err == nil {
+	product, err = lib.compile(ctx, plain, kind)
+	if err == nil {
 		product.Version += " -O0"
 	}
 	return product, err
@@ -53,9 +54,12 @@ func (lib *Library) compile(ctx context.Context, tape *Tape, kind Output) (*Prod
 
 	cmd := lib.host.Command(ctx, "/proc/self/exe")
 	cmd.Args = []string{childName, lib.Path, strconv.Itoa(int(kind)), output}
-	cmd.Env, cmd.Dir = append(lib.host.Environ(), "TMPDIR="+dir, "LC_ALL=C"), "/"
+	cmd.Env = append(lib.host.Environ(), "TMPDIR="+dir, "LC_ALL=C")
+	cmd.Dir = "/"
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(tape.Bytes()), &stdout, &stderr
+	cmd.Stdin = bytes.NewReader(tape.Bytes())
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	// The assembler and the linker are in the child's group, and must stop with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -67,7 +67,8 @@ func (t *Tape) Call(name string, args ...Arg) Ref {
 		number = uint64(len(t.functions))
 		t.functions[name] = number
 	}
-	if t.data = binary.AppendUvarint(t.data, number); !known {
+	t.data = binary.AppendUvarint(t.data, number)
+	if !known {
 		t.data = String(name).encode(t.data)
 	}
 	t.data = append(t.data, byte(len(args)))
