@@ -207,7 +207,8 @@ func (c *comparison) samePointer(a, b uint64) bool {
 		return false
 	}
 	if c.matched[x.Address] == 0 {
-		c.matched[x.Address], c.work = y.Address, append(c.work, [2]checked.Object{x, y})
+		c.matched[x.Address] = y.Address
+		c.work = append(c.work, [2]checked.Object{x, y})
 	}
 	return c.matched[x.Address] == y.Address
 }

@@ -107,7 +107,10 @@ func (p *pair) newPlan(f *ir.Func) (*plan, error) {
 			pl.slots = append(pl.slots, s)
 			if !part.Type.IsPtr() {
 				pl.offerNumbers(s, param.Attrs())
-			} else if pointers = append(pointers, s); !param.Type().IsPtr() {
+				continue
+			}
+			pointers = append(pointers, s)
+			if !param.Type().IsPtr() {
 				s.choices = []value{{target: pl.newBuffer(ir.Ref(param), nil, 0)}, {}}
 			}
 		}
@@ -117,7 +120,8 @@ func (p *pair) newPlan(f *ir.Func) (*plan, error) {
 	for _, param := range f.Params() {
 		if at := slices.IndexFunc(pointers, func(s *slot) bool { return s.name == ir.Ref(param) }); param.Type().IsPtr() {
 			own := pl.pointee(ir.Ref(param), []ir.Value{code.Params()[param.Index()]}, pl.extent(param), 1)
-			if pointers[at].choices = []value{{target: own}}; !isExclusive(param) && !own.isGlobal {
+			pointers[at].choices = []value{{target: own}}
+			if !isExclusive(param) && !own.isGlobal {
 				shared = append(shared, own)
 			}
 		}
@@ -249,7 +253,8 @@ func (pl *plan) global(ref string) *object {
 	}
 	o := &object{name: ref, isGlobal: true, elem: ir.I8}
 	if g, ok := pl.before.symbols[ref].(*ir.Global); ok {
-		o.size, o.elem = pl.before.module.Layout().Size(g.ValueType), g.ValueType
+		o.size = pl.before.module.Layout().Size(g.ValueType)
+		o.elem = g.ValueType
 		for o.elem.Kind == ir.ArrayKind {
 			o.elem = o.elem.Elem
 		}
@@ -269,7 +274,8 @@ func (pl *plan) newBuffer(pointer string, accesses []access, size uint64) *objec
 			o.size = max(o.size, uint64(a.offset)+pl.before.module.Layout().Size(a.in.AccessType()))
 		}
 	}
-	if o.size = min(o.size, mostBuffer); o.elem == nil {
+	o.size = min(o.size, mostBuffer)
+	if o.elem == nil {
 		o.elem = ir.I32
 	}
 	pl.objects = append(pl.objects, o)
@@ -322,7 +328,8 @@ func (pl *plan) addContents(o *object, bases []ir.Value, depth int) {
 				loads[offset] = append(loads[offset], a.in)
 			}
 		} else if a.exact && a.offset >= 0 && uint64(a.offset)+layout.Size(t) <= o.size && (t.IsPtr() || isPlainNumber(t)) {
-			offsets, loads[a.offset] = append(offsets, a.offset), append(loads[a.offset], a.in)
+			offsets = append(offsets, a.offset)
+			loads[a.offset] = append(loads[a.offset], a.in)
 		}
 	}
 	slices.Sort(offsets)
@@ -357,7 +364,9 @@ func placeName(o *object, offset uint64) string {
 
 // offerAliases lets a pointer argument be null, or point into what the function also reaches another way.
 func (pl *plan) offerAliases(s *slot, param *ir.Param, shared []*object) {
-	own, needed, attrs := s.choices[0].target, pl.extent(param), param.Attrs()
+	own := s.choices[0].target
+	needed := pl.extent(param)
+	attrs := param.Attrs()
 	if needed == attrs.Uint("dereferenceable_or_null") && !attrs.Has("nonnull") {
 		s.choices = append(s.choices, value{})
 	}

@@ -157,7 +157,8 @@ func (s *script) otherProvenance() (before, after *object) {
 		return nil, nil
 	}
 	for i, pointer := range given[prove.Source] {
-		before, after = s.objects[pointer.Object], s.objects[given[prove.Target][i].Object]
+		before = s.objects[pointer.Object]
+		after = s.objects[given[prove.Target][i].Object]
 		if before != nil && after != nil && before != after {
 			return before, after
 		}

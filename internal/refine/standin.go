@@ -61,7 +61,8 @@ func promisesIn(m *ir.Module) map[string]*ir.CallAttrs {
 			promises[ref] = &ir.CallAttrs{}
 		}
 		all := promises[ref]
-		all.Fn, all.Result = union(all.Fn, said.Fn), union(all.Result, said.Result)
+		all.Fn = union(all.Fn, said.Fn)
+		all.Result = union(all.Result, said.Result)
 		for i, attrs := range said.Params {
 			if i == len(all.Params) {
 				all.Params = append(all.Params, nil)

@@ -199,7 +199,8 @@ func (pl *plan) givenPointer(v ir.Value) (value, bool) {
 			data := make([]byte, layout.Size(v.Typ))
 			o := &object{name: fmt.Sprintf("buffer(#%d)", len(pl.objects)), size: uint64(len(data)), elem: ir.I8}
 			ok := encode(layout, data, v)
-			if o.text, o.literal = string(data), asm.Operand(v); isPlainNumber(v.Typ.Elem) {
+			o.text, o.literal = string(data), asm.Operand(v)
+			if isPlainNumber(v.Typ.Elem) {
 				o.elem = v.Typ.Elem
 			}
 			pl.objects = append(pl.objects, o)

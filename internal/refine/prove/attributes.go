@@ -469,7 +469,8 @@ func (r *run) claimAttributes(call *ir.Instr, args []value) {
 // claimLessMemory deals with a call of a known function that promises less use of memory than the function makes.
 func (r *run) claimLessMemory(call *ir.Instr) {
 	attrs := call.CallAttrs()
-	promised, declared := analysis.DeclaredEffects(attrs.Fn), analysis.DeclaredEffects(call.Callee().Attrs.Fn)
+	promised := analysis.DeclaredEffects(attrs.Fn)
+	declared := analysis.DeclaredEffects(call.Callee().Attrs.Fn)
 	promisesLess := declared.Args&^promised.Args != 0
 	for i := range call.Args() {
 		promisesLess = promisesLess || allowedBy(call.Callee().Attrs.Param(i).Has)&^allowedBy(attrs.Param(i).Has) != 0

@@ -261,7 +261,8 @@ func (r *reader) isWritten(read reading) bool {
 	if !r.model.Holds(read.memory.call.reaches(r.encoding, read.block)) {
 		return false
 	}
-	now, old := r.reads[read], r.read(read.memory.previous, read.place, read.size, read.align)
+	now := r.reads[read]
+	old := r.read(read.memory.previous, read.place, read.size, read.align)
 	fresh := read.memory.call.written(r.encoding, read.place, read.size)
 	isFresh := r.model.Holds(r.And(r.Eq(now.bits, fresh.bits), r.Not(r.IsNonZero(now.uninit))))
 	return isFresh || r.model.Holds(r.Any(r.Ne(now.bits, old.bits), r.Ne(now.poison, old.poison), r.Ne(now.uninit, old.uninit)))

@@ -208,9 +208,14 @@ func (s *stretch) fixObjects(r *run) {
 			if !isAllocation(in) || s.shapeOf(r.f).isHeader(b) {
 				continue
 			}
-			kind, align, size, factors := Heap, uint64(mallocAlignment), s.bytes(1), in.Operands()
+			kind := Heap
+			align := uint64(mallocAlignment)
+			size := s.bytes(1)
+			factors := in.Operands()
 			if in.Op == ir.OpAlloca {
-				kind, align, size = Stack, s.allocaAlignment(in), s.bytes(s.layout.Size(in.Elem))
+				kind = Stack
+				align = s.allocaAlignment(in)
+				size = s.bytes(s.layout.Size(in.Elem))
 			} else {
 				factors = in.Args()
 			}

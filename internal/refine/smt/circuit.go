@@ -180,7 +180,9 @@ func (c *circuit) define(g gate) z.Lit {
 	if g.kind == inputGate {
 		return c.newLiteral()
 	}
-	x, y, w := c.literal(g.a), c.literal(g.b), c.literal(g.c)
+	x := c.literal(g.a)
+	y := c.literal(g.b)
+	w := c.literal(g.c)
 	out := c.newLiteral()
 	if out.Var()%pollEvery == 0 {
 		c.poll()
@@ -218,7 +220,9 @@ func (l levels) at(w wire) bool { return l[w/2] != w.inverted() }
 func (c *circuit) solution() levels {
 	l := make(levels, len(c.gates))
 	for i, g := range c.gates {
-		x, y, w := l.at(g.a), l.at(g.b), l.at(g.c)
+		x := l.at(g.a)
+		y := l.at(g.b)
+		w := l.at(g.c)
 		switch g.kind {
 		case inputGate:
 			l[i] = c.literals[i] != z.LitNull && c.sat.Value(c.literals[i])
