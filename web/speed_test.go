@@ -1,5 +1,3 @@
-//go:build unix
-
 package web
 
 import (
@@ -7,23 +5,28 @@ import (
 	"math"
 	"os/exec"
 	"path/filepath"
-	"syscall"
+	"strings"
 	"testing"
 	"time"
 
 	"irlab/commands"
 	"irlab/internal/base/diag"
 	"irlab/internal/base/testenv"
+	"irlab/internal/engine/enginetest"
 )
 
 // BenchmarkTab measures the site beside its peers: a bare JupyterLite, and the installed irlab.
 // One iteration is enough, so give -benchtime 1x.
 func BenchmarkTab(b *testing.B) {
 	needBrowser(b)
-	programs := []string{"matmul.c", "calls.c", "buckets.c"}
+	programs := []string{"matrix.ll", "calls.ll", "heap.ll"}
 	paths := []string{writeNotebook(b, b.TempDir(), "empty.ipynb", "")}
 	for _, program := range programs {
-		paths = append(paths, filepath.Join(testenv.Root(b), "bench", program))
+		kernel := "-DKERNEL=" + strings.TrimSuffix(program, ".ll")
+		text := enginetest.Compile(b, "clang-22", enginetest.File(b, "speed.c"), kernel)
+		dir := b.TempDir()
+		check(b, folder{program: []byte(text)}.writeTo(dir))
+		paths = append(paths, filepath.Join(dir, program))
 	}
 	url := serve(b, siteOf(b, paths...))
 	bare := serve(b, bareSite(b))
@@ -65,22 +68,16 @@ func bareSite(b *testing.B) string {
 	return filepath.Join(dir, "site")
 }
 
-// installedSeconds returns the least of three processor times that a program takes on the checked engine here.
+// installedSeconds returns the least of three times that a program takes on the checked engine here.
 func installedSeconds(b *testing.B, path string) float64 {
 	lab := commands.New(commands.Options{})
 	play := func(text string) { check(b, lab.PlayAll(b.Context(), &diag.Source{Text: text}, commands.Console{})) }
 	play(commands.OpeningCommand(path))
 	least := math.Inf(1)
 	for range 3 {
-		start := processorSeconds(b)
+		start := time.Now()
 		play("run")
-		least = min(least, processorSeconds(b)-start)
+		least = min(least, time.Since(start).Seconds())
 	}
 	return least
-}
-
-func processorSeconds(b *testing.B) float64 {
-	var usage syscall.Rusage
-	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }

@@ -1,5 +1,4 @@
 // Prints, as JSON, the seconds that speed_test.go compares. Each is the least of three tries.
-// A page's loading is timed by the clock, and a program's run by the processor time of the page's processes.
 // The arguments are the address of a bare JupyterLite, and the files of some programs.
 import assert from "node:assert/strict";
 import { inBrowser, Student } from "./browser.js";
@@ -12,17 +11,18 @@ async function least(measure) {
 }
 
 /**
- * Runs a cell, and returns the page's clock afterwards.
+ * Runs a cell, and returns the page's clock before and after.
  * @param {Student} student
  * @param {string} code
  */
 async function execute(student, code) {
-  const { end, status } = await student.page.evaluate(async (code) => {
+  const { start, end, status } = await student.page.evaluate(async (code) => {
+    const start = performance.now();
     const reply = await window.panel().sessionContext.session?.kernel?.requestExecute({ code }).done;
-    return { end: performance.now(), status: reply?.content.status };
+    return { start, end: performance.now(), status: reply?.content.status };
   }, code);
   assert.equal(status, "ok", code);
-  return end;
+  return { start, end };
 }
 
 await inBrowser(async (student, url) => {
@@ -48,15 +48,8 @@ await inBrowser(async (student, url) => {
   });
   const firstResult = await cold(async (visitor) => {
     await openNotebook(visitor);
-    return execute(visitor, "define i32 @f() {\n  ret i32 42\n}\nrun @f()\n;= i32 42");
+    return (await execute(visitor, "define i32 @f() {\n  ret i32 42\n}\nrun @f()\n;= i32 42")).end;
   });
-
-  const chromium = await student.page.context().browser()?.newBrowserCDPSession();
-  assert.ok(chromium);
-  const processorTime = async () => {
-    const { processInfo } = await chromium.send("SystemInfo.getProcessInfo");
-    return processInfo.reduce((sum, { type, cpuTime }) => sum + (type === "renderer" ? 1000 * cpuTime : 0), 0);
-  };
 
   await openNotebook(student);
   const runs = [];
@@ -64,9 +57,8 @@ await inBrowser(async (student, url) => {
     await execute(student, `open ${program}`);
     runs.push(
       await least(async () => {
-        const start = await processorTime();
-        await execute(student, "run");
-        return (await processorTime()) - start;
+        const { start, end } = await execute(student, "run");
+        return end - start;
       }),
     );
   }
