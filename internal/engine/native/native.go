@@ -8,7 +8,6 @@ package native
 import (
 	"context"
 	_ "embed"
-	"encoding/binary"
 	"errors"
 	"path/filepath"
 	"sync"
@@ -144,24 +143,6 @@ var loaderTape = sync.OnceValues(func() (*gccjit.Tape, error) {
 	}
 	return unit.Tape, nil
 })
-
-// value decodes what the function returned.
-func (j *job) value(block []byte, im *image) engine.Value {
-	sig := j.program.Func(j.root).Sig
-	v := engine.Value{Type: sig.Result}
-	for _, part := range sig.Results {
-		scalar := engine.Scalar{Bits: make([]uint64, lower.Words(part.Type))}
-		for i := range scalar.Bits {
-			scalar.Bits[i] = binary.LittleEndian.Uint64(block) & lower.WordMask(part.Type, i)
-			block = block[8:]
-		}
-		if part.Type == ir.Ptr {
-			scalar.Place = im.describe(scalar.Bits[0])
-		}
-		v.Parts = append(v.Parts, scalar)
-	}
-	return v
-}
 
 // An Output is a kind of file that [Build] makes.
 type Output = gccjit.Output

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"irlab/internal/engine"
+	"irlab/internal/engine/lower"
 	"irlab/internal/engine/native/codegen"
 	"irlab/internal/ir"
 )
@@ -174,4 +176,22 @@ func (j *job) nearNull(s signalRecord, in *ir.Instr) *engine.Fault {
 		return engine.Faultf(engine.Crashed, "segmentation fault: a null pointer was used")
 	}
 	return engine.Faultf(engine.Crashed, "segmentation fault: address %d was used, which is just past a null pointer", s.Address)
+}
+
+// value decodes what the function returned.
+func (j *job) value(block []byte, im *image) engine.Value {
+	sig := j.program.Func(j.root).Sig
+	v := engine.Value{Type: sig.Result}
+	for _, part := range sig.Results {
+		scalar := engine.Scalar{Bits: make([]uint64, lower.Words(part.Type))}
+		for i := range scalar.Bits {
+			scalar.Bits[i] = binary.LittleEndian.Uint64(block) & lower.WordMask(part.Type, i)
+			block = block[8:]
+		}
+		if part.Type == ir.Ptr {
+			scalar.Place = im.describe(scalar.Bits[0])
+		}
+		v.Parts = append(v.Parts, scalar)
+	}
+	return v
 }
