@@ -97,8 +97,15 @@ func TestReduceKeepsItsBestWhenInterrupted(t *testing.T) {
 		if got.status != statusInterrupted || !strings.Contains(got.stderr, c.says) || (err == nil) != c.writes {
 			t.Errorf("%s: %+v, and the output: %v", c.script, got, err)
 		}
-		if _, err := asm.ParseString("small.ll", string(small)); err != nil || len(small) >= len(original) {
-			t.Errorf("%v in\n%s", err, small)
+		size := func(text string) int {
+			m, err := asm.ParseString("module", text)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return bridge.Size(m)
+		}
+		if size(string(small)) >= size(original) {
+			t.Errorf("this is no smaller:\n%s", small)
 		}
 	}
 }
