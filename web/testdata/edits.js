@@ -131,6 +131,10 @@ export async function tryRandomEdits(student, rounds) {
     await select(0);
     await student.command("notebook:insert-cell-above");
     await setText(`define i32 @f() {\n  ret i32 ${++serial}\n}`);
+    // The edits may have deleted every cell whose output depends on the rest of the page.
+    await page.evaluate(() => {
+      window.panel().context.model.sharedModel.addCell({ cell_type: "code", source: "run @f()\nshow" });
+    });
 
     await compare();
     if (await mend()) {
