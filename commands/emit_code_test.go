@@ -14,6 +14,7 @@ func nativeLab(t *testing.T) *Lab {
 	if native.Available() != nil {
 		testenv.Missing(t, "libgccjit")
 	}
+	testenv.Tool(t, "as") // libgccjit runs it
 	t.Setenv("IRLAB_CACHE", t.TempDir())
 	return newTestLab(t, "testdata")
 }

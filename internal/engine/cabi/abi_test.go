@@ -35,6 +35,7 @@ func build(t *testing.T, m *ir.Module, kind native.Output, name string) string {
 	if native.Available() != nil {
 		testenv.Missing(t, "libgccjit")
 	}
+	testenv.Tool(t, "as") // libgccjit runs it
 	data, err := native.Build(t.Context(), host.Host{}, m, kind)
 	return write(t, name, data, err)
 }

@@ -28,6 +28,7 @@ func needLibrary(t testing.TB) {
 	if Available() != nil {
 		testenv.Missing(t, "libgccjit")
 	}
+	testenv.Tool(t, "as") // libgccjit runs it
 }
 
 func TestReports(t *testing.T) {
