@@ -179,6 +179,23 @@ export class Student {
   }
 
   /**
+   * Replaces the first cell and runs it, and returns the text of its outputs. This does not look at the screen:
+   * a long notebook that has just been loaded may still be scrolling, and draws only the cells in view.
+   * @param {string} text
+   */
+  async runFirstCell(text) {
+    await this.page.evaluate((text) => {
+      const notebook = window.panel().content;
+      notebook.deselectAll();
+      notebook.activeCellIndex = 0;
+      notebook.widgets[0].model.sharedModel.setSource(text);
+    }, text);
+    await this.command("notebook:run-cell");
+    await this.awaitIdle();
+    return (await this.cells())[0].text;
+  }
+
+  /**
    * Runs a cell that would take very long, and presses the stop button.
    * @param {string} text
    */

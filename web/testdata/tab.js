@@ -58,12 +58,12 @@ await inBrowser(async (student, url) => {
   await student.open("empty.ipynb");
   assert.equal((await student.cells()).at(-1)?.source, "; not yet run");
   await student.restart();
-  await student.run("open work.session\nrun @größe()", "i32 77");
+  assertHas(await student.runFirstCell("open work.session\nrun @größe()"), "i32 77");
 
   // A link can also show one notebook, with no file browser.
   await student.visit(`${url}notebooks/index.html?path=empty.ipynb`);
   await page.waitForFunction(() => window.panel()?.context?.path === "empty.ipynb");
   await student.awaitIdle();
-  await student.run("define i32 @alone() {\n  ret i32 78\n}\nrun @alone()", "i32 78");
+  assertHas(await student.runFirstCell("define i32 @alone() {\n  ret i32 78\n}\nrun @alone()"), "i32 78");
   await student.shoot("one-notebook");
 });
