@@ -10,7 +10,9 @@
 //   - walk.go follows control flow, and unrolls loops.
 //   - value.go, operation.go and float.go compute values, with undef and the other choices.
 //   - object.go, memory.go and access.go are the model of memory.
-//   - call.go, outside.go and attributes.go cover calls, and what attributes promise.
+//   - call.go and outside.go cover calls, and contract.go what a call promises about its callee.
+//   - attributes.go sorts attributes into kinds. promises.go holds a body to those that are modelled.
+//   - headers.go, claims.go and metadata.go keep the target from gaining a promise that is not.
 //   - unwind.go takes exceptions to their landing pads.
 //   - induction.go proves loops for every trip count. guess.go and cell.go guess at an invariant,
 //     invariant.go tests it, and resume.go starts from it.
