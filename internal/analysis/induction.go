@@ -40,7 +40,9 @@ func (l *Loop) Inductions() []*Induction {
 	return found
 }
 
-func (l *Loop) phiInduction(phi *ir.Instr) *Induction {
+// StartAndNext returns the value that a phi of the loop's header starts with, and the one that the back edges
+// bring. Either is nil if different edges bring different values.
+func (l *Loop) StartAndNext(phi *ir.Instr) (start, next ir.Value) {
 	var starts, nexts []ir.Value
 	for i := range phi.NumIncoming() {
 		if l.Contains(phi.IncomingBlock(i)) {
@@ -49,8 +51,13 @@ func (l *Loop) phiInduction(phi *ir.Instr) *Induction {
 			starts = append(starts, phi.IncomingValue(i))
 		}
 	}
-	iv := &Induction{Var: phi, Start: theOnly(starts)}
-	if !l.matchStep(iv, theOnly(nexts), func(v ir.Value) bool { return v == ir.Value(phi) }) {
+	return theOnly(starts), theOnly(nexts)
+}
+
+func (l *Loop) phiInduction(phi *ir.Instr) *Induction {
+	start, next := l.StartAndNext(phi)
+	iv := &Induction{Var: phi, Start: start}
+	if !l.matchStep(iv, next, func(v ir.Value) bool { return v == ir.Value(phi) }) {
 		return nil
 	}
 	return iv

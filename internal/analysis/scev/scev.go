@@ -8,7 +8,6 @@ package scev
 
 import (
 	"cmp"
-	"slices"
 
 	"irlab/internal/analysis"
 	"irlab/internal/ir"
@@ -210,33 +209,12 @@ func (e *Evolution) offset(gep *ir.Instr) *Recurrence {
 	return sum
 }
 
-// Ends returns the value that a phi of the loop's header starts with, and the one that the back edges
-// bring. Either is nil if different edges bring different values.
-func Ends(l *analysis.Loop, phi *ir.Instr) (start, next ir.Value) {
-	var starts, nexts []ir.Value
-	for i := range phi.NumIncoming() {
-		if l.Contains(phi.IncomingBlock(i)) {
-			nexts = append(nexts, phi.IncomingValue(i))
-		} else {
-			starts = append(starts, phi.IncomingValue(i))
-		}
-	}
-	return theOnly(starts), theOnly(nexts)
-}
-
-func theOnly(values []ir.Value) ir.Value {
-	if len(slices.CompactFunc(values, ir.SameValue)) == 1 {
-		return values[0]
-	}
-	return nil
-}
-
 // ofPhi recognises "phi = start, then phi + step". If the step is {a, +, b}, the phi is {start, +, a, +, b}.
 func (e *Evolution) ofPhi(phi *ir.Instr) *Recurrence {
 	if phi.Block() != e.Loop.Header {
 		return nil
 	}
-	first, next := Ends(e.Loop, phi)
+	first, next := e.Loop.StartAndNext(phi)
 	if first == nil || next == nil || e.Loop.Defines(first) {
 		return nil
 	}

@@ -30,7 +30,7 @@ func countersOf(e *scev.Evolution) []counter {
 		if r == nil || !r.IsAffine() {
 			continue
 		}
-		start, value := scev.Ends(e.Loop, phi)
+		start, value := e.Loop.StartAndNext(phi)
 		next := value.(*ir.Instr)
 		stride, _ := r.Step.Constant(r.Type)
 		isSimple := next.Operand(0) == ir.Value(phi) && !slices.ContainsFunc(next.Operands()[1:], func(v ir.Value) bool {
